@@ -1,0 +1,1 @@
+"""Marks neural networks worked by hand. `docs/compatibility.md` lists what is public."""
