@@ -1,0 +1,56 @@
+"""The operator's settings, read once from the environment."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from grader.errors import OperatorError
+
+DEFAULT_RATE_LIMIT = 120
+
+
+@dataclass(frozen=True)
+class Settings:
+    data_dir: Path = Path("data")
+    database_url: str | None = field(default=None, repr=False)
+    secret_key: str | None = field(default=None, repr=False)
+    exercise_path: tuple[Path, ...] = ()
+    public_url: str | None = None
+    rate_limit: int = DEFAULT_RATE_LIMIT
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        """A variable that is set to nothing counts as unset."""
+        given = {name: value.strip() for name, value in environment.items() if value.strip()}
+        folders = given.get("GRADER_EXERCISE_PATH", "").split(os.pathsep)
+        return cls(
+            data_dir=Path(given.get("GRADER_DATA_DIR", "data")).expanduser().absolute(),
+            database_url=given.get("GRADER_DATABASE_URL"),
+            secret_key=given.get("GRADER_SECRET_KEY"),
+            exercise_path=tuple(Path(folder).expanduser() for folder in folders if folder),
+            public_url=_address(given, "GRADER_PUBLIC_URL"),
+            rate_limit=_whole_number(given, "GRADER_RATE_LIMIT", DEFAULT_RATE_LIMIT),
+        )
+
+
+def _whole_number(given: Mapping[str, str], name: str, default: int) -> int:
+    text = given.get(name, str(default))
+    if not (text.isdecimal() and len(text) <= 9):
+        raise OperatorError(f"{name} is {text!r}. Set it to a whole number, such as {default}.")
+    return int(text)
+
+
+def _address(given: Mapping[str, str], name: str) -> str | None:
+    if name not in given:
+        return None
+    try:
+        parts = urlsplit(given[name])
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return given[name].rstrip("/")
+    except ValueError:
+        pass
+    raise OperatorError(
+        f"{name} is {given[name]!r}. Set it to a full address, such as https://grader.example.edu."
+    )
