@@ -4,7 +4,7 @@ import codecs
 import re
 
 from grader.errors import InputError, Message
-from grader.rosters.plausibility import is_odd, surprise
+from grader.rosters.plausibility import is_gibberish, surprise
 from grader.rosters.table import row_fault
 
 _MARKS = (
@@ -14,10 +14,10 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_LEGACY = ("gb18030", "cp950", "big5hkscs", "cp1252", "mac_roman")
+# With the head start, in bits, that each has for being common.
+_UNMARKED = {"utf-8": 12, "gb18030": 4, "cp950": 4, "big5hkscs": 0, "cp1252": 4, "mac_roman": 0}
 _SAMPLE = 20_000
 _CLEAR_LEAD_BITS = 3
-_UTF8_HEAD_START_BITS = 8
 _TOO_LONG_FOR_CHANCE = 24
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _PRINTABLE_ASCII = re.compile(r"[ -~\t\r\n]")
@@ -75,19 +75,18 @@ def _strictly(data: bytes, encoding: str) -> str:
 
 
 def _likeliest(data: bytes) -> str:
-    # The same lines of every reading: line ends are the same bytes in all of these encodings.
+    # All of these encodings agree until the first byte that is not ASCII.
     start = re.search(rb"[\x80-\xff]", data)
-    first = data.rfind(b"\n", 0, start.start()) + 1 if start else 0
+    first = max(start.start() - 1, 0) if start else 0
     sample = data[first : first + _SAMPLE]
     readings: dict[str, tuple[int, str]] = {}
-    for encoding in ("utf-8", *_LEGACY):
+    for encoding, head_start in _UNMARKED.items():
         if _decodes(data, encoding):
             text = sample.decode(encoding, "ignore")
-            head_start = _UTF8_HEAD_START_BITS * (encoding == "utf-8")
             readings.setdefault(text, (surprise(text, encoding) - head_start, encoding))
     (text, (bits, encoding)), *rivals = sorted(readings.items(), key=lambda reading: reading[1])
     close = any(rival - bits < _CLEAR_LEAD_BITS for _, (rival, _) in rivals)
-    if close or _is_gibberish(text, encoding):
+    if close or is_gibberish(text, encoding):
         if _decodes(data, "utf-8"):
             return data.decode()
         raise _unknown_encoding(data.decode(encoding))
@@ -100,11 +99,6 @@ def _decodes(data: bytes, encoding: str) -> bool:
     except UnicodeDecodeError:
         return False
     return True
-
-
-def _is_gibberish(text: str, encoding: str) -> bool:
-    foreign = _FOREIGN.findall(text)
-    return 2 * sum(is_odd(character, encoding) for character in foreign) > len(foreign)
 
 
 def _unknown_encoding(text: str) -> InputError:
