@@ -1,0 +1,61 @@
+"""LTI 1.3 Advantage, the tool's side: the protocol alone, with no storage and no web framework.
+
+A launch, in the caller's two routes:
+
+    login = begin_login(params, platforms, tool)     # store it; tie login.state to the browser
+
+    posted = read_posted_launch(form)
+    posted.check_browser(state_in_cookie)
+    login = take_once(posted.state)                  # gone? raise refusal("used_state")
+    launch = client.verify_launch(login.platform, posted.id_token, login.nonce)
+"""
+
+from grader.lti.client import LtiClient
+from grader.lti.configuration import canvas_configuration
+from grader.lti.deep_linking import ContentLink, FormPost
+from grader.lti.failures import LaunchRefused, LtiError, Refused, TryLater
+from grader.lti.guard import OutboundPolicy
+from grader.lti.keys import ToolKey, jwks
+from grader.lti.launch import Context, DeepLinking, GradeService, Launch, ResourceLink
+from grader.lti.line_items import LineItem
+from grader.lti.login import Login, PostedLaunch, Storage, begin_login, read_posted_launch
+from grader.lti.parties import Platform, Tool
+from grader.lti.people import Person, Role
+from grader.lti.refusals import refusal
+from grader.lti.registration import CLOSE_SUBJECT
+from grader.lti.roster import Member
+from grader.lti.scores import SCORE_SPACING_SECONDS, Score
+
+__all__ = [
+    "CLOSE_SUBJECT",
+    "SCORE_SPACING_SECONDS",
+    "ContentLink",
+    "Context",
+    "DeepLinking",
+    "FormPost",
+    "GradeService",
+    "Launch",
+    "LaunchRefused",
+    "LineItem",
+    "Login",
+    "LtiClient",
+    "LtiError",
+    "Member",
+    "OutboundPolicy",
+    "Person",
+    "Platform",
+    "PostedLaunch",
+    "Refused",
+    "ResourceLink",
+    "Role",
+    "Score",
+    "Storage",
+    "Tool",
+    "ToolKey",
+    "TryLater",
+    "begin_login",
+    "canvas_configuration",
+    "jwks",
+    "read_posted_launch",
+    "refusal",
+]

@@ -1,0 +1,72 @@
+"""Everything in the protocol that needs the network, a key or the time."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from grader.lti.advantage import Advantage
+from grader.lti.claims import read_launch
+from grader.lti.clock import Clock
+from grader.lti.deep_linking import ContentLink, FormPost, deep_linking_reply
+from grader.lti.guard import OutboundPolicy
+from grader.lti.id_token import check_freshness, check_parties, signed_claims
+from grader.lti.key_sets import KeySets
+from grader.lti.keys import ToolKey
+from grader.lti.launch import DeepLinking, GradeService, Launch
+from grader.lti.line_items import LineItem, ensure_line_item
+from grader.lti.outbound import Outbound, Resolver, system_resolver
+from grader.lti.parties import Platform, Tool
+from grader.lti.registration import register
+from grader.lti.roster import Member, fetch_roster
+from grader.lti.scores import Score, send_score
+from grader.lti.tokens import AccessTokens
+
+
+class LtiClient:
+    """Make one per process: it holds the caches, and threads may share it.
+
+    A call to an LMS that fails raises TryLater or Refused.
+    """
+
+    def __init__(
+        self,
+        signing_key: Callable[[], ToolKey],
+        clock: Clock,
+        policy: OutboundPolicy | None = None,
+        resolver: Resolver = system_resolver,
+    ) -> None:
+        self._signing_key = signing_key  # asked each time, so that rotation needs no restart
+        self._clock = clock
+        self._outbound = Outbound(policy or OutboundPolicy(), resolver)
+        self._key_sets = KeySets(self._outbound, clock)
+        tokens = AccessTokens(self._outbound, signing_key, clock)
+        self._advantage = Advantage(self._outbound, tokens, clock)
+
+    def verify_launch(self, platform: Platform, id_token: str, nonce: str) -> Launch:
+        """`platform` and `nonce` are the Login's, taken once from storage. Raises LaunchRefused."""
+        claims = signed_claims(id_token, platform, self._key_sets)
+        check_parties(claims, platform)
+        check_freshness(claims, nonce, self._clock())
+        return read_launch(claims, platform)
+
+    def deep_linking_reply(
+        self, platform: Platform, request: DeepLinking, links: Sequence[ContentLink]
+    ) -> FormPost:
+        """No links means that the instructor cancelled."""
+        return deep_linking_reply(platform, request, links, self._signing_key(), self._clock())
+
+    def send_score(self, platform: Platform, line_item_url: str, score: Score) -> None:
+        """Returns only if delivered. It is stamped now, so send only a student's latest score."""
+        send_score(self._advantage, platform, line_item_url, score)
+
+    def ensure_line_item(
+        self, platform: Platform, grades: GradeService, wanted: LineItem, link_id: str | None = None
+    ) -> str:
+        """The column's address: the launch's own, else one found, else one made."""
+        return ensure_line_item(self._advantage, platform, grades, wanted, link_id)
+
+    def fetch_roster(self, platform: Platform, roster_url: str) -> tuple[Member, ...]:
+        """Every page or an error, so that whoever is absent has really left."""
+        return fetch_roster(self._advantage, platform, roster_url)
+
+    def register(self, params: Mapping[str, str], tool: Tool) -> Platform:
+        """Dynamic Registration. It fetches an address from `params`: check an invitation first."""
+        return register(self._outbound, self._clock, params, tool)
