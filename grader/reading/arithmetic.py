@@ -40,7 +40,7 @@ CONSTANT: /pi|π|e(?!xp)/
 FUNCTION: /sqrt|cbrt|exp|ln|lg|lb|[√∛∜]/
 %ignore " "
 """
-_KNOWN_WORD = re.compile(r"(?i)sqrt|cbrt|exp|ln|lg|lb|log|pi|π|e")
+_KNOWN_WORD = re.compile(r"(?i)(?:pi|π|e)?(?:(?:sqrt|cbrt|exp|ln|lg|lb|log)(?:pi|π|e)?)*")
 _CONTEXT = decimal.Context(prec=50, Emax=308, Emin=-999)
 
 _PI = Decimal("3.1415926535897932384626433832795028841971693993751")
@@ -62,7 +62,7 @@ class NotAFormula(Exception):
 def unknown_word(text: str) -> str | None:
     """The first word of `text` that no formula may hold."""
     words: list[str] = re.findall(r"[^\W\d]+", text)
-    return next((word for word in words if _KNOWN_WORD.sub("", word)), None)
+    return next((word for word in words if not _KNOWN_WORD.fullmatch(word)), None)
 
 
 def work_out(formula: str) -> float:

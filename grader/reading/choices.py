@@ -1,5 +1,6 @@
 """Reads an answer whose cells are chosen from options."""
 
+import json
 import math
 import re
 import unicodedata
@@ -10,8 +11,8 @@ from dataclasses import dataclass
 from grader.errors import Message
 from grader.reading.brackets import entries, match_brackets, tidy_spaces
 from grader.reading.characters import fold_characters
-from grader.reading.refusal import Unreadable, ambiguous, excerpt
-from grader.reading.shapes import Shape, check_length, fit, misfit, squeezed
+from grader.reading.refusal import Unreadable, ambiguous, check_length, excerpt
+from grader.reading.shapes import Shape, fit, misfit, squeezed
 
 _YES_AND_NO = {
     "yes": "y true t yeah yep correct right ✓ ✔ √ 是 是的 对 對 对的 對的 正确 正確 真 会 會 有 算",
@@ -60,6 +61,9 @@ class _Options:
         raise Unreadable(Message("Choose one of: {options}.", options=", ".join(self.names)))
 
     def _read_several(self, text: str, shape: Shape) -> list[int | None]:
+        with suppress(ValueError, RecursionError):  # Quotes protect an option that is a comma.
+            if isinstance(listed := json.loads(text), list):
+                return fit(listed, shape, self.read)
         text = tidy_spaces(_undressed(text))
         with suppress(Unreadable):  # Spaces separate only if they must: an option may hold one.
             return fit(entries(match_brackets(text)), shape, self._read_entry)

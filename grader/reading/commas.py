@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 _NUMERAL = re.compile(r"[\d.]++(?:,[\d.]++)*+")
 _DECIMAL_COMMA = re.compile(r"\d+(?:,\d+)?|[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})")
@@ -14,31 +13,27 @@ _BARE_LIST = re.compile(r"\[\s*+[^\s\[\];]++\s*+\]|(?<![a-z√∛∜^*/])\([^\s(
 _TIGHT_SEPARATOR = re.compile(r"\d,[^\s\d\])]|[^\d\s],\d|/\d++,\d++/")
 
 
-@dataclass(frozen=True)
-class CommaReading:
-    """`text` has a point for each decimal mark, and commas only between entries.
-
-    A doubtful reading is likelier a list of the wrong length: it is a rival, but never wins.
-    """
-
-    text: str
-    doubtful: bool = False
-
-
 def commas_may_separate(text: str) -> bool:
     return not _CANNOT_SEPARATE.search(text)
 
 
-def commas_within_numbers(text: str) -> Iterator[CommaReading]:
-    """One convention holds for the whole text, so there are two readings at most."""
+def commas_within_numbers(text: str) -> Iterator[tuple[str, bool]]:
+    """`text` without thousands marks, and with points for decimal commas, where each can be.
+
+    One convention holds for the whole text. With each comes whether it is doubtful: whether the
+    text is likelier a list of the wrong length.
+    """
     numerals = _NUMERAL.findall(text)
-    doubtful = commas_may_separate(text) and _looks_like_a_list(text)
-    if all(map(_THOUSANDS_COMMA.fullmatch, numerals)):
-        yield CommaReading(_rewritten(text, {",": None}), doubtful)
+    with_comma = ["," in numeral for numeral in numerals]
+    list_like = commas_may_separate(text) and _looks_like_a_list(text)
+    if any(with_comma) and all(map(_THOUSANDS_COMMA.fullmatch, numerals)):
+        yield _rewritten(text, {",": None}), list_like
     if all(map(_DECIMAL_COMMA.fullmatch, numerals)):
-        unevenly_spaced = re.search(r"\d, ", text) and not all("," in n for n in numerals)
-        doubtful = doubtful or bool(unevenly_spaced and commas_may_separate(text))
-        yield CommaReading(_rewritten(text, {",": ".", ".": None}), doubtful)
+        uneven = any(with_comma) and not all(with_comma) and bool(re.search(r"\d, ", text))
+        yield (
+            _rewritten(text, {",": ".", ".": None}),
+            list_like or (uneven and commas_may_separate(text)),
+        )
 
 
 def _looks_like_a_list(text: str) -> bool:

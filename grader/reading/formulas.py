@@ -30,6 +30,11 @@ _SPELLINGS = [
     ]
 ]
 _RAISED_POINT = re.compile(r"[-+]?(?:0·\d+|\d+·(?:0\d+|\d{3,}))")
+# 1.2 e-3, 1.2e^-3 and 1.2*10-3 are valid arithmetic, but likelier a power of ten gone wrong.
+_BROKEN_POWER_OF_TEN = re.compile(
+    r"([-+]?[1-9](?:\.\d+)?)"
+    r"(?: ?\* ?10(?=-)|(?<=[\d.]\d) ?e ?\^?\(?| e(?=[-+]\d))([-+]? ?\d+)\)?"
+)
 _UNCLEAR = re.compile(
     r"""
       (?:sqrt|cbrt|exp|ln|lg|lb|log|[√∛∜])\ ?[\d.]++\ ?(?:[e^π]|pi)   # √2π, ln 2^2
@@ -93,6 +98,8 @@ def _read_formula(text: str) -> float:
         raise Unreadable(
             Message("“{text}” cannot be read as a number or a formula.", text=excerpt(text))
         ) from None
+    if broken := _BROKEN_POWER_OF_TEN.fullmatch(formula):
+        others.append(float(f"{broken[1]}e{broken[2].replace(' ', '')}"))
     for other in others:
         if not math.isclose(first, other, rel_tol=1e-12):
             raise ambiguous(text, first, other)

@@ -16,7 +16,7 @@ _LEADING = re.compile(r"([^=:]*+)[=:]")
 _NAME = re.compile(r"[-(\[|\s]*+(?:[^\W\d]|[\\∂∇])[^,;<>!\n]*+")
 _INNER_BRACKET = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
 _HEDGE = re.compile(r"(?i)\b(?:not|or|minus|negative)\b|[不非或]")
-_CONSTANT_AS_NAME = re.compile(r"(?i)(?:e|pi|π)\d*")
+_NAME_LIKE_A_FORMULA = re.compile(r"(?i)(?:e|pi|π|exp)\d?|ln|log|sqrt")
 _CLOSING = re.compile(r"(?i)(?: ?(?:parameters|params|[个個](?:参数|參數)?)\.?|(?<!\.)\.)$")
 
 
@@ -30,7 +30,7 @@ def without_labels(text: str) -> str:
 
 def _is_label(text: str) -> bool:
     """A formula is no label: it stays, to be held against the value that follows it."""
-    if not text or _CONSTANT_AS_NAME.fullmatch(text):
+    if not text or _NAME_LIKE_A_FORMULA.fullmatch(text):
         return True
     outline = _INNER_BRACKET.sub(lambda inner: inner[0].replace(",", " "), text)
     balanced = sum(map(text.count, "([")) == sum(map(text.count, ")]"))

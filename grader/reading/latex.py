@@ -18,9 +18,10 @@ _REWRITES = [
         (r"\\([%{}_])", r"\1"),
         (r"\\(?:[dtcs]|nice)frac", r"\\frac"),
         (r"\\frac ?(\d|e|\\pi)", r"\\frac{\1}"),
-        (r"(\\frac ?\{[^{}]*+\}) ?(\d|e|\\pi)", r"\1{\2}"),
-        (r"\\sqrt\[3\]", "∛"),
-        (r"\\sqrt\[4\]", "∜"),
+        (r"(\\frac ?\{(?:[^{}]|\{[^{}]*+\})*+\}) ?(\d|e|\\pi)", r"\1{\2}"),
+        (r"\\sqrt ?\[3\]", "∛"),
+        (r"\\sqrt ?\[", r"\\root["),
+        (r"(\\root\[\d+\]) ?(\d+)", r"\1{\2}"),
     ]
 ]
 _SYMBOLS = {
@@ -38,7 +39,7 @@ _COMMAND = re.compile(r"\\[a-zA-Z]+")
 _MIXED_NUMBER = re.compile(r"(?<![\d.,^_])(\d++)( ?)\\frac ?\{(\d{1,9})\} ?\{(\d{1,9})\}")
 
 _STYLE = r"\\(?:text[a-z]{0,6}|math[a-z]{2,4}|operatorname|boldsymbol|bm|mbox)"
-_BRACE = re.compile(rf"(\\frac ?\{{|\\boxed ?\{{|{_STYLE} ?\{{|\}} ?\{{|[{{}}])")
+_BRACE = re.compile(rf"((?:\\frac|\\boxed|\\root\[\d+\]|{_STYLE}) ?\{{|\}} ?\{{|[{{}}])")
 _FRACTION_BAR = ")/("
 
 
@@ -81,4 +82,6 @@ def _without_braces(text: str) -> str:
 def _brackets_for(opener: str) -> tuple[str, str]:
     if opener.startswith("\\frac"):
         return "((", _FRACTION_BAR
+    if root := re.match(r"\\root\[(\d+)", opener):
+        return "((", f")^(1/{root[1]}))"
     return ("", "") if re.match(_STYLE, opener) else ("(", ")")

@@ -8,8 +8,9 @@ from grader.reading.refusal import Unreadable
 from grader.reading.shapes import ragged
 
 _AFTER_VALUE = r"(?<=[\w.%)\]])(?<!sqrt)(?<!cbrt)(?<!exp)(?<!ln)(?<!lg)(?<!log)"
-_ANY_GAP = re.compile(rf"(?i){_AFTER_VALUE} +(?=[-+]?[\w.(\[√∛∜])|(?<=\))(?=\()")
+_ANY_GAP = re.compile(rf"(?i){_AFTER_VALUE} +(?=[-+]?[\w.(\[√∛∜])")
 _SURE_GAP = re.compile(rf"(?i){_AFTER_VALUE} +(?=[-+][\w.(\[√∛∜])|(?<=\]) *(?=\[)")
+_TUPLE_BEFORE_TUPLE = re.compile(r",[^(),]*+\)(?=\()")
 _LIST_OF_GAPS = re.compile(r"\[[^\[\],;\t\n]*+\]")
 
 _TRANSPOSE = re.compile(r"(?<=[\])]) ?(?:\^ ?(?:[Tt]|\([Tt]\))|\.?'|\.?T)$")
@@ -32,7 +33,7 @@ def lay_out(text: str, *, spaces_separate: bool, several: bool) -> Entries:
 def _mark_gaps(text: str, spaces_separate: bool) -> str:
     """Puts a tab wherever a space ends an entry. As in MATLAB, `1 -2` is two and `1 - 2` is one."""
     if spaces_separate:
-        text = _ANY_GAP.sub("\t", text)
+        text = _TUPLE_BEFORE_TUPLE.sub("\\g<0>\t", _ANY_GAP.sub("\t", text))
     else:
         text = _LIST_OF_GAPS.sub(lambda row: _ANY_GAP.sub("\t", row[0]), text)
     return _SURE_GAP.sub("\t", text)

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from grader.errors import Message
 from grader.reading.formulas import PLAIN_NUMBER, finite
-from grader.reading.refusal import Unreadable, not_finite, too_large
-from grader.reading.shapes import Shape, check_length, fit, misfit, squeezed
+from grader.reading.refusal import Unreadable, check_length, not_finite, too_large
+from grader.reading.shapes import Shape, fit, misfit, squeezed
 from grader.reading.typed import read_typed
 
 _PLAIN_LIST = re.compile(r"\[[-+\d.eE, \[\]]*+")

@@ -4,14 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
 
 from grader.errors import Message
-from grader.reading.commas import (
-    CommaReading,
-    commas_may_separate,
-    commas_within_numbers,
-)
+from grader.reading.commas import commas_may_separate, commas_within_numbers
 from grader.reading.formulas import check_words, read_entry
 from grader.reading.layout import lay_out
 from grader.reading.refusal import Misfit, Unreadable, ambiguous
@@ -22,6 +17,8 @@ _STRAY_SPACE = re.compile(r"[-+]?[\d.]++,?(?: ++[-+]?[\d.]++)++")
 
 @dataclass(frozen=True)
 class _Reading:
+    """Text in which commas only separate. A doubtful reading is a rival, but never wins."""
+
     text: str
     spaces_separate: bool = True
     doubtful: bool = False
@@ -33,44 +30,38 @@ class _Reading:
 
 def only_reading(text: str, shape: Shape) -> list[float]:
     causes: list[Unreadable] = []
-    fitting: dict[tuple[float, ...], _Reading] = {}
+    fitting: dict[_Reading, list[float]] = {}
     for reading in _readings(text):
         try:
             cells = reading.cells(shape)
         except Unreadable as cause:
-            if not reading.doubtful and (reading.spaces_separate or not causes):
+            if reading.spaces_separate and not reading.doubtful:
                 causes.append(cause)
             continue
         if reading == _Reading(text):
-            return cells  # Any other reading joins entries, so it has too few.
-        fitting.setdefault(tuple(cells), reading)
-    if not fitting and not shape and _STRAY_SPACE.fullmatch(text):
-        joined = _Reading(text.replace(" ", "").replace(",", "."), doubtful=True)
-        with suppress(Unreadable):
-            fitting[tuple(joined.cells(shape))] = joined
-    match list(fitting):
-        case [only] if not fitting[only].doubtful:
-            return list(only)
-        case [only]:
-            raise ambiguous(text, list(only), lay_out(text, spaces_separate=True, several=True))
-        case [first, second, *_]:
-            raise ambiguous(text, list(first), list(second))
-    raise _likeliest(causes, text)
+            return cells  # Every other reading joins entries, so it has too few.
+        if cells not in fitting.values():
+            fitting[reading] = cells
+    rivals = list(fitting.values())
+    if all(reading.doubtful for reading in fitting):
+        raise _explained(text, causes, rivals or _guesses(text, shape))
+    if len(rivals) > 1:
+        raise ambiguous(text, *rivals[:2])
+    return rivals[0]
 
 
 def _readings(text: str) -> Iterator[_Reading]:
     """Every reading once, the most literal first."""
+    for marked, doubtful in _comma_readings(text):
+        for spaces_separate in (True, False):
+            for lines in dict.fromkeys([marked, _unwrapped(marked)]):
+                yield _Reading(lines, spaces_separate, doubtful)
+
+
+def _comma_readings(text: str) -> Iterator[tuple[str, bool]]:
     if commas_may_separate(text):
-        yield _Reading(text)
-    marked = [CommaReading(text)] if commas_may_separate(text) else []
-    marked += [reading for reading in commas_within_numbers(text) if reading.text != text]
-    others = [
-        _Reading(lines, spaces_separate, commas.doubtful)
-        for commas, spaces_separate in product(marked, (True, False))
-        for lines in (commas.text, _unwrapped(commas.text))
-        if spaces_separate or " " in lines or ")(" in lines
-    ]
-    yield from (reading for reading in dict.fromkeys(others) if reading != _Reading(text))
+        yield text, False
+    yield from commas_within_numbers(text)
 
 
 def _unwrapped(text: str) -> str:
@@ -84,15 +75,33 @@ def _read_cell(entry: object, shape: Shape) -> list[float]:
     return [read_entry(str(entry))]
 
 
-def _likeliest(causes: list[Unreadable], text: str) -> Unreadable:
+def _guesses(text: str, shape: Shape) -> list[list[float]]:
+    """What a slip of the hand may have meant: 21 for `2 1`, [1.5, 2] or [1, 5.2] for `1,5,2`."""
+    mended = []
+    if not shape and _STRAY_SPACE.fullmatch(text):
+        mended = [text.replace(" ", "").replace(",", ".")]
+    elif re.search(r"\d,\d++,\d", text):
+        first, *_, last = (comma.start() for comma in re.finditer(r"(?<=\d),(?=\d)", text))
+        mended = [f"{text[:at]}.{text[at + 1 :]}" for at in (first, last)]
+    guesses = []
+    for guess in mended:
+        with suppress(Unreadable):
+            guesses.append(_Reading(guess).cells(shape))
+    return guesses
+
+
+def _explained(text: str, causes: list[Unreadable], guesses: list[list[float]]) -> Unreadable:
     """A bad entry in a reading of the right shape says more than a wrong count does."""
     for cause in causes:
         if not isinstance(cause, Misfit):
             return cause
     check_words(text)
-    if re.search(r"\d,\d++,\d", text) or not causes:
-        advice = Message("If a comma is a decimal mark, put semicolons between the entries.")
-        if not causes:
-            return Unreadable(advice)
-        return Misfit(Message("{cause} {advice}", cause=causes[0].message, advice=advice))
-    return causes[0]
+    if not causes:
+        return Unreadable(
+            Message("The commas are unclear. Use a point for decimals, and commas between entries.")
+        )
+    if not guesses:
+        return causes[0]
+    first, second, *_ = *guesses, lay_out(text, spaces_separate=True, several=True)
+    doubt = ambiguous(text, first, second).message
+    return Misfit(Message("{cause} {doubt}", cause=causes[0].message, doubt=doubt))

@@ -20,6 +20,13 @@ class Misfit(Unreadable):
     """An answer does not have the step's shape."""
 
 
+def check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise Unreadable(
+            Message("This is too long: the limit is {limit} characters.", limit=MAX_TEXT_LENGTH)
+        )
+
+
 def excerpt(text: str, length: int = 40) -> str:
     """A student's text, made short and printable for a message."""
     text = " ".join(text.split())

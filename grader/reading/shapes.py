@@ -5,12 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from grader.errors import Message
-from grader.reading.refusal import (
-    MAX_LIST_NESTING,
-    MAX_TEXT_LENGTH,
-    Misfit,
-    Unreadable,
-)
+from grader.reading.refusal import MAX_LIST_NESTING, Misfit, Unreadable
 
 Cell = TypeVar("Cell")
 Shape = tuple[int, ...]
@@ -44,13 +39,6 @@ def fit(
 
     visit(answer, shape, 1)
     return cells
-
-
-def check_length(text: str) -> None:
-    if len(text) > MAX_TEXT_LENGTH:
-        raise Unreadable(
-            Message("This is too long: the limit is {limit} characters.", limit=MAX_TEXT_LENGTH)
-        )
 
 
 def misfit(expected: Shape, found: Shape) -> Misfit:
