@@ -1,0 +1,102 @@
+"""Finds the known mistake that gives exactly the numbers that a student wrote."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.engine import Array
+from grader.marking.drift import Drift
+from grader.marking.problem import Problem
+from grader.marking.replay import Replay, overlay, run_safely
+from grader.marking.tolerance import agree, margin
+from grader.sdk.calls import Call
+from grader.sdk.steps import Step, Twin
+
+NEAR_MISS = 15  # margins; only this close is a twin's own drift worth its cost
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """One mistake, made in one place or repeated in several."""
+
+    mistake: str
+    swaps: Mapping[str, Call]
+
+    @property
+    def places(self) -> set[tuple[str, str]]:
+        return {(self.mistake, step) for step in self.swaps}
+
+
+def find_culprits(
+    problem: Problem, replay: Replay, step: Step, answer: Array, tolerance: Array
+) -> list[Suspect]:
+    """The suspects that reproduce `answer`, if they are all the same mistake."""
+    expected = replay.expected(step)
+    unseen = _unseen_steps(replay, step)
+    blank = np.isnan(answer)
+    near = tolerance + NEAR_MISS * margin(problem.decimals)
+
+    def fits(value: Array, within: Array) -> bool:
+        return bool((agree(answer, value, within) | blank).all())
+
+    def reproduces(suspect: Suspect) -> bool:
+        value = _result_of(suspect, replay, list(unseen.values()))
+        if value is None or not fits(value, near):
+            return False
+        if agree(value, expected, tolerance).all():
+            return False  # the mistake makes no difference here
+        return fits(value, tolerance) or fits(value, _own_tolerance(problem, suspect, replay, step))
+
+    suspects = _suspects([twin for twin in problem.twins if twin.step in unseen])
+    culprits = list(filter(reproduces, suspects))
+    return culprits if len({culprit.mistake for culprit in culprits}) == 1 else []
+
+
+def _unseen_steps(replay: Replay, step: Step) -> dict[str, Step]:
+    """The step, and those that it rests on and the student did not show, in order."""
+    needed, unseen = {step.name}, []
+    for earlier in reversed(replay.steps):
+        given = replay.given.get(earlier.name)
+        if earlier.name in needed and (given is None or np.isnan(given).any()):
+            unseen.append(earlier)
+            needed |= earlier.call.reads
+    return {earlier.name: earlier for earlier in reversed(unseen)}
+
+
+def _suspects(twins: list[Twin]) -> Iterator[Suspect]:
+    """Each twin alone, then at the same step of every layer, then wherever it can be."""
+    forms: dict[tuple[str, object], list[Twin]] = defaultdict(list)
+    for twin in twins:
+        forms[twin.mistake, twin.call.operation.function].append(twin)
+    for (mistake, _), places in forms.items():
+        in_each_layer = [
+            tuple(twin for twin in places if _role(twin) == _role(place)) for place in places
+        ]
+        for group in dict.fromkeys([*zip(places), *in_each_layer, tuple(places)]):
+            yield Suspect(mistake, {twin.step: twin.call for twin in group})
+
+
+def _role(twin: Twin) -> str:
+    """`norm`, for `layer2.norm`."""
+    return twin.step.rpartition(".")[2]
+
+
+def _result_of(suspect: Suspect, replay: Replay, unseen: list[Step]) -> Array | None:
+    """Only what the mistake touches is run again."""
+    values, touched, result = dict(replay.values), set[str](), None
+    for step in unseen:
+        call = suspect.swaps.get(step.name, step.call)
+        if step.name in suspect.swaps or not touched.isdisjoint(call.reads):
+            result = run_safely(call, values)
+            if result is None:
+                return None
+            values[step.name] = overlay(result, replay.given.get(step.name))
+            touched.add(step.name)
+    return result
+
+
+def _own_tolerance(problem: Problem, suspect: Suspect, replay: Replay, step: Step) -> Array:
+    mistaken = Replay(replay.steps, replay.given, suspect.swaps)
+    return problem.tolerance(step, mistaken.expected(step), Drift(mistaken, problem.decimals))

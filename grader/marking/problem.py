@@ -1,0 +1,163 @@
+"""One exercise on one set of numbers, under one set of rules: all that marking needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from grader.engine import Array
+from grader.errors import AuthorError, InputError, Message
+from grader.marking.cells import plain_values
+from grader.marking.drift import Drift
+from grader.marking.replay import Replay
+from grader.marking.rules import Rules
+from grader.marking.tolerance import agree, margin
+from grader.sdk.calls import Call
+from grader.sdk.config import Config, read_config
+from grader.sdk.exercise import Exercise, run_solver
+from grader.sdk.steps import Step, Tolerance, Twin, Work
+
+MOST_CELLS = 2000  # finding the drift takes the square of this in memory
+WIDE_TOLERANCE = 10  # units of the last decimal
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    config: Mapping[str, Any]
+    parsed_config: Config
+    work: Work
+    asked: tuple[Step, ...]
+    decimals: int
+    rules: Rules
+    option_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.work.steps
+
+    def describe(self) -> dict[str, Any]:
+        """What a student may see."""
+        steps = [
+            {"name": step.name, "shape": list(step.shape), "kind": step.kind}
+            | ({"options": list(step.options)} if step.options else {})
+            for step in self.asked
+        ]
+        return {"config": self.config, "decimals": self.decimals, "steps": steps}
+
+    def solution(self) -> dict[str, Any]:
+        return {step.name: plain_values(step, step.key) for step in self.steps if step.askable}
+
+    def asking_all(self) -> "Problem":
+        return replace(self, asked=tuple(step for step in self.steps if step.askable))
+
+    def weight(self, step: Step) -> float:
+        return self.rules.weights.get(step.name, 1.0)
+
+    def stated_tolerance(self, step: Step) -> Tolerance | None:
+        """None when the tolerance comes from rounding."""
+        if step.kind in ("exact", "choice"):
+            return Tolerance()
+        if self.rules.atol is None and self.rules.rtol is None:
+            return step.tolerance
+        return Tolerance(self.rules.atol or 0.0, self.rules.rtol or 0.0)
+
+    def tolerance(self, step: Step, expected: Array, drift: Drift) -> Array:
+        if stated := self.stated_tolerance(step):
+            return np.asarray(stated.atol + stated.rtol * np.abs(expected))
+        return np.asarray(margin(self.decimals) + drift.of(step))
+
+    @cached_property
+    def key_tolerances(self) -> dict[str, Array]:
+        """For a student who shows every asked step, so that drift starts afresh at each."""
+        shown = {step.name: step.key for step in self.asked}
+        drift = Drift(Replay(self.steps, shown), self.decimals)
+        with np.errstate(all="ignore"):
+            return {step.name: self.tolerance(step, step.key, drift) for step in self.asked}
+
+    @cached_property
+    def twins(self) -> tuple[Twin, ...]:
+        of_operations = (
+            Twin(mistake, step.name, Call(wrong, step.call.args, step.call.settings, step.shape))
+            for step in self.steps
+            for mistake, wrong in step.call.operation.twins
+        )
+        return (*of_operations, *self.work.wiring_mistakes)
+
+    def warnings(self) -> list[Message]:
+        """For an author or instructor: tolerances that pass sloppy work, or fail honest work."""
+        with np.errstate(all="ignore"):
+            found = [self._warning(step) for step in self.asked if step.kind == "numeric"]
+        return [warning for warning in found if warning]
+
+    def _warning(self, step: Step) -> Message | None:
+        tolerance = self.key_tolerances[step.name]
+        if tolerance.max() > WIDE_TOLERANCE * 10.0**-self.decimals * (1 + 1e-9):
+            return Message(
+                "The tolerance of {step} reaches ±{tolerance}, over {units} units of the last "
+                "decimal, so a small slip there can pass.",
+                step=step.name,
+                tolerance=f"{tolerance.max():.3g}",
+                units=WIDE_TOLERANCE,
+            )
+        if not agree(step.key.round(self.decimals), step.key, tolerance).all():
+            return Message(
+                "The tolerance of {step} is too tight for an answer with {decimals} decimals.",
+                step=step.name,
+                decimals=self.decimals,
+            )
+        return None
+
+
+def pose(
+    exercise: Exercise[Any],
+    config: Mapping[str, Any],
+    rules: Rules,
+    option_names: Mapping[str, Sequence[str]],
+) -> Problem:
+    parsed = read_config(exercise.config, config)
+    work = run_solver(exercise, parsed)
+    if (cells := sum(step.key.size for step in work.steps)) > MOST_CELLS:
+        largest = max(config, key=lambda key: str(config[key]).count(","))
+        cause = Message(
+            "These sizes give {cells} cells to work out; the limit is {most}.",
+            cells=cells,
+            most=MOST_CELLS,
+        )
+        raise InputError({largest: cause})
+    askable = [step for step in work.steps if step.askable]
+    asked = _default_steps(exercise, askable) if rules.ask is None else _chosen(askable, rules.ask)
+    _check_weights(rules, asked)
+    decimals = exercise.decimals if rules.decimals is None else rules.decimals
+    return Problem(config, parsed, work, tuple(asked), decimals, rules, option_names)
+
+
+def _default_steps(exercise: Exercise[Any], steps: list[Step]) -> list[Step]:
+    asked = [step for step in steps if any(fnmatchcase(step.name, ask) for ask in exercise.ask)]
+    if not asked:
+        raise AuthorError("`ask` matches no step.", "Name steps that the solver writes.")
+    return asked
+
+
+def _chosen(steps: list[Step], ask: Sequence[str]) -> list[Step]:
+    if ask == "all":
+        return steps
+    _check_names("ask", ask, steps)
+    return [step for step in steps if step.name in ask]
+
+
+def _check_weights(rules: Rules, asked: list[Step]) -> None:
+    _check_names("weights", list(rules.weights), asked)
+    if not any(rules.weights.get(step.name, 1) for step in asked):
+        raise InputError({"weights": Message("At least one step must have a weight above 0.")})
+
+
+def _check_names(setting: str, names: Sequence[str], steps: list[Step]) -> None:
+    known = [step.name for step in steps]
+    if unknown := [name for name in names if name not in known]:
+        cause = Message(
+            "{unknown} is not among the steps: {steps}.", unknown=unknown[0], steps=", ".join(known)
+        )
+        raise InputError({setting: cause})

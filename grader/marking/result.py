@@ -1,0 +1,87 @@
+"""A mark, with the reason for every cell of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from grader.engine import Array
+from grader.marking.cells import nest, plain_values
+from grader.sdk.steps import Step
+
+# The rule that decided a cell, and the status that it gives. `docs/marking.md` explains each.
+STATUS_OF_RULE = {
+    "key": "correct",
+    "own-correct-values": "correct",
+    "accepted": "correct",
+    "own-earlier-values": "follow_through",
+    "mistake-already-charged": "follow_through",
+    "no-match": "wrong",
+    "blank": "missing",
+}
+_WORST_FIRST = ("wrong", "missing", "follow_through", "correct")
+
+
+@dataclass(frozen=True, eq=False)
+class StepMark:
+    step: Step
+    read: Array
+    rules: tuple[str, ...]  # one for each cell, row by row
+    expected: Array  # from the student's earlier values
+    tolerance: Array
+    weight: float
+    follow_through_credit: float
+    mistake: str | None = None
+
+    @property
+    def cells(self) -> list[str]:
+        return [STATUS_OF_RULE[rule] for rule in self.rules]
+
+    @property
+    def status(self) -> str:
+        return min(self.cells, key=_WORST_FIRST.index)
+
+    @property
+    def score(self) -> float:
+        cells = self.cells
+        credit = cells.count("correct") + self.follow_through_credit * cells.count("follow_through")
+        return credit / len(cells)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "score": self.score,
+            "read": plain_values(self.step, self.read),
+            "cells": nest(self.cells, self.step.shape),
+            "mistake": self.mistake,
+        }
+
+    def evidence(self) -> dict[str, Any]:
+        return {
+            "key": plain_values(self.step, self.step.key),
+            "expected": plain_values(self.step, self.expected),
+            "tolerance": self.tolerance.tolist(),
+            "rule": nest(self.rules, self.step.shape),
+            "weight": self.weight,
+        }
+
+
+@dataclass(frozen=True)
+class Result:
+    steps: tuple[StepMark, ...]
+
+    @property
+    def score(self) -> float:
+        earned = sum(mark.weight * mark.score for mark in self.steps)
+        return earned / sum(mark.weight for mark in self.steps)
+
+    @property
+    def first_error(self) -> str | None:
+        return next((mark.step.name for mark in self.steps if "no-match" in mark.rules), None)
+
+    def to_json(self) -> dict[str, Any]:
+        """What a student may see."""
+        steps = {mark.step.name: mark.to_json() for mark in self.steps}
+        return {"score": self.score, "first_error": self.first_error, "steps": steps}
+
+    def evidence(self) -> dict[str, Any]:
+        """Holds the key, so it is for staff alone."""
+        return {mark.step.name: mark.evidence() for mark in self.steps}

@@ -1,0 +1,145 @@
+"""A loaded exercise: its declaration and its words."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.errors import AuthorError, InputError, Message
+from grader.marking import Problem, Rules
+from grader.marking.problem import pose
+from grader.plugins.blame import blaming
+from grader.plugins.statements import (
+    StatementFile,
+    Wording,
+    fill_in,
+    nearest_statement,
+    read_statements,
+)
+from grader.plugins.variants import draw_variant
+from grader.sdk import Exercise, Numbers, Random
+from grader.sdk.loading import SOURCE_FILE, load_exercise
+
+SEED_DIGITS = 80
+USUAL_RULES = Rules()
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin:
+    exercise: Exercise[Any]
+    folder: Path
+    statements: Mapping[str, StatementFile]
+
+    @property
+    def id(self) -> str:
+        return self.exercise.id
+
+    @property
+    def version(self) -> int:
+        return self.exercise.version
+
+    @property
+    def topic(self) -> str:
+        return self.exercise.topic
+
+    @property
+    def presets(self) -> tuple[str, ...]:
+        return tuple(self.exercise.presets)
+
+    @property
+    def generates(self) -> bool:
+        return self.exercise.generate is not None
+
+    @property
+    def source(self) -> Path:
+        return self.folder / SOURCE_FILE
+
+    def title(self, language: str = "en") -> str:
+        return nearest_statement(self.statements, language).title
+
+    def wording(self, problem: Problem, language: str = "en") -> Wording:
+        return fill_in(nearest_statement(self.statements, language), problem.config)
+
+    def configure(self, variant: object = "default", overrides: object = None) -> dict[str, Any]:
+        """The numbers of a preset or a seed, as JSON, with `overrides` put in key by key."""
+        if overrides is not None and not isinstance(overrides, Mapping):
+            raise InputError({"config": Message("Expected an object of keys and values.")})
+        if variant is None or variant in self.presets:
+            config = self._over_default(self.exercise.presets[str(variant or "default")])
+        else:
+            config = self._over_default(_generated(self, self._seed(variant)))
+        return config | dict(overrides or {})
+
+    def pose(self, config: Mapping[str, Any], rules: Rules = USUAL_RULES) -> Problem:
+        with blaming(self.source):
+            return pose(self.exercise, config, rules, self._option_names)
+
+    def draw(self, seed: int) -> Mapping[str, Any]:
+        with blaming(self.source):
+            return draw_variant(self.exercise, seed, self._pose_drawn).config
+
+    def _pose_drawn(self, random: Random) -> Problem:
+        assert self.exercise.generate is not None
+        return self.pose(self._over_default(self.exercise.generate(random)))
+
+    def _over_default(self, numbers: Numbers) -> dict[str, Any]:
+        """Through JSON, so that the solver gets exactly what is shown and stored."""
+        with blaming(self.source):
+            text = json.dumps({**self.exercise.presets["default"], **numbers}, default=_as_json)
+        config: dict[str, Any] = json.loads(text)
+        return config
+
+    def _seed(self, variant: object) -> int:
+        presets = ", ".join(self.presets)
+        digits = variant if isinstance(variant, str) else ""
+        if type(variant) is int and 0 <= variant < 10**SEED_DIGITS:
+            digits = str(variant)
+        if not self.generates:
+            cause = Message("Expected one of: {options}.", options=presets)
+        elif digits.isdecimal() and len(digits) <= SEED_DIGITS:
+            return int(digits)
+        else:
+            cause = Message(
+                "Expected a whole number from 0, or one of: {presets}.", presets=presets
+            )
+        raise InputError({"variant": cause})
+
+    @cached_property
+    def _option_names(self) -> dict[str, list[str]]:
+        """A choice may be answered in any of the plugin's languages."""
+        names: dict[str, list[str]] = {}
+        for file in self.statements.values():
+            for option, name in file.options.items():
+                names.setdefault(option, []).append(name)
+        return names
+
+
+def load_plugin(folder: Path) -> Plugin:
+    source = folder / SOURCE_FILE
+    try:
+        with blaming(source):
+            plugin = Plugin(load_exercise(folder), folder, read_statements(folder))
+        plugin.wording(plugin.pose(plugin.configure()))
+    except InputError as error:
+        raise unfit_preset(source, "default", error) from error
+    return plugin
+
+
+def unfit_preset(source: Path, preset: str, error: InputError) -> AuthorError:
+    fix = "Make the preset fit the configuration's fields."
+    return AuthorError(f"In the preset {preset!r}, {error}", fix, source)
+
+
+@lru_cache(maxsize=2048)
+def _generated(plugin: Plugin, seed: int) -> Mapping[str, Any]:
+    return plugin.draw(seed)
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a configuration cannot hold a {type(value).__name__}")

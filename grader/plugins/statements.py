@@ -1,0 +1,115 @@
+"""A plugin's words: one Markdown file for each language. `docs/authoring.md` gives the format."""
+
+import re
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from grader.engine import figure
+from grader.errors import AuthorError, Message
+from grader.marking import feedback_for
+
+LANGUAGES = ("en", "zh-Hans", "zh-Hant")
+
+_SECTION = re.compile(r"^## (Hint|Labels|Options|Mistakes)[ \t]*$", re.MULTILINE)
+_ENTRY = re.compile(r"^- `([^`]+)`[:：]\s*(.+(?:\n  .+)*)", re.MULTILINE)
+_AS_PLAIN_TEXT = str.maketrans(
+    {mark: f"\\{mark}" for mark in string.punctuation if mark not in "-,."}
+)
+
+
+@dataclass(frozen=True)
+class StatementFile:
+    path: Path
+    language: str
+    title: str
+    body: str
+    hint: str
+    labels: Mapping[str, str]
+    options: Mapping[str, str]
+    mistakes: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The words for one problem, in one language."""
+
+    file: StatementFile
+    statement: str  # Markdown, with formulas between dollar signs
+    hint: str
+
+    @property
+    def title(self) -> str:
+        return self.file.title
+
+    def label(self, name: str) -> str:
+        """For a step or a configuration key. `layer2.norm` falls back on the label of `norm`."""
+        while name and name not in self.file.labels:
+            name = name.partition(".")[2]
+        return self.file.labels.get(name, "")
+
+    def option(self, option: str) -> str:
+        return self.file.options.get(option, option)
+
+    def feedback(self, mistake: str) -> Message | str:
+        return self.file.mistakes.get(mistake) or feedback_for(mistake) or ""
+
+
+def read_statements(folder: Path) -> dict[str, StatementFile]:
+    files = [_read(path) for path in sorted(folder.glob("statement.*.md"))]
+    if not files:
+        raise AuthorError("There is no statement.", "Write `statement.en.md`.", folder)
+    return {file.language: file for file in files}
+
+
+def nearest_statement(files: Mapping[str, StatementFile], language: str) -> StatementFile:
+    """A reader of one Chinese script is better served by the other than by English."""
+    related = [tag for tag in files if tag.split("-")[0] == language.split("-")[0]]
+    return next(files[tag] for tag in (language, *related, "en", *files) if tag in files)
+
+
+def fill_in(file: StatementFile, config: Mapping[str, Any]) -> Wording:
+    try:
+        statement, hint = (_template(text).render(config) for text in (file.body, file.hint))
+    except jinja2.TemplateError as error:
+        fix = "Between `{{ }}` or `{% %}`, name only keys of the configuration."
+        raise AuthorError(f"The statement cannot be filled in: {error}.", fix, file.path) from error
+    return Wording(file, statement.strip(), hint.strip())
+
+
+def _read(path: Path) -> StatementFile:
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise AuthorError("The statement is not UTF-8.", "Save it as UTF-8.", path) from error
+    heading, _, rest = text.partition("\n")
+    if not heading.startswith("# "):
+        raise AuthorError("The statement has no title.", "Begin it with `# Title`.", path)
+    body, *parts = _SECTION.split(rest)
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    labels, options, mistakes = (
+        {name: " ".join(text.split()) for name, text in _ENTRY.findall(sections.get(section, ""))}
+        for section in ("Labels", "Options", "Mistakes")
+    )
+    language, title, hint = path.name.split(".")[1], heading[2:].strip(), sections.get("Hint", "")
+    return StatementFile(path, language, title, body, hint, labels, options, mistakes)
+
+
+@lru_cache(maxsize=512)
+def _template(text: str) -> jinja2.Template:
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_as_markdown)
+    return environment.from_string(text)
+
+
+def _as_markdown(value: object) -> object:
+    """An instructor's tokens stay text, whatever they hold."""
+    if isinstance(value, list):
+        return f"[{', '.join(str(_as_markdown(item)) for item in value)}]"
+    if isinstance(value, str):
+        return value.translate(_AS_PLAIN_TEXT)
+    return figure(value) if isinstance(value, int | float) else value

@@ -1,0 +1,21 @@
+"""The topics of a first course, in the order in which it meets them."""
+
+from grader.errors import Message
+
+TOPICS = {
+    "networks": Message("Neurons and layers"),
+    "learning": Message("Loss and learning"),
+    "images": Message("Images"),
+    "transformer-parts": Message("The parts of a Transformer"),
+    "language-models": Message("Language models"),
+    "other": Message("More exercises"),
+}
+
+
+def topic_title(topic: str) -> Message | str:
+    """A plugin may name a topic of its own."""
+    return TOPICS.get(topic, topic)
+
+
+def topic_place(topic: str) -> int:
+    return list(TOPICS).index(topic) if topic in TOPICS else len(TOPICS)

@@ -1,0 +1,61 @@
+"""What a plugin declares."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+import numpy as np
+
+from grader.errors import AuthorError
+from grader.sdk.config import C
+from grader.sdk.sheet import Sheet
+from grader.sdk.steps import Work
+
+Random = np.random.Generator
+Numbers = Mapping[str, Any]
+
+EXERCISE_ID = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
+LONGEST_ID = 64
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Exercise(Generic[C]):
+    id: str
+    version: int
+    config: type[C]
+    solve: Callable[[C, Sheet], None]
+    presets: Mapping[str, Numbers]  # each but `default` lists only what differs from `default`
+    generate: Callable[[Random], Numbers] | None = None
+    ask: Sequence[str] = ("*",)  # the steps asked by default; `*` matches any text
+    decimals: int = 3
+    may_hide: Sequence[str] = ()  # mistakes that generated variants need not expose
+    topic: str = "other"
+    lesson: int = 0  # the place within the topic
+
+    def __post_init__(self) -> None:
+        if not EXERCISE_ID.fullmatch(self.id) or len(self.id) > LONGEST_ID:
+            raise AuthorError(
+                f"{self.id!r} cannot be an id.", "Use lower-case words joined by hyphens."
+            )
+        if type(self.version) is not int or self.version < 1:
+            raise AuthorError(f"{self.version!r} cannot be a version.", "Count from 1.")
+        if "default" not in self.presets:
+            raise AuthorError("There is no `default` preset.", "Add one that gives every key.")
+        if any(name.isdigit() or name == "per-student" for name in self.presets):
+            raise AuthorError(
+                "A preset's name is a number or `per-student`, which mean generated numbers.",
+                "Rename it.",
+            )
+
+
+def run_solver(exercise: Exercise[C], config: C) -> Work:
+    sheet = Sheet()
+    with np.errstate(all="ignore"):  # the sheet refuses what is not finite, and names the step
+        exercise.solve(config, sheet)
+    return sheet._work()
+
+
+def nonzero(random: Random, largest: int, *shape: int) -> Any:
+    """Whole numbers from `-largest` to `largest`. A zero would hide its term of a sum."""
+    return random.integers(1, largest, shape, endpoint=True) * random.choice([-1, 1], shape)
