@@ -1,5 +1,6 @@
 """Finds or makes an assignment's column in the LMS's gradebook."""
 
+import math
 from dataclasses import dataclass
 
 from grader.errors import Message
@@ -44,10 +45,20 @@ def ensure_line_item(
         return _url(found)
     if scope != LINE_ITEM_SCOPE:
         raise _no_column()
+    return _url(_create(advantage, platform, grades.line_items_url, wanted, link_id))
+
+
+def _create(
+    advantage: Advantage, platform: Platform, url: str, wanted: LineItem, link_id: str | None
+) -> Fields:
     body = wanted.to_json() | ({"resourceLinkId": link_id} if link_id else {})
     headers = {"Content-Type": _ITEM, "Accept": _ITEM}
-    reply = advantage.call(platform, grades.line_items_url, scope, headers, body)
-    return _url(fields(reply.json(advantage.clock())))
+    reply = advantage.call(platform, url, LINE_ITEM_SCOPE, headers, body)
+    # Open edX takes only a whole maximum. Each score carries its own, and is scaled.
+    if reply.status == 400 and b"scoreMaximum" in reply.body:
+        body["scoreMaximum"] = math.ceil(wanted.maximum)
+        reply = advantage.call(platform, url, LINE_ITEM_SCOPE, headers, body)
+    return fields(reply.json(advantage.clock()))
 
 
 def _list(advantage: Advantage, platform: Platform, url: str, scope: str) -> list[Fields]:

@@ -12,7 +12,7 @@ from grader.lti.fields import number, parse_json, text
 
 _LONGEST_WAIT_SECONDS = 24 * 3600
 # requests' own parser cuts an address at a semicolon, and these addresses are opaque.
-_NEXT_LINK = re.compile(r'<([^>]*)>[^<]*?;\s*rel\s*=\s*(?:"[^"]*?|)\bnext\b', re.IGNORECASE)
+_NEXT_LINK = re.compile(r'<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"[^"]*?|)\bnext\b', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
