@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from grader.errors import Message
 from grader.reading.brackets import entries, match_brackets, tidy_spaces
 from grader.reading.characters import fold_characters
-from grader.reading.refusal import Unreadable, ambiguous, check_length, excerpt
+from grader.reading.refusal import MAX_TEXT_NESTING, Unreadable, ambiguous, check_length, excerpt
 from grader.reading.shapes import Shape, fit, misfit, squeezed
 
 _YES_AND_NO = {
@@ -20,7 +20,8 @@ _YES_AND_NO = {
     "不会 不會 没有 沒有 不算",
 }
 _LABEL = re.compile(r"[^\W\d][\w. ]*+[=:]")
-_WRAPPING = " \t\n\"'`[]()"
+_WRAPPER = rf"""[\s"'`\[\]()]{{1,{MAX_TEXT_NESTING}}}"""
+_WRAPPING = re.compile(f"^{_WRAPPER}|{_WRAPPER}$")
 
 
 def read_choices(raw: object, shape: Shape, spellings: Sequence[Sequence[str]]) -> list[int | None]:
@@ -76,7 +77,7 @@ class _Options:
         return [self._read_one(str(entry))]
 
     def _read_one(self, text: str) -> int:
-        for form in (text, _undressed(text).strip(_WRAPPING)):
+        for form in (text, _WRAPPING.sub("", _undressed(text))):
             for found in self._matches(form):
                 if len(found) > 1:
                     raise ambiguous(text, self.names[found[0]], self.names[found[1]])

@@ -4,7 +4,7 @@ import re
 
 from grader.errors import Message
 from grader.reading.brackets import Bracket, Entries, Piece, entries, match_brackets, source
-from grader.reading.refusal import Unreadable
+from grader.reading.refusal import MAX_FORMULA_LENGTH, Unreadable
 from grader.reading.shapes import ragged
 
 _AFTER_VALUE = r"(?<=[\w.%)\]])(?<!sqrt)(?<!cbrt)(?<!exp)(?<!ln)(?<!lg)(?<!log)"
@@ -48,7 +48,8 @@ def _split_off_factors(text: str) -> tuple[str, str, str]:
         return "", text, ""
     [index] = lists
     before, after = source(pieces[:index]), source(pieces[index + 1 :]).strip()
-    if _ITEM_NUMBER.fullmatch(before) or (after and after[0] not in "*·/"):
+    too_long = len(before + after) > MAX_FORMULA_LENGTH
+    if too_long or _ITEM_NUMBER.fullmatch(before) or (after and after[0] not in "*·/"):
         return "", text, ""
     factor = {"-": "-1", "+": "1"}.get(before.strip(), before.strip().rstrip("*·"))
     return factor, str(pieces[index]), after

@@ -12,7 +12,7 @@ from grader.reading.layout import lay_out
 from grader.reading.refusal import Misfit, Unreadable, ambiguous
 from grader.reading.shapes import Shape, fit, misfit
 
-_STRAY_SPACE = re.compile(r"[-+]?[\d.]++,?(?: ++[-+]?[\d.]++)++")
+_STRAY_SPACE = re.compile(r"[-+]?[\d.]++,?(?: ++[\d.]++)++|\S++(?: ++[-+]\S++)++")
 
 
 @dataclass(frozen=True)

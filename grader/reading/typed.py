@@ -12,7 +12,7 @@ from grader.reading.labels import without_labels
 from grader.reading.latex import from_latex
 from grader.reading.printouts import bracket_scaled_block, from_printout
 from grader.reading.readings import only_reading
-from grader.reading.refusal import Unreadable, ambiguous
+from grader.reading.refusal import MAX_EQUAL_ARRAYS, Unreadable, ambiguous
 from grader.reading.shapes import Shape
 
 _SPELLINGS = [
@@ -38,12 +38,12 @@ def read_typed(typed: str, shape: Shape) -> list[float | None]:
     text = tidy_spaces(fold_characters(typed))
     if not text:
         return [None] * math.prod(shape)
-    text = _bare_notation(text)
+    text = _bare_notation(text, math.prod(shape))
     if not text:
         raise Unreadable(Message("There is no number here."))
     if shape and _PERCENT_AFTER_LIST.search(text):
         raise _shared_percent()
-    sides = _BETWEEN_ARRAYS.split(text) if shape else [text]
+    sides = _BETWEEN_ARRAYS.split(text, MAX_EQUAL_ARRAYS - 1) if shape else [text]
     arrays = [only_reading(side.strip(), shape) for side in sides]
     for earlier, later in pairwise(arrays):
         if not all(map(agree, earlier, later)):
@@ -54,12 +54,12 @@ def read_typed(typed: str, shape: Shape) -> list[float | None]:
     return [*cells]
 
 
-def _bare_notation(text: str) -> str:
+def _bare_notation(text: str, size: int) -> str:
     text = tidy_spaces(from_latex(from_printout(_unquoted(text))))
     for pattern, plain in _SPELLINGS:
         text = pattern.sub(plain, text)
     text = _unquoted(without_labels(text))
-    text = _QUOTED_CELL.sub(_quoted_cell, _ANGLE_BRACKETS.sub(r"[\1]", text))
+    text = _QUOTED_CELL.sub(_quoted_cell, _ANGLE_BRACKETS.sub(r"[\1]", text), count=size)
     return tidy_spaces(bracket_scaled_block(text))
 
 

@@ -65,6 +65,7 @@ def test_choice_is_read(raw, shape, spellings, chosen):
         ("maybe", (), YES_NO, "“maybe” is not an option. Choose one of: yes, no."),
         ("yes no", (), YES_NO, "yes, no"),
         ("not yes", (), YES_NO, "yes, no"),
+        ("(" * 33 + "yes" + ")" * 33, (), YES_NO, "yes, no"),
         (0, (), YES_NO, "yes, no"),
         ({}, (), YES_NO, "yes, no"),
         (True, (), DIGITS, "3, 1, 0, -1"),
