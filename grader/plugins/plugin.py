@@ -64,6 +64,12 @@ class Plugin:
     def wording(self, problem: Problem, language: str = "en") -> Wording:
         return fill_in(nearest_statement(self.statements, language), problem.config)
 
+    def describe(self, problem: Problem, language: str = "en") -> dict[str, Any]:
+        """All that a student is given, as JSON."""
+        wording = self.wording(problem, language)
+        words = {"title": wording.title, "statement": wording.statement, "hint": wording.hint}
+        return {"id": self.id, "version": self.version} | words | problem.describe()
+
     def configure(self, variant: object = "default", overrides: object = None) -> dict[str, Any]:
         """The numbers of a preset or a seed, as JSON, with `overrides` put in key by key."""
         if overrides is not None and not isinstance(overrides, Mapping):
@@ -119,11 +125,14 @@ class Plugin:
 
 
 def load_plugin(folder: Path) -> Plugin:
+    folder = folder.resolve()
     source = folder / SOURCE_FILE
+    if not source.is_file():
+        raise AuthorError(f"There is no {SOURCE_FILE}.", "`grader new` writes one.", folder)
     try:
         with blaming(source):
             plugin = Plugin(load_exercise(folder), folder, read_statements(folder))
-        plugin.wording(plugin.pose(plugin.configure()))
+            plugin.wording(plugin.pose(plugin.configure()))
     except InputError as error:
         raise unfit_preset(source, "default", error) from error
     return plugin

@@ -1,0 +1,115 @@
+"""`grader check`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import click
+
+from grader.cli.json_files import json_option, print_json
+from grader.cli.posing import installed_catalogue, plugin_by_id
+from grader.cli.tables import print_table
+from grader.errors import AuthorError, InputError
+from grader.plugins import Plugin
+from grader.plugins.catalogue import plugin_folders, refuse_duplicate
+from grader.plugins.check import Report, check_plugin, record_keys
+from grader.plugins.plugin import load_plugin
+
+
+@click.command()
+@click.argument("targets", metavar="[EXERCISE|FOLDER]...", nargs=-1)
+@click.option("--seeds", type=click.IntRange(1), default=20, help="Generated variants to try.")
+@click.option("--record", is_flag=True, help="First record the presets' keys as they are now.")
+@json_option
+def check(targets: tuple[str, ...], seeds: int, record: bool, as_json: bool) -> None:
+    """Try plugins on simulated students; all of them by default."""
+    reports = [
+        _check(found, seeds, record)
+        if isinstance(found, Plugin)
+        else Report("(not loaded)", faults=[str(found)])
+        for found in _find(targets)
+    ]
+    if as_json:
+        print_json([_as_json(report) for report in reports])
+    else:
+        _print(reports)
+    raise SystemExit(1 if any(report.faults for report in reports) else 0)
+
+
+def _check(plugin: Plugin, seeds: int, record: bool) -> Report:
+    if record:
+        record_keys(plugin)
+    return check_plugin(plugin, seeds)
+
+
+def _find(targets: tuple[str, ...]) -> Iterator[Plugin | AuthorError]:
+    catalogue = installed_catalogue()
+    if not targets:
+        yield from (*catalogue, *catalogue.faults)
+    known = dict(catalogue.plugins)
+    for target in targets:
+        if catalogue.find(target) or not Path(target).is_dir():
+            try:
+                yield plugin_by_id(catalogue, target)
+            except InputError:
+                if not catalogue.faults:
+                    raise
+                yield from catalogue.faults  # one of them may be the exercise that is meant
+            continue
+        for folder in plugin_folders(Path(target)) or [Path(target)]:
+            try:
+                plugin = load_plugin(folder)
+                refuse_duplicate(plugin, known.setdefault(plugin.id, plugin))
+                yield plugin
+            except AuthorError as fault:
+                yield fault
+
+
+def _figures(report: Report) -> dict[str, Any]:
+    classroom = report.classroom
+    return {
+        "false_rejections": classroom.false_rejections,
+        "slips_charged_once": classroom.slips_charged_once,
+        "mistakes_named": classroom.mistakes_named,
+        "lazy_rewarded": classroom.lazy_rewarded,
+        "distinct_keys": report.distinct_keys,
+    }
+
+
+def _milliseconds(report: Report) -> float:
+    return round(1000 * fmean(report.classroom.marking_seconds or [0]), 2)
+
+
+def _as_json(report: Report) -> dict[str, Any]:
+    return {
+        "exercise": report.exercise,
+        "faults": report.faults,
+        "warnings": report.warnings,
+        "hidden_by_preset": report.hidden_by_preset,
+        "ms_per_marking": _milliseconds(report),
+    } | {name: asdict(tally) for name, tally in _figures(report).items()}
+
+
+def _print(reports: list[Report]) -> None:
+    names = [name.replace("_", " ") for name in _figures(reports[0])]
+    print_table(
+        ("exercise", "result", *names, "ms per marking"),
+        [
+            (r.exercise, "FAULT" if r.faults else "ok", *_figures(r).values(), _milliseconds(r))
+            for r in reports
+        ],
+    )
+    if hiding := [
+        (report.exercise, preset, ", ".join(hidden))
+        for report in reports
+        for preset, hidden in report.hidden_by_preset.items()
+        if hidden
+    ]:
+        print_table(("exercise", "preset", "mistakes that it hides"), hiding)
+    for report in reports:
+        for warning in report.warnings:
+            click.echo(f"Warning: {report.exercise}: {warning}")
+        for fault in report.faults:
+            click.echo(f"Fault: {fault}")

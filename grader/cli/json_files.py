@@ -1,0 +1,55 @@
+"""JSON in from a user's file, and out to a script."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import click
+
+from grader.errors import InputError, Message
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def read_text(file: IO[bytes]) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark, as editors and PowerShell save it."""
+    data = file.read()
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def parse_json(text: str, field: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_refusing_repeats)
+    except RecursionError:
+        cause = Message("This JSON is nested too deeply.")
+    except ValueError as error:
+        cause = Message("This is not valid JSON: {cause}.", cause=error)
+    raise InputError({field: cause})
+
+
+def _refusing_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if repeated := [
+        name for name, count in Counter(name for name, _ in pairs).items() if count > 1
+    ]:
+        raise InputError({repeated[0]: Message("This is given twice.")})
+    return dict(pairs)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace"))
+
+
+def errors_as_json(error: InputError) -> dict[str, dict[str, str]]:
+    return {"errors": {field: str(cause) for field, cause in error.errors.items()}}
+
+
+@contextmanager
+def errors_also_as_json(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if as_json:
+            print_json(errors_as_json(error))
+        raise

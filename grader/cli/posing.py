@@ -1,0 +1,83 @@
+"""The options that choose an exercise and its numbers, shared by `show`, `solve` and `grade`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import click
+
+from grader.cli.json_files import parse_json, read_text
+from grader.errors import InputError, Message
+from grader.marking import Problem, Rules
+from grader.plugins import LANGUAGES, Catalogue, Plugin, load_catalogue
+from grader.plugins.plugin import load_plugin
+from grader.sdk.loading import SOURCE_FILE
+from grader.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+language_option = click.option(
+    "--language", type=click.Choice(LANGUAGES), default="en", help="The statement's language."
+)
+
+
+def problem_options(command: Command) -> Command:
+    for option in (
+        click.option("--decimals", type=int, help="The precision asked for."),
+        click.option("--ask", metavar="a,b|all", help="The steps asked."),
+        click.option("--config", type=click.File("rb"), help="JSON that replaces some numbers."),
+        click.option("--variant", help="A preset's name, or a whole number for new numbers."),
+    ):
+        command = option(command)
+    return command
+
+
+def choices_from(
+    variant: str | None, config: IO[bytes] | None, ask: str | None, decimals: int | None
+) -> dict[str, Any]:
+    """The options, in the form that a line of a batch has."""
+    steps = ask if ask in (None, "all") else [name.strip() for name in str(ask).split(",")]
+    overrides = parse_json(read_text(config), "config") if config else None
+    return {"variant": variant, "config": overrides, "ask": steps, "decimals": decimals}
+
+
+def pose(plugin: Plugin, choices: Mapping[str, Any]) -> Problem:
+    rules = {f.name: choices[f.name] for f in fields(Rules) if choices.get(f.name) is not None}
+    config = plugin.configure(choices.get("variant"), choices.get("config"))
+    return plugin.pose(config, Rules(**rules))
+
+
+def installed_catalogue() -> Catalogue:
+    return load_catalogue(Settings.from_environment().exercise_path)
+
+
+def find_plugin(name: str) -> Plugin:
+    """By its id or, for an author at work, its folder."""
+    catalogue = installed_catalogue()
+    if catalogue.find(name) is None:
+        if (Path(name) / SOURCE_FILE).is_file():
+            return load_plugin(Path(name))
+        warn_of_faults(catalogue)
+    return plugin_by_id(catalogue, name)
+
+
+def plugin_by_id(catalogue: Catalogue, exercise_id: object) -> Plugin:
+    if isinstance(exercise_id, str) and (plugin := catalogue.find(exercise_id)):
+        return plugin
+    if close := get_close_matches(str(exercise_id), catalogue.plugins, n=1):
+        cause = Message("There is no such exercise. Did you mean {name}?", name=close[0])
+    else:
+        cause = Message("There is no such exercise. `grader exercises` lists them.")
+    raise InputError({"exercise": cause})
+
+
+def warn_of_faults(catalogue: Catalogue) -> None:
+    for fault in catalogue.faults:
+        click.echo(f"Warning: a plugin is disabled. {fault}", err=True)
+
+
+def warn_of_tolerances(problem: Problem) -> None:
+    for warning in problem.warnings():
+        click.echo(f"Warning: {warning}", err=True)

@@ -1,0 +1,108 @@
+"""Simulated students, and how the marker treats them."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from grader.engine import Array
+from grader.marking import Answers, Problem, Result, mark
+from grader.marking.replay import NO_SWAPS, Replay
+from grader.plugins.symptoms import telling_symptoms
+from grader.sdk import Random
+from grader.sdk.calls import Call
+from grader.sdk.steps import Step
+
+SLIP = 20  # units of the last decimal
+
+
+@dataclass
+class Tally:
+    hits: int = 0
+    tries: int = 0
+
+    def count(self, hit: bool) -> None:
+        self.hits += hit
+        self.tries += 1
+
+    def __str__(self) -> str:
+        return f"{self.hits}/{self.tries}"
+
+
+@dataclass
+class Classroom:
+    false_rejections: Tally = field(default_factory=Tally)
+    slips_charged_once: Tally = field(default_factory=Tally)
+    mistakes_named: Tally = field(default_factory=Tally)
+    lazy_rewarded: Tally = field(default_factory=Tally)
+    rejected_steps: list[str] = field(default_factory=list)
+    marking_seconds: list[float] = field(default_factory=list)
+
+    def sit(self, problem: Problem, random: Random) -> None:
+        with np.errstate(all="ignore"):
+            self._faultless(problem)
+            self._one_slip(problem, random)
+            self._known_mistakes(problem)
+            self._lazy(problem)
+
+    def _faultless(self, problem: Problem) -> None:
+        exact = {step.name: step.key for step in problem.asked}
+        at_the_end = {step.name: _rounded(problem, step, step.key) for step in problem.asked}
+        for answers in (exact, at_the_end, _work_through(problem)):
+            result = self._mark(problem, answers)
+            self.false_rejections.count(result.score < 1)
+            if result.first_error:
+                self.rejected_steps.append(result.first_error)
+
+    def _one_slip(self, problem: Problem, random: Random) -> None:
+        for slipped in (step for step in problem.asked if step.kind in ("numeric", "exact")):
+            slip = np.zeros(slipped.shape)
+            size = SLIP * 10.0**-problem.decimals if slipped.kind == "numeric" else 1
+            slip.flat[random.integers(slip.size)] = size + 2 * _stated(problem, slipped)
+            result = self._mark(problem, _work_through(problem, slips={slipped.name: slip}))
+            wrong = [step.step for step in result.steps if step.status == "wrong"]
+            self.slips_charged_once.count(wrong == [slipped])
+
+    def _known_mistakes(self, problem: Problem) -> None:
+        twins = {symptom.twin.mistake: symptom.twin for symptom in telling_symptoms(problem)}
+        for mistake, twin in twins.items():
+            result = self._mark(problem, _work_through(problem, swaps={twin.step: twin.call}))
+            self.mistakes_named.count(any(step.mistake == mistake for step in result.steps))
+
+    def _lazy(self, problem: Problem) -> None:
+        for number in (0.0, 1.0):
+            answers = {
+                step.name: np.full(step.shape, 0.0 if step.options else number)
+                for step in problem.asked
+            }
+            result = self._mark(problem, answers)
+            self.lazy_rewarded.count(any("follow_through" in step.cells for step in result.steps))
+
+    def _mark(self, problem: Problem, answers: Answers) -> Result:
+        start = time.perf_counter()
+        result = mark(problem, answers)
+        self.marking_seconds.append(time.perf_counter() - start)
+        return result
+
+
+def _work_through(
+    problem: Problem,
+    swaps: Mapping[str, Call] = NO_SWAPS,
+    slips: Mapping[str, Array] | None = None,
+) -> Answers:
+    """Rounds each step, and goes on from what was written."""
+    replay = Replay(problem.steps, swaps=swaps)
+    for step in problem.steps:
+        value = _rounded(problem, step, replay.expected(step)) + (slips or {}).get(step.name, 0)
+        replay.given[step.name] = np.asarray(value)
+    return {step.name: replay.given[step.name] for step in problem.asked}
+
+
+def _rounded(problem: Problem, step: Step, value: Array) -> Array:
+    return value if step.kind == "exact" else np.asarray(value.round(problem.decimals))
+
+
+def _stated(problem: Problem, step: Step) -> float:
+    """An author's own tolerance, which a slip must pass to be one."""
+    return float(problem.key_tolerances[step.name].max()) if step.tolerance else 0.0
