@@ -1,0 +1,91 @@
+"""Connections for reading, and durable transactions for writing."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, exc
+
+from grader.errors import OperatorError
+from grader.settings import Settings
+from grader.storage.engines import database_url, postgresql_engine, sqlite_engine
+
+
+class DatabaseUnavailable(OperatorError):
+    """The database is away, full or too busy. The same request may work a little later."""
+
+    def __init__(self, cause: BaseException) -> None:
+        reason = str(getattr(cause, "orig", cause)).partition("\n")[0]
+        super().__init__(
+            f"The database cannot be used: {reason}. "
+            "Check that it is running and has room, and check GRADER_DATABASE_URL."
+        )
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = database_url(settings)
+        self.file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+        self.engine = sqlite_engine(url) if self.file else postgresql_engine(url)
+        self._lock_file = f"{self.file}.lock"
+        driver = self.engine.dialect.loaded_dbapi
+        self._outages = (exc.OperationalError, exc.TimeoutError, driver.OperationalError)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection on which each statement sees whatever was committed before it."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except self._outages as error:
+            # After a restart every pooled connection is dead, not only the one that showed it.
+            self.close()
+            raise DatabaseUnavailable(error) from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends. Never open one inside another."""
+        with self.read() as connection, self.transaction(connection):
+            yield connection
+
+    @contextmanager
+    def transaction(self, connection: Connection) -> Iterator[None]:
+        """As `write`, on a connection that has only been read from so far."""
+        driver = connection.connection
+        with self._turn():
+            # A deferred SQLite transaction fails, not waits, if another writes first.
+            driver.cursor().execute("BEGIN IMMEDIATE" if self.file else "BEGIN")
+            try:
+                yield
+                driver.commit()
+            except BaseException:
+                if not connection.invalidated:
+                    driver.rollback()
+                raise
+
+    def use_write_ahead_log(self, connection: Connection) -> None:
+        """Let SQLite's readers go on while one writes. The file remembers this."""
+        with self._turn():
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+
+    def close(self) -> None:
+        """Close the idle connections, as before a fork. New ones open when they are needed."""
+        self.engine.dispose()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Queue in the kernel: SQLite's own waiting is sleep and retry, which starves some."""
+        if self.file is None:
+            yield
+            return
+        try:
+            descriptor = os.open(self._lock_file, os.O_CREAT | os.O_RDWR, 0o600)
+        except OSError as error:
+            raise DatabaseUnavailable(error) from error
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)

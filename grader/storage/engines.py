@@ -1,0 +1,72 @@
+"""Turns the operator's settings into an engine for SQLite or PostgreSQL."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from grader.errors import OperatorError
+from grader.settings import Settings
+
+# Reads need no transaction, and Database.write opens its own with the statement that it needs.
+_OPTIONS = {"isolation_level": "AUTOCOMMIT", "pool_size": 8, "max_overflow": 8, "pool_timeout": 5}
+_CONNECT_SECONDS = "3"
+_BUSY_SECONDS = 15
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.data_dir / "grader.sqlite3"))
+    try:
+        url = make_url(settings.database_url)
+    except (ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.drivername.partition("+")[0] in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise OperatorError(
+        "GRADER_DATABASE_URL names neither PostgreSQL nor a SQLite file. "
+        "Write postgresql://USER:PASSWORD@HOST/NAME or sqlite:////PATH/TO/FILE."
+    )
+
+
+def postgresql_engine(url: URL) -> Engine:
+    url = url.set(query={"connect_timeout": _CONNECT_SECONDS, **url.query})
+    try:
+        return create_engine(url, hide_parameters=True, **_OPTIONS)
+    except ImportError as error:
+        raise OperatorError(
+            "PostgreSQL needs its driver. Install it: pip install 'stepwise-grader[postgresql]'."
+        ) from error
+
+
+def sqlite_engine(url: URL) -> Engine:
+    _create_private_file(Path(str(url.database)))
+    engine = create_engine(
+        url, connect_args={"timeout": _BUSY_SECONDS}, hide_parameters=True, **_OPTIONS
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _create_private_file(path: Path) -> None:
+    """The file holds keys and secrets, and SQLite gives its side files the same mode."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Closing any descriptor of a file drops this process's SQLite locks on it.
+        if not path.exists():
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+    except OSError as error:
+        raise OperatorError(
+            f"The database {path} cannot be created: {error.strerror}. "
+            "Set GRADER_DATA_DIR to a folder that you may write to."
+        ) from error
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # FULL flushes the log at every commit, so an acknowledged attempt survives a power cut.
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA foreign_keys = ON")

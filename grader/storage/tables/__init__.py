@@ -1,0 +1,29 @@
+"""Every table. Only migrations create them; a test holds the two together."""
+
+from grader.storage.columns import metadata
+from grader.storage.tables.accounts import tokens, users
+from grader.storage.tables.assignments import assignments, problems, worksheets
+from grader.storage.tables.attempts import attempts, idempotency_keys, marks
+from grader.storage.tables.courses import audit_entries, courses, enrolments
+from grader.storage.tables.grades import grade_changes, standings
+from grader.storage.tables.operation import jobs, rate_windows, site_secrets
+
+__all__ = [
+    "assignments",
+    "attempts",
+    "audit_entries",
+    "courses",
+    "enrolments",
+    "grade_changes",
+    "idempotency_keys",
+    "jobs",
+    "marks",
+    "metadata",
+    "problems",
+    "rate_windows",
+    "site_secrets",
+    "standings",
+    "tokens",
+    "users",
+    "worksheets",
+]

@@ -1,0 +1,56 @@
+"""Assignments, their problems, and the numbers that each student was given."""
+
+from sqlalchemy import Column, Double, Integer, Table, Text, UniqueConstraint
+
+from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
+
+assignments = numbered_table(
+    "assignments",
+    belongs_to("course_id", "courses"),
+    Column("slug", Text, nullable=False),
+    # Replaced at every change to the assignment or its problems: workers cache by it.
+    Column("revision", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("opens", Moment),
+    Column("due", Moment),
+    Column("closes", Moment),
+    Column("late_penalty", Double, nullable=False),
+    Column("max_attempts", Integer),
+    Column("keep", Text, nullable=False),
+    Column("feedback", Text, nullable=False),
+    Column("solutions", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    UniqueConstraint("course_id", "slug"),
+)
+
+problems = numbered_table(
+    "problems",
+    belongs_to("assignment_id", "assignments"),
+    Column("slug", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("seed", Text, nullable=False),
+    Column("exercise", Text, nullable=False),
+    Column("points", Double, nullable=False),
+    Column("variant", Text, nullable=False),
+    Column("config", Json),
+    Column("ask", Json),
+    Column("decimals", Integer),
+    Column("atol", Double),
+    Column("rtol", Double),
+    Column("weights", Json, nullable=False),
+    Column("follow_through", Double, nullable=False),
+    Column("voided", Json, nullable=False),
+    UniqueConstraint("assignment_id", "slug"),
+)
+
+# Stored when first shown, since neither random streams nor plugins stay the same for ever.
+worksheets = Table(
+    "worksheets",
+    metadata,
+    belongs_to("problem_id", "problems", primary_key=True),
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("config", Json, nullable=False),
+    # Null if the solver crashed before it had named any step.
+    Column("asked", Json),
+    Column("shown_at", Moment, nullable=False),
+)

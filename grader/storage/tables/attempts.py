@@ -1,0 +1,64 @@
+"""Attempts, which never change, and their marks, which are only ever added to."""
+
+from sqlalchemy import CheckConstraint, Column, Double, Index, Integer, Table, Text, text
+
+from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
+
+_OWNED_BY_ACCOUNT = text("user_id IS NOT NULL")
+
+attempts = numbered_table(
+    "attempts",
+    # The owner: an account for practice outside any course, and else an enrolment.
+    belongs_to("user_id", "users", nullable=True),
+    belongs_to("enrolment_id", "enrolments", nullable=True),
+    belongs_to("course_id", "courses", nullable=True),
+    belongs_to("assignment_id", "assignments", nullable=True),
+    belongs_to("problem_id", "problems", nullable=True),
+    Column("submitted_at", Moment, nullable=False),
+    # Set only when someone else submitted on the owner's behalf.
+    Column("submitted_by", Text),
+    Column("exercise", Text, nullable=False),
+    Column("exercise_version", Integer, nullable=False),
+    # Of the values read, so that the same answers in another notation are a repeat.
+    Column("digest", Text, nullable=False),
+    Column("answers", Json, nullable=False),
+    # Practice only: on an assignment the numbers are on the student's worksheet.
+    Column("variant", Text),
+    Column("config", Json),
+    CheckConstraint("(user_id IS NULL) <> (enrolment_id IS NULL)", name="one_owner"),
+    Index(None, "enrolment_id", "assignment_id", "id"),
+    Index(None, "assignment_id", "id"),
+    Index(None, "course_id", "id"),
+    Index(
+        None, "user_id", "id", sqlite_where=_OWNED_BY_ACCOUNT, postgresql_where=_OWNED_BY_ACCOUNT
+    ),
+)
+
+# Every attempt has at least one mark, and its newest one counts.
+marks = numbered_table(
+    "marks",
+    belongs_to("attempt_id", "attempts"),
+    # Null, as are `steps` and `evidence`, when marking failed. Then `fault` says why.
+    Column("score", Double),
+    Column("status", Text, nullable=False),
+    Column("first_error", Text),
+    # The ids of the mistakes named, each between spaces, for filtering.
+    Column("mistakes", Text, nullable=False),
+    Column("marked_at", Moment, nullable=False),
+    Column("exercise_version", Integer, nullable=False),
+    Column("marking_version", Integer, nullable=False),
+    Column("fault", Text),
+    Column("steps", Json),
+    Column("evidence", Json),
+    Index(None, "attempt_id", "id"),
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    belongs_to("attempt_id", "attempts"),
+    Index(None, "attempt_id"),
+)

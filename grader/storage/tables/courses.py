@@ -1,0 +1,58 @@
+"""Courses, the people in them, and the record of what their staff changed."""
+
+from sqlalchemy import (
+    BigInteger,
+    CheckConstraint,
+    Column,
+    ForeignKey,
+    Index,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from grader.storage.columns import Id, Json, Moment, belongs_to, numbered_table
+
+courses = numbered_table(
+    "courses",
+    Column("slug", Text, nullable=False, unique=True),
+    Column("title", Text, nullable=False),
+    Column("timezone", Text, nullable=False),
+    # How many of the course's grade changes have been given their place in its feed.
+    Column("feed_length", BigInteger, nullable=False, server_default=text("0")),
+    Column("created_at", Moment, nullable=False),
+)
+
+# An enrolment, not an account, owns a person's details and work in one course.
+enrolments = numbered_table(
+    "enrolments",
+    belongs_to("course_id", "courses"),
+    Column("user_id", Id, ForeignKey("users.id", ondelete="SET NULL")),
+    Column("username", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("name", Text),
+    Column("email", Text),
+    Column("student_number", Text),
+    Column("lms_id", Text),
+    Column("created_at", Moment, nullable=False),
+    Column("dropped_at", Moment),
+    UniqueConstraint("username", "course_id"),
+    UniqueConstraint("user_id", "course_id"),
+    UniqueConstraint("lms_id", "course_id"),
+    Index(None, "course_id", "id"),
+    CheckConstraint("role IN ('instructor', 'ta', 'student')", name="role"),
+)
+
+audit_entries = numbered_table(
+    "audit_entries",
+    belongs_to("course_id", "courses"),
+    # Whom the entry is about, so that erasing a person erases it too.
+    belongs_to("enrolment_id", "enrolments", nullable=True),
+    Column("assignment", Text),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("details", Json, nullable=False),
+    Column("reason", Text),
+    Column("created_at", Moment, nullable=False),
+    Index(None, "course_id", "id"),
+)

@@ -1,0 +1,49 @@
+"""What bears on a grade besides attempts, and the feed of grade changes."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    false,
+    text,
+)
+
+from grader.storage.columns import Moment, belongs_to, metadata, numbered_table
+
+# One student on one assignment. Whoever may change that grade locks this row first.
+standings = Table(
+    "standings",
+    metadata,
+    belongs_to("assignment_id", "assignments", primary_key=True),
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("due", Moment),
+    Column("closes", Moment),
+    Column("extra_attempts", Integer, nullable=False, server_default=text("0")),
+    Column("excused", Boolean, nullable=False, server_default=false()),
+    Column("override", Double),
+    Column("override_reason", Text),
+    # What the feed last said. Grades themselves are always derived, never read from here.
+    Column("announced_points", Double),
+    Column("announced_out_of", Double),
+    Column("announced_excused", Boolean, nullable=False, server_default=false()),
+)
+
+grade_changes = numbered_table(
+    "grade_changes",
+    belongs_to("course_id", "courses"),
+    belongs_to("assignment_id", "assignments"),
+    belongs_to("enrolment_id", "enrolments"),
+    # The place in the course's feed. Null until a reader first finds the entry committed.
+    Column("position", BigInteger),
+    Column("points", Double),
+    Column("out_of", Double, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("changed_at", Moment, nullable=False),
+    Index(None, "course_id", "position", "id"),
+)

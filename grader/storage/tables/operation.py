@@ -1,0 +1,41 @@
+"""State that every node of an installation shares: secrets, rate limits and long jobs."""
+
+from sqlalchemy import Column, Index, Integer, Table, Text
+
+from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
+
+site_secrets = Table(
+    "site_secrets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+rate_windows = Table(
+    "rate_windows",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("ends_at", Moment, nullable=False),
+    Column("used", Integer, nullable=False),
+)
+
+jobs = numbered_table(
+    "jobs",
+    belongs_to("course_id", "courses", nullable=True),
+    belongs_to("assignment_id", "assignments", nullable=True),
+    Column("kind", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("parameters", Json, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("total", Integer, nullable=False),
+    # Where to resume, if the job is cut short.
+    Column("checkpoint", Json),
+    Column("outcome", Json),
+    Column("created_at", Moment, nullable=False),
+    # A running job whose lease has run out has lost its worker.
+    Column("leased_until", Moment),
+    Column("finished_at", Moment),
+    Index(None, "state"),
+    Index(None, "course_id", "id"),
+)
