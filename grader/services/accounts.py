@@ -1,0 +1,58 @@
+"""Accounts that the operator makes, and the rule by which they join rosters."""
+
+from sqlalchemy import ColumnElement, Connection, exists, select, update
+
+from grader.errors import InputError, Message
+from grader.services.callers import Caller, SiteRole
+from grader.services.checks import refuse, username_fault
+from grader.services.site import Site
+from grader.storage.statements import upsert
+from grader.storage.tables import enrolments, users
+
+
+def ensure_account(site: Site, username: str, role: SiteRole | None = None) -> Caller:
+    """For the operator alone. An account that exists keeps its role, unless one is given."""
+    refuse({"username": username_fault(username)})
+    with site.database.write() as connection:
+        new = upsert(connection.dialect, users).values(
+            username=username,
+            role=str(role or SiteRole.STUDENT),
+            made_by_operator=True,
+            created_at=site.clock(),
+        )
+        kept = {"role": new.excluded.role if role else users.c.role}
+        stored = new.on_conflict_do_update(index_elements=["username"], set_=kept)
+        user = connection.execute(stored.returning(users)).one()
+        join_operator_accounts(connection, enrolments.c.username == username)
+    return Caller(user.username, user.id, SiteRole(user.role))
+
+
+def find_account(site: Site, username: str) -> Caller:
+    """For the operator alone."""
+    refuse({"username": username_fault(username)})
+    with site.database.read() as connection:
+        user = connection.execute(select(users).where(users.c.username == username)).first()
+    if user is None:
+        raise InputError({"username": Message("There is no account called {name}.", name=username)})
+    return Caller(user.username, user.id, SiteRole(user.role))
+
+
+def join_operator_accounts(connection: Connection, among: ColumnElement[bool]) -> None:
+    """Give each of these enrolments the account of its name, if the operator made that account.
+
+    Any other account chose its own name, so the same name proves nothing about the person.
+    """
+    other = enrolments.alias()
+    in_course_already = (
+        exists()
+        .where(other.c.user_id == users.c.id, other.c.course_id == enrolments.c.course_id)
+        .correlate_except(other)
+    )
+    account = (
+        select(users.c.id)
+        .where(users.c.username == enrolments.c.username, users.c.made_by_operator)
+        .where(~in_course_already)
+        .scalar_subquery()
+    )
+    unjoined = update(enrolments).where(among, enrolments.c.user_id.is_(None), account.is_not(None))
+    connection.execute(unjoined.values(user_id=account))

@@ -1,0 +1,1 @@
+"""Setting assignments, and showing each student their own problems."""

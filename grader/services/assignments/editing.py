@@ -1,0 +1,165 @@
+"""Creating, changing and deleting assignments."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from grader.errors import InputError, Message
+from grader.services.assignments.model import (
+    AssignedProblem,
+    Assignment,
+    AssignmentDraft,
+    ProblemDraft,
+)
+from grader.services.assignments.store import find_assignment, load_assignment, new_revision, revise
+from grader.services.assignments.validation import checked_draft, try_out
+from grader.services.assignments.viewing import AssignmentView, staff_view
+from grader.services.audit import audit, differences
+from grader.services.callers import Caller
+from grader.services.courses import open_course
+from grader.services.grades.changes import publish_grades
+from grader.services.refusals import Conflict
+from grader.services.rights import Right, authorize
+from grader.services.rows import from_row, to_row
+from grader.services.site import Site
+from grader.storage.statements import upsert
+from grader.storage.tables import assignments, attempts, grade_changes, problems, worksheets
+
+_FIXED_ONCE_SHOWN = ("exercise", "variant", "config", "ask")
+
+
+def create_assignment(
+    site: Site, caller: Caller, course: str, draft: AssignmentDraft
+) -> AssignmentView:
+    access = open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
+    draft = checked_draft(site, draft, access.course.timezone)
+    for index, problem in enumerate(draft.problems):
+        try_out(site, index, problem)
+    now = site.clock()
+    with site.database.write() as connection:
+        new = upsert(connection.dialect, assignments).on_conflict_do_nothing()
+        new = new.values(course_id=access.course.id, revision=new_revision(), created_at=now)
+        made = connection.scalar(new.returning(assignments.c.id), to_row(draft, assignments))
+        if made is None:
+            raise Conflict(
+                Message("This course already has an assignment called {slug}.", slug=draft.slug)
+            )
+        _write_problems(connection, made, (), draft.problems)
+        audit(connection, access, "assignment.created", asdict(draft), now, assignment=draft.slug)
+        assignment = load_assignment(connection, made)
+    return staff_view(site, assignment)
+
+
+def change_assignment(
+    site: Site,
+    caller: Caller,
+    course: str,
+    slug: str,
+    changes: Mapping[str, Any],
+    reason: str | None = None,
+) -> AssignmentView:
+    """`changes` holds fields of AssignmentDraft. Its `problems` replace the old ones, by slug.
+
+    Grades follow at once. Marks that are already given stay as they are until a regrade.
+    """
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
+        seen = find_assignment(site, connection, access.course.id, slug)
+    if changes.get("slug", slug) != slug:
+        raise InputError({"slug": Message("This cannot change, since links depend on it.")})
+    timezone = access.course.timezone
+    _try_out_changed(
+        site, _as_draft(seen), checked_draft(site, replace(_as_draft(seen), **changes), timezone)
+    )
+    now = site.clock()
+    with site.database.write() as connection:
+        revise(connection, seen.id)
+        old = load_assignment(connection, seen.id)
+        draft = checked_draft(site, replace(_as_draft(old), **changes), timezone)
+        row = update(assignments).where(assignments.c.id == old.id)
+        connection.execute(row, to_row(draft, assignments))
+        _write_problems(connection, old.id, old.problems, draft.problems)
+        if changed := differences(_flat(_as_draft(old)), _flat(draft)):
+            audit(
+                connection,
+                access,
+                "assignment.changed",
+                changed,
+                now,
+                assignment=slug,
+                reason=reason,
+            )
+        publish_grades(connection, old.id, "policy", now)
+        assignment = load_assignment(connection, old.id)
+    return staff_view(site, assignment)
+
+
+def delete_assignment(site: Site, caller: Caller, course: str, slug: str) -> None:
+    """Only while nobody has an attempt or a grade to lose."""
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
+        assignment = find_assignment(site, connection, access.course.id, slug)
+        revise(connection, assignment.id)
+        # Waits for submissions that are under way, and sends later ones back to the start.
+        publish_grades(connection, assignment.id, "policy", site.clock())
+        for table in (attempts, grade_changes):
+            if connection.scalar(select(exists().where(table.c.assignment_id == assignment.id))):
+                raise Conflict(Message("This assignment has attempts or grades, so it is kept."))
+        connection.execute(delete(assignments).where(assignments.c.id == assignment.id))
+        audit(connection, access, "assignment.deleted", {}, site.clock(), assignment=slug)
+
+
+def _as_draft(assignment: Assignment) -> AssignmentDraft:
+    drafts = tuple(from_row(ProblemDraft, problem) for problem in assignment.problems)
+    return from_row(AssignmentDraft, assignment, problems=drafts)
+
+
+def _try_out_changed(site: Site, old: AssignmentDraft, new: AssignmentDraft) -> None:
+    """An exercise that has broken since must not keep anyone from moving a deadline."""
+    for index, problem in enumerate(new.problems):
+        if problem not in old.problems:
+            try_out(site, index, problem)
+
+
+def _flat(draft: AssignmentDraft) -> dict[str, object]:
+    return to_row(draft, assignments) | {
+        f"problems.{problem.slug}.{name}": value
+        for problem in draft.problems
+        for name, value in asdict(problem).items()
+    }
+
+
+def _write_problems(
+    connection: Connection,
+    assignment_id: int,
+    old: Sequence[AssignedProblem],
+    new: Sequence[ProblemDraft],
+) -> None:
+    left = {problem.slug: problem for problem in old}
+    for position, draft in enumerate(new):
+        values = to_row(draft, problems) | {"position": position}
+        problem = left.pop(draft.slug, None)
+        if problem is None:
+            fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}
+            connection.execute(insert(problems), values | fresh)
+            continue
+        if any(getattr(draft, name) != getattr(problem, name) for name in _FIXED_ONCE_SHOWN):
+            _require_unshown(connection, problem)
+        connection.execute(update(problems).where(problems.c.id == problem.id), values)
+    for problem in left.values():
+        _require_unshown(connection, problem)
+        connection.execute(delete(problems).where(problems.c.id == problem.id))
+
+
+def _require_unshown(connection: Connection, problem: AssignedProblem) -> None:
+    if connection.scalar(select(exists().where(worksheets.c.problem_id == problem.id))):
+        raise Conflict(
+            Message(
+                "Students have seen problem {slug}, so it cannot be removed, and its exercise, "
+                "numbers and steps cannot change. Give it 0 points and add a new one instead.",
+                slug=problem.slug,
+            )
+        )

@@ -1,0 +1,113 @@
+"""An assignment and its problems: as an instructor drafts them, and as they are stored."""
+
+import hmac
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, get_args
+
+from grader.errors import Message
+from grader.marking import Rules
+from grader.plugins import Plugin
+from grader.services.exercises import Config
+from grader.services.refusals import NotFound
+
+PER_STUDENT = "per-student"
+
+Keep = Literal["best", "last"]
+Feedback = Literal["score", "steps", "mistakes"]
+Solutions = Literal["never", "after_close", "when_finished"]
+CHOICES = {"keep": get_args(Keep), "feedback": get_args(Feedback), "solutions": get_args(Solutions)}
+
+# Too many seeds to try them all in practice, and few enough for a signed 64-bit integer.
+_SEED_BYTES = 7
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProblemDraft:
+    slug: str
+    exercise: str
+    points: float
+    # Left out, it is "per-student"; or "default" with a config, or if nothing can be generated.
+    variant: str | None = None
+    config: Config | None = None
+    ask: Literal["all"] | Sequence[str] | None = None
+    decimals: int | None = None
+    atol: float | None = None
+    rtol: float | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)
+    follow_through: float = 1.0
+
+    @property
+    def has_own_numbers(self) -> bool:
+        """A config may replace every generated number, so it counts as shared."""
+        return self.variant == PER_STUDENT and not self.config
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignedProblem(ProblemDraft):
+    id: int
+    seed: str = field(repr=False)
+    voided: Sequence[str] = ()
+
+    def numbers_for(self, plugin: Plugin, enrolment_id: int) -> Config:
+        """Draw a student's numbers. Their seed goes nowhere else: practice would accept it."""
+        variant: str | int = str(self.variant)
+        if variant == PER_STUDENT:
+            digest = hmac.digest(self.seed.encode(), str(enrolment_id).encode(), "sha256")
+            variant = int.from_bytes(digest[:_SEED_BYTES])
+        return plugin.configure(variant, self.config)
+
+    def rules(self, asked: Sequence[str] | None = None) -> Rules:
+        """Today's rules, on the steps that a worksheet asked if they are given."""
+        ask = asked or self.ask
+        return Rules(
+            ask="all" if ask == "all" else None if ask is None else tuple(ask),
+            decimals=self.decimals,
+            atol=self.atol,
+            rtol=self.rtol,
+            weights={**self.weights, **dict.fromkeys(self.voided, 0.0)},
+            follow_through=self.follow_through,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    slug: str
+    title: str
+    opens: datetime | None = None
+    due: datetime | None = None
+    # None follows `due`, wherever that moves.
+    closes: datetime | None = None
+    late_penalty: float = 0.0
+    max_attempts: int | None = None
+    keep: Keep = "best"
+    feedback: Feedback = "mistakes"
+    solutions: Solutions = "after_close"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignmentDraft(Policy):
+    """A time without an offset is in the course's zone."""
+
+    problems: Sequence[ProblemDraft]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment(Policy):
+    """It holds seeds and configurations. Students get an AssignmentView instead."""
+
+    id: int
+    course_id: int
+    revision: str
+    problems: tuple[AssignedProblem, ...]
+
+    @property
+    def points(self) -> float:
+        return sum(problem.points for problem in self.problems)
+
+    def problem(self, slug: str) -> AssignedProblem:
+        for problem in self.problems:
+            if problem.slug == slug:
+                return problem
+        raise NotFound(Message("This assignment has no problem called {slug}.", slug=slug))

@@ -1,0 +1,129 @@
+"""Checks a drafted assignment, fills in its defaults, and finds what to warn its author of."""
+
+import json
+from dataclasses import replace
+
+from grader.errors import AuthorError, InputError, Message
+from grader.services.assignments.model import (
+    CHOICES,
+    PER_STUDENT,
+    AssignedProblem,
+    AssignmentDraft,
+    ProblemDraft,
+)
+from grader.services.assignments.terms import order_faults
+from grader.services.checks import (
+    choice_fault,
+    data_fault,
+    in_utc,
+    range_fault,
+    refuse,
+    required_text_fault,
+    slug_fault,
+    text_fault,
+)
+from grader.services.exercises import DEFAULT_VARIANT, Posed, find_exercise, pose
+from grader.services.refusals import NotFound
+from grader.services.rows import from_row
+from grader.services.site import Site
+
+MAX_PROBLEMS = 100
+MAX_POINTS = 1_000_000
+MAX_ATTEMPTS = 1_000_000
+MAX_CONFIG = 100_000
+
+
+def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> AssignmentDraft:
+    """The draft with its times in UTC and its variants named. No solver is run."""
+    opens = in_utc("opens", draft.opens, timezone)
+    due = in_utc("due", draft.due, timezone)
+    closes = in_utc("closes", draft.closes, timezone)
+    refuse(
+        {
+            "slug": slug_fault(draft.slug),
+            "title": required_text_fault(draft.title),
+            "late_penalty": range_fault(draft.late_penalty, 0, 1),
+            "max_attempts": range_fault(draft.max_attempts, 1, MAX_ATTEMPTS),
+            **{name: choice_fault(getattr(draft, name), CHOICES[name]) for name in CHOICES},
+            **order_faults(opens, due, closes),
+            "problems": _list_fault(draft),
+            **{
+                f"problems.{index}.{field}": fault
+                for index, problem in enumerate(draft.problems)
+                for field, fault in _problem_faults(problem).items()
+            },
+        }
+    )
+    problems = tuple(_with_defaults(site, problem) for problem in draft.problems)
+    return replace(draft, opens=opens, due=due, closes=closes, problems=problems)
+
+
+def try_out(site: Site, index: int, problem: ProblemDraft) -> None:
+    """Pose the problem once, so that its author meets any fault in it before a student does."""
+    try:
+        _sample(site, problem)
+    except NotFound as error:
+        raise InputError({f"problems.{index}.exercise": error.message}) from None
+    except AuthorError as error:
+        broken = Message("The exercise fails on these numbers: {cause}", cause=error.cause)
+        raise InputError({f"problems.{index}.exercise": broken}) from None
+    except InputError as error:
+        located = {
+            f"problems.{index}.{'' if field in vars(problem) else 'config.'}{field}": cause
+            for field, cause in error.errors.items()
+        }
+        raise InputError(located) from None
+
+
+def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
+    try:
+        found = list(_sample(site, problem).problem.warnings())
+    except (NotFound, AuthorError, InputError):
+        found = [Message("The exercise is broken or missing, so attempts are kept unmarked.")]
+    if problem.variant != PER_STUDENT and not problem.config:
+        found.append(
+            Message(
+                "The answers to variant {variant} are public: anyone can try it in practice. "
+                "Use per-student numbers for work that counts.",
+                variant=problem.variant,
+            )
+        )
+    return [Message("Problem {slug}: {warning}", slug=problem.slug, warning=w) for w in found]
+
+
+def _sample(site: Site, draft: ProblemDraft) -> Posed:
+    plugin = find_exercise(site, draft.exercise)
+    problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=())
+    return pose(site, plugin, problem.numbers_for(plugin, 0), problem.rules())
+
+
+def _list_fault(draft: AssignmentDraft) -> Message | None:
+    if not 1 <= len(draft.problems) <= MAX_PROBLEMS:
+        return Message("An assignment has from 1 to {most} problems.", most=MAX_PROBLEMS)
+    if len({problem.slug for problem in draft.problems}) < len(draft.problems):
+        return Message("Two problems have the same slug.")
+    return None
+
+
+def _problem_faults(problem: ProblemDraft) -> dict[str, Message | None]:
+    return {
+        "slug": slug_fault(problem.slug),
+        "exercise": required_text_fault(problem.exercise),
+        "points": range_fault(problem.points, 0, MAX_POINTS),
+        "variant": text_fault(problem.variant),
+        "config": data_fault(problem.config) or text_fault(json.dumps(problem.config), MAX_CONFIG),
+        "ask": data_fault(problem.ask),
+        "weights": data_fault(problem.weights),
+    }
+
+
+def _with_defaults(site: Site, problem: ProblemDraft) -> ProblemDraft:
+    plugin = site.catalogue.find(problem.exercise)
+    fixed = problem.config or (plugin and not plugin.generates)
+    ask = problem.ask
+    return replace(
+        problem,
+        variant=problem.variant or (DEFAULT_VARIANT if fixed else PER_STUDENT),
+        config=problem.config or None,
+        ask=ask if ask is None or isinstance(ask, str) else list(ask),
+    )

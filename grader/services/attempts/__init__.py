@@ -1,0 +1,1 @@
+"""Taking, marking, storing and finding attempts."""

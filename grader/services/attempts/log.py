@@ -1,0 +1,67 @@
+"""The attempt log: pages of attempts, and one attempt with all that a dispute needs."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import false, or_, select
+
+from grader.errors import Message
+from grader.services.attempts.filters import Filters, matching
+from grader.services.attempts.marks import Mark
+from grader.services.attempts.model import Attempt
+from grader.services.attempts.store import as_attempt, load_attempts
+from grader.services.attempts.visibility import sight_of
+from grader.services.callers import Caller
+from grader.services.exercises import Config
+from grader.services.paging import FIRST_PAGE, Page, Paging
+from grader.services.refusals import NotFound
+from grader.services.rows import from_row
+from grader.services.site import Site
+from grader.storage.columns import LARGEST_ID
+from grader.storage.tables import attempts, marks, worksheets
+
+
+@dataclass(frozen=True)
+class AttemptDetail:
+    """`marks` holds keys, so it is None except for staff. Its last mark is the current one."""
+
+    attempt: Attempt
+    config: Config
+    marks: tuple[Mark, ...] | None
+
+
+def list_attempts(
+    site: Site, caller: Caller, filters: Filters, paging: Paging = FIRST_PAGE
+) -> Page[Attempt]:
+    """Newest first."""
+    with site.database.read() as connection:
+        sight = sight_of(connection, caller)
+        ids = {
+            found
+            for query in matching(connection, caller, sight, filters)
+            for found in connection.scalars(paging.newest_first(query, attempts.c.id))
+        }
+        rows = load_attempts(connection, sorted(ids)[-(paging.limit + 1) :])
+    return paging.page(rows, lambda row: as_attempt(row, as_staff=sight.is_staff_for(row)))
+
+
+def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
+    with site.database.read() as connection:
+        sight = sight_of(connection, caller)
+        visible = or_(false(), *sight.as_staff(), *sight.as_owner())
+        query = select(attempts.c.id).where(attempts.c.id == attempt_id, visible)
+        if not (0 < attempt_id <= LARGEST_ID and connection.scalar(query)):
+            raise NotFound(Message("There is no such attempt."))
+        [row] = load_attempts(connection, [attempt_id])
+        config = row.config
+        if config is None:
+            config = connection.scalar(
+                select(worksheets.c.config).where(
+                    worksheets.c.problem_id == row.problem_id,
+                    worksheets.c.enrolment_id == row.enrolment_id,
+                )
+            )
+        if not sight.is_staff_for(row):
+            return AttemptDetail(as_attempt(row, as_staff=False), config, None)
+        history = select(marks).where(marks.c.attempt_id == attempt_id).order_by(marks.c.id)
+        given = tuple(from_row(Mark, mark) for mark in connection.execute(history))
+    return AttemptDetail(as_attempt(row, as_staff=True), config, given)

@@ -1,0 +1,100 @@
+"""Attempts that count for nothing: a student's practice, and staff trying out a problem."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from grader.errors import Message
+from grader.services.assignments.store import Overtaken
+from grader.services.attempts.idempotency import Claim, claim, owner_key, replay, settle
+from grader.services.attempts.marks import Answers, mark_answers
+from grader.services.attempts.model import Attempt, Receipt
+from grader.services.attempts.store import answers_digest, check_answers, insert_attempt
+from grader.services.callers import Caller
+from grader.services.exercises import DEFAULT_VARIANT, Posed, pose_practice
+from grader.services.rate_limit import spend
+from grader.services.refusals import Forbidden
+from grader.services.rights import accesses, require_person
+from grader.services.site import Site
+
+
+def practise(
+    site: Site,
+    caller: Caller,
+    exercise: str,
+    answers: Answers,
+    variant: str = DEFAULT_VARIANT,
+    key: str | None = None,
+) -> Receipt:
+    """`key` is the client's idempotency key."""
+    now = site.clock()
+    require_person(caller)
+    posed = pose_practice(site, exercise, variant)
+    check_answers(answers)
+    claimed = claim(owner_key(caller.user_id, caller.enrolment_id), key, exercise, variant, answers)
+    with site.database.read() as connection:
+        while True:
+            with suppress(Overtaken):
+                return replay(connection, claimed) or store_practice(
+                    site, connection, caller, posed, variant, answers, claimed, now
+                )
+
+
+def store_practice(
+    site: Site,
+    connection: Connection,
+    caller: Caller,
+    posed: Posed,
+    variant: str | None,
+    answers: Answers,
+    claimed: Claim | None,
+    now: datetime,
+) -> Receipt:
+    """Someone who is confined to a course practises within it, as their enrolment."""
+    course = _confining_course(connection, caller)
+    mark = mark_answers(posed, answers, now)
+    with site.database.transaction(connection):
+        spend(
+            connection,
+            owner_key(caller.user_id, caller.enrolment_id),
+            site.settings.rate_limit,
+            now,
+        )
+        attempt_id = insert_attempt(
+            connection,
+            mark,
+            user_id=None if caller.is_confined else caller.user_id,
+            enrolment_id=caller.enrolment_id,
+            course_id=caller.course_id,
+            submitted_at=now,
+            exercise=posed.plugin.id,
+            exercise_version=mark.exercise_version,
+            digest=answers_digest(answers, mark),
+            answers=answers,
+            variant=variant,
+            config=posed.config,
+        )
+        settle(connection, claimed, attempt_id)
+    attempt = Attempt(
+        id=attempt_id,
+        username=caller.username,
+        exercise=posed.plugin.id,
+        exercise_version=mark.exercise_version,
+        course=course,
+        variant=variant,
+        answers=answers,
+        submitted_at=now,
+        score=mark.score,
+        first_error=mark.first_error,
+        steps=mark.steps,
+    )
+    return Receipt(attempt, is_new=True)
+
+
+def _confining_course(connection: Connection, caller: Caller) -> str | None:
+    if not caller.is_confined:
+        return None
+    for access in accesses(connection, caller):
+        return access.course.slug
+    raise Forbidden(Message("You are no longer in this course."))

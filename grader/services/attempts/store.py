@@ -1,0 +1,95 @@
+"""Writes attempts, and reads them back with their current marks."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, and_, func, insert, select
+
+from grader.errors import InputError, Message
+from grader.services.assignments.terms import extended, is_past
+from grader.services.attempts.marks import IS_CURRENT_MARK, Answers, Mark, insert_mark
+from grader.services.attempts.model import Attempt
+from grader.services.checks import character_fault, data_fault, refuse
+from grader.services.rows import from_row
+from grader.storage.statements import Prebuilt
+from grader.storage.tables import (
+    assignments,
+    attempts,
+    courses,
+    enrolments,
+    marks,
+    problems,
+    standings,
+    users,
+)
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+def digest(value: object) -> str:
+    return hashlib.blake2b(_canonical(value).encode(), digest_size=16).hexdigest()
+
+
+def check_answers(answers: Answers) -> None:
+    """What must hold even for an attempt that is stored without having been read."""
+    if not answers:
+        raise InputError({"answers": Message("Answer at least one step.")})
+    refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
+
+
+def answers_digest(answers: Answers, mark: Mark) -> str:
+    """The same for the same values, however they were typed."""
+    if mark.steps is None:
+        return digest(["as typed", answers])
+    return digest({name: step["read"] for name, step in mark.steps.items()})
+
+
+def insert_attempt(connection: Connection, mark: Mark, **values: object) -> int:
+    """`values` are columns of `attempts`; the others are null."""
+    attempt_id: int = _INSERT.first(connection, **_BLANK | values).id
+    insert_mark(connection, attempt_id, mark)
+    return attempt_id
+
+
+def load_attempts(connection: Connection, ids: Sequence[int]) -> list[Any]:
+    """Rows for `as_attempt`, newest first. Rights are the caller's to check."""
+    return list(
+        connection.execute(_WHOLE.where(attempts.c.id.in_(ids)).order_by(attempts.c.id.desc()))
+    )
+
+
+def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
+    late = is_past(extended(row.due, row.extended_due), row.submitted_at)
+    attempt = from_row(Attempt, row, late=late)
+    return attempt if as_staff or row.feedback is None else attempt.with_feedback(row.feedback)
+
+
+_BLANK: dict[str, object] = {column.name: None for column in attempts.c if column.name != "id"}
+_INSERT = Prebuilt(insert(attempts).returning(attempts.c.id))
+_WHOLE = (
+    select(
+        attempts,
+        *marks.c["score", "first_error", "steps"],
+        func.coalesce(enrolments.c.username, users.c.username).label("username"),
+        courses.c.slug.label("course"),
+        assignments.c.slug.label("assignment"),
+        *assignments.c["feedback", "due"],
+        standings.c.due.label("extended_due"),
+        problems.c.slug.label("problem"),
+    )
+    .join_from(attempts, marks, IS_CURRENT_MARK)
+    .outerjoin(users, users.c.id == attempts.c.user_id)
+    .outerjoin(enrolments, enrolments.c.id == attempts.c.enrolment_id)
+    .outerjoin(courses, courses.c.id == attempts.c.course_id)
+    .outerjoin(assignments, assignments.c.id == attempts.c.assignment_id)
+    .outerjoin(problems, problems.c.id == attempts.c.problem_id)
+    .outerjoin(
+        standings,
+        and_(
+            standings.c.assignment_id == attempts.c.assignment_id,
+            standings.c.enrolment_id == attempts.c.enrolment_id,
+        ),
+    )
+)

@@ -1,0 +1,171 @@
+"""Takes a student's attempt at a problem of an assignment.
+
+This is the path that deadline night tests. Marking happens before the transaction, which holds
+only what must be decided under the student's lock: repeats, limits and the new grade.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from grader.errors import AuthorError, Message
+from grader.services.assignments.showing import preview
+from grader.services.assignments.store import Overtaken
+from grader.services.assignments.terms import terms_of
+from grader.services.assignments.worksheets import (
+    Address,
+    Seat,
+    Student,
+    Worksheet,
+    draw_worksheet,
+    find_worksheet,
+    keep_worksheet,
+    pose_worksheet,
+    take_seat,
+)
+from grader.services.attempts.idempotency import Claim, claim, owner_key, repeat_of, replay, settle
+from grader.services.attempts.marks import Answers, Mark, mark_answers, unmarked
+from grader.services.attempts.model import Attempt, Receipt
+from grader.services.attempts.practice import store_practice
+from grader.services.attempts.store import answers_digest, check_answers, insert_attempt
+from grader.services.callers import Caller
+from grader.services.grades.changes import announce
+from grader.services.grades.records import Scored, lock_record
+from grader.services.rate_limit import spend
+from grader.services.refusals import Conflict
+from grader.services.rights import require_person
+from grader.services.site import Site
+
+
+@dataclass(frozen=True)
+class _Submission:
+    seat: Seat
+    student: Student
+    owner: str
+    answers: Answers
+    claimed: Claim | None
+    received_at: datetime
+
+
+def submit(
+    site: Site, caller: Caller, address: Address, answers: Answers, key: str | None = None
+) -> Receipt:
+    """`key` is the client's idempotency key. What staff submit is kept as their practice."""
+    now = site.clock()
+    with site.database.read() as connection:
+        while True:
+            with suppress(Overtaken):
+                return _submit(
+                    site,
+                    connection,
+                    take_seat(site, connection, caller, address),
+                    answers,
+                    key,
+                    now,
+                )
+
+
+def _submit(
+    site: Site, connection: Connection, seat: Seat, answers: Answers, key: str | None, now: datetime
+) -> Receipt:
+    caller, student = seat.access.caller, seat.student
+    check_answers(answers)
+    if student is None:
+        require_person(caller)
+        owner = owner_key(caller.user_id, caller.enrolment_id)
+    else:
+        owner = owner_key(student.user_id, student.enrolment_id)
+    claimed = claim(owner, key, seat.problem.id, answers)
+    if earlier := replay(connection, claimed):
+        return earlier
+    if student is None:
+        posed = preview(site, seat).posed
+        return store_practice(site, connection, _within(seat), posed, None, answers, claimed, now)
+    terms, stored = find_worksheet(connection, seat, student)
+    terms.require_open(now)
+    worksheet = stored or draw_worksheet(site, seat.problem, student.enrolment_id)
+    if stored is None:
+        keep_worksheet(site, connection, seat, student, worksheet, now)
+    mark = _mark(site, seat, worksheet, answers, now)
+    with site.database.transaction(connection):
+        return _store(
+            site, connection, _Submission(seat, student, owner, answers, claimed, now), mark
+        )
+
+
+def _within(seat: Seat) -> Caller:
+    """Staff try a problem as their enrolment, or the staff of their other courses would see it."""
+    access = seat.access
+    if access.enrolment_id is None or access.username is None:
+        return access.caller
+    inside: dict[str, Any] = {"course_id": access.course.id, "enrolment_id": access.enrolment_id}
+    return replace(access.caller, username=access.username, **inside)
+
+
+def _mark(site: Site, seat: Seat, worksheet: Worksheet, answers: Answers, now: datetime) -> Mark:
+    try:
+        posed = pose_worksheet(site, seat.problem, worksheet)
+    except AuthorError as error:
+        plugin = site.catalogue.find(seat.problem.exercise)
+        return unmarked(error, plugin.version if plugin else 0, now)
+    return mark_answers(posed, answers, now)
+
+
+def _store(site: Site, connection: Connection, submission: _Submission, mark: Mark) -> Receipt:
+    seat, now = submission.seat, submission.received_at
+    record = lock_record(connection, seat.assignment, submission.student.enrolment_id)
+    digest = answers_digest(submission.answers, mark)
+    earlier = record.attempts_at(seat.problem.id)
+    if earlier and earlier[-1].digest == digest:
+        settle(connection, submission.claimed, earlier[-1].id)
+        return repeat_of(connection, earlier[-1].id)
+    terms = terms_of(seat.assignment, record.extension)
+    if terms.attempts_left(record.attempts_used(seat.problem.id)) == 0:
+        if twin := replay(connection, submission.claimed):
+            return twin
+        raise Conflict(Message("You have no attempt left at this problem."))
+    spend(connection, submission.owner, site.settings.rate_limit, now)
+    attempt = _insert(connection, submission, mark, digest, terms.is_late(now))
+    settle(connection, submission.claimed, attempt.id)
+    new = Scored(attempt.id, seat.problem.id, now, digest, mark.score)
+    record = replace(record, attempts=(*record.attempts, new))
+    announce(connection, seat.assignment, record, "attempt", now)
+    return Receipt(attempt.with_feedback(seat.assignment.feedback), is_new=True)
+
+
+def _insert(
+    connection: Connection, submission: _Submission, mark: Mark, digest: str, late: bool
+) -> Attempt:
+    seat, caller = submission.seat, submission.seat.access.caller
+    facts: dict[str, Any] = {
+        "exercise": seat.problem.exercise,
+        "exercise_version": mark.exercise_version,
+        "answers": submission.answers,
+        "submitted_at": submission.received_at,
+        "submitted_by": None if caller.scopes is None else caller.username,
+    }
+    attempt_id = insert_attempt(
+        connection,
+        mark,
+        enrolment_id=submission.student.enrolment_id,
+        course_id=seat.assignment.course_id,
+        assignment_id=seat.assignment.id,
+        problem_id=seat.problem.id,
+        digest=digest,
+        **facts,
+    )
+    return Attempt(
+        id=attempt_id,
+        username=submission.student.username,
+        course=seat.access.course.slug,
+        assignment=seat.assignment.slug,
+        problem=seat.problem.slug,
+        late=late,
+        score=mark.score,
+        first_error=mark.first_error,
+        steps=mark.steps,
+        **facts,
+    )

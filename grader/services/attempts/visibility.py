@@ -1,0 +1,58 @@
+"""Whose attempts a caller may see, and whether as staff or as their owner."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, select, true
+
+from grader.services.callers import Caller
+from grader.services.rights import Right, accesses
+from grader.storage.tables import attempts, enrolments
+
+
+@dataclass(frozen=True)
+class Sight:
+    everything: bool
+    # The caller's own practice and enrolments.
+    user_id: int | None
+    enrolment_ids: tuple[int, ...]
+    # Where the caller is staff, and whether that also shows the practice of those who joined.
+    course_ids: tuple[int, ...]
+    members_practice: bool
+
+    def as_staff(self) -> list[ColumnElement[bool]]:
+        """Conditions on `attempts`, any of which shows an attempt. Each fits one index."""
+        if self.everything:
+            return [true()]
+        sources = [attempts.c.course_id == course_id for course_id in self.course_ids]
+        if self.members_practice and self.course_ids:
+            joined = select(enrolments.c.user_id).where(
+                enrolments.c.course_id.in_(self.course_ids), enrolments.c.dropped_at.is_(None)
+            )
+            sources.append(attempts.c.user_id.in_(joined))
+        return sources
+
+    def as_owner(self) -> list[ColumnElement[bool]]:
+        sources = [attempts.c.enrolment_id == own for own in self.enrolment_ids]
+        if self.user_id is not None:
+            sources.append(attempts.c.user_id == self.user_id)
+        return sources
+
+    def is_staff_for(self, attempt: Any) -> bool:
+        """For a row of `attempts` that is known to be visible."""
+        if self.everything or attempt.course_id in self.course_ids:
+            return True
+        return attempt.user_id not in (None, self.user_id)
+
+
+def sight_of(connection: Connection, caller: Caller) -> Sight:
+    if caller.is_admin:
+        return Sight(True, None, (), (), True)
+    seen = accesses(connection, caller)
+    taught = tuple(access.course.id for access in seen if access.may(Right.VIEW_WORK))
+    if caller.is_confined:
+        own = (a.enrolment_id for a in seen if a.enrolment_id and caller.scopes is None)
+        return Sight(False, None, tuple(own), taught, False)
+    # A student who is dropped keeps sight of their own work.
+    ever = select(enrolments.c.id).where(enrolments.c.user_id == bindparam("who", caller.user_id))
+    return Sight(False, caller.user_id, tuple(connection.scalars(ever)), taught, True)

@@ -1,0 +1,154 @@
+"""The one place that decides who may do what."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, select
+
+from grader.errors import Message
+from grader.services.callers import Caller, Scope, SiteRole
+from grader.services.refusals import Forbidden, NotFound
+from grader.storage.statements import Prebuilt
+from grader.storage.tables import courses, enrolments
+
+
+class Right(Enum):
+    VIEW_COURSE = auto()
+    SUBMIT = auto()  # one's own work, for a grade
+    ACT_FOR_STUDENTS = auto()
+    VIEW_ROSTER = auto()
+    EDIT_ROSTER = auto()  # students only
+    ISSUE_SIGN_IN_LINKS = auto()
+    VIEW_ASSIGNMENTS = auto()  # with their numbers and solutions, at any time
+    EDIT_ASSIGNMENTS = auto()
+    VIEW_WORK = auto()  # everyone's attempts, keys and grades
+    GRANT_EXTENSIONS = auto()
+    CHANGE_GRADES = auto()  # override, excuse, regrade, void
+    MANAGE_COURSE = auto()  # its settings, staff, tokens and audit log
+
+
+_TA = {
+    Right.VIEW_COURSE,
+    Right.VIEW_ROSTER,
+    Right.VIEW_ASSIGNMENTS,
+    Right.VIEW_WORK,
+    Right.GRANT_EXTENSIONS,
+}
+_BY_ROLE = {
+    "student": frozenset({Right.VIEW_COURSE, Right.SUBMIT}),
+    "ta": frozenset(_TA),
+    "instructor": frozenset(Right) - {Right.SUBMIT},
+}
+_BY_SCOPE = {
+    Scope.ROSTER: {Right.VIEW_ROSTER, Right.EDIT_ROSTER},
+    Scope.ASSIGNMENTS: {Right.VIEW_ASSIGNMENTS, Right.EDIT_ASSIGNMENTS, Right.GRANT_EXTENSIONS},
+    Scope.SUBMIT: {Right.ACT_FOR_STUDENTS},
+    Scope.GRADES: {Right.VIEW_WORK},
+    Scope.SIGN_IN: {Right.ISSUE_SIGN_IN_LINKS},
+}
+
+
+@dataclass(frozen=True)
+class Course:
+    id: int
+    slug: str
+    title: str
+    timezone: str
+
+
+@dataclass(frozen=True)
+class Access:
+    """A caller in one course. An administrator may have no enrolment, username or role there."""
+
+    caller: Caller
+    course: Course
+    enrolment_id: int | None
+    username: str | None
+    role: str | None
+    rights: frozenset[Right]
+
+    def may(self, right: Right) -> bool:
+        return right in self.rights
+
+    def require(self, right: Right) -> None:
+        if right not in self.rights:
+            raise Forbidden(Message("You do not have the right to do this in this course."))
+
+
+def authorize(connection: Connection, caller: Caller, slug: str, right: Right) -> Access:
+    """NotFound for an outsider, and Forbidden for a member who lacks the right."""
+    statement, who = (_AS_ENROLMENT, caller.enrolment_id)
+    if who is None:
+        statement, who = _AS_ACCOUNT, caller.user_id
+    row = statement.first(connection, slug=slug, who=who)
+    access = None if row is None else _access(caller, row)
+    if access is None:
+        raise NotFound(Message("You have no course called {slug}.", slug=slug))
+    access.require(right)
+    return access
+
+
+def accesses(connection: Connection, caller: Caller) -> list[Access]:
+    """Every course that the caller can open, oldest first."""
+    if caller.enrolment_id is None:
+        query = _courses_with(enrolments.c.user_id == bindparam("who", caller.user_id))
+    else:
+        query = _courses_with(enrolments.c.id == caller.enrolment_id)
+    if caller.role is not SiteRole.ADMIN:
+        query = query.where(enrolments.c.id.is_not(None))
+    rows = connection.execute(query.order_by(courses.c.id))
+    return [access for row in rows if (access := _access(caller, row))]
+
+
+def require_account(caller: Caller) -> int:
+    """The caller's user id, for what reaches beyond one course, such as a personal token."""
+    if caller.user_id is None or caller.is_confined:
+        raise Forbidden(Message("This needs your own account, not access to a single course."))
+    return caller.user_id
+
+
+def require_person(caller: Caller) -> None:
+    if caller.scopes is not None:
+        raise Forbidden(Message("An integration token cannot do this."))
+
+
+def require_admin(caller: Caller) -> None:
+    if not caller.is_admin:
+        raise Forbidden(Message("Only an administrator can do this."))
+
+
+def may_create_courses(caller: Caller) -> bool:
+    return caller.role is not SiteRole.STUDENT and not caller.is_confined
+
+
+def _access(caller: Caller, row: Any) -> Access | None:
+    if caller.is_confined and caller.course_id != row.id:
+        return None
+    rights = _BY_ROLE.get(row.role, frozenset())
+    if caller.role is SiteRole.ADMIN and caller.enrolment_id is None:
+        rights |= _BY_ROLE["instructor"]
+    if not rights:
+        return None
+    if caller.scopes is None:
+        rights -= {Right.ACT_FOR_STUDENTS}
+    else:
+        rights &= {Right.VIEW_COURSE}.union(*(_BY_SCOPE[scope] for scope in caller.scopes))
+    course = Course(row.id, row.slug, row.title, row.timezone)
+    return Access(caller, course, row.enrolment_id, row.username, row.role, rights)
+
+
+def _courses_with(is_caller: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    enrolled = and_(
+        enrolments.c.course_id == courses.c.id, is_caller, enrolments.c.dropped_at.is_(None)
+    )
+    return select(
+        *courses.c["id", "slug", "title", "timezone"],
+        enrolments.c.id.label("enrolment_id"),
+        *enrolments.c["username", "role"],
+    ).outerjoin_from(courses, enrolments, enrolled)
+
+
+_NAMED = courses.c.slug == bindparam("slug")
+_AS_ACCOUNT = Prebuilt(_courses_with(enrolments.c.user_id == bindparam("who")).where(_NAMED))
+_AS_ENROLMENT = Prebuilt(_courses_with(enrolments.c.id == bindparam("who")).where(_NAMED))
