@@ -6,6 +6,7 @@ from typing import NoReturn
 import click
 
 from grader.errors import AuthorError, InputError, OperatorError
+from grader.services.refusals import Refusal
 
 # A module is imported only when its command runs, so that marking a file never loads a server.
 # Each exposes a click command with the module's own name.
@@ -38,6 +39,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             _fail(ctx, 2, *(f"{field}: {cause}" for field, cause in error.errors.items()))
+        except Refusal as error:
+            _fail(ctx, 2, str(error))
         except (AuthorError, OperatorError) as error:
             _fail(ctx, 1, str(error))
 

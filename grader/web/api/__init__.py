@@ -1,0 +1,36 @@
+"""The REST API, and the OpenAPI document that is made from its schemas."""
+
+from importlib.metadata import version
+
+from flask import Flask
+from flask_smorest import Api
+
+from grader.web.api import assignments, attempts, courses, exercises, grades, roster, tokens
+from grader.web.api.routes import PREFIX
+
+MODULES = (exercises, attempts, courses, roster, assignments, grades, tokens)
+
+_ABOUT = (
+    "Marks neural networks worked by hand, step by step. Errors are RFC 9457 problem details. "
+    "To read on in a list, send its `next` as `cursor`. Times in replies are UTC."
+)
+
+
+class _Api(Api):  # type: ignore[misc]
+    DEFAULT_ERROR_RESPONSE_NAME = None
+
+    def _register_error_handlers(self) -> None:
+        """The application has one handler for all errors."""
+
+
+def register_api(app: Flask) -> None:
+    app.config.update(
+        API_TITLE="stepwise-grader",
+        API_VERSION=version("stepwise-grader"),
+        OPENAPI_VERSION="3.1.0",
+        OPENAPI_URL_PREFIX=PREFIX,
+    )
+    api = _Api(app, spec_kwargs={"info": {"description": _ABOUT}, "security": [{"token": []}]})
+    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    for module in MODULES:
+        api.register_blueprint(module.routes.blueprint)

@@ -1,0 +1,74 @@
+"""Routes for assignments, and for a student's own problems."""
+
+from grader.services.assignments import editing, showing, viewing
+from grader.services.assignments.model import AssignmentDraft
+from grader.services.assignments.worksheets import Address
+from grader.web.api.courses import COURSE
+from grader.web.api.exercises import describe
+from grader.web.api.routes import Call, Routes
+from grader.web.api.schemas.assignments import (
+    ActingQuerySchema,
+    AssignmentChangesSchema,
+    AssignmentSchema,
+    NewAssignmentSchema,
+    OwnProblemSchema,
+    ProblemQuerySchema,
+    SolutionSchema,
+)
+from grader.web.api.schemas.basics import PagingSchema, page_of
+
+routes = Routes("assignments", "Assignments and their problems.")
+
+ASSIGNMENTS = f"{COURSE}/assignments"
+ASSIGNMENT = f"{ASSIGNMENTS}/<assignment>"
+PROBLEM = f"{ASSIGNMENT}/problems/<problem>"
+
+
+@routes.add("GET", ASSIGNMENTS, query=PagingSchema, reply=page_of(AssignmentSchema))
+def list_assignments(call: Call, course: str) -> object:
+    """List a course's assignments; for a student, with their own deadlines and grades"""
+    return call.paging.page_of_list(viewing.list_assignments(call.site, call.caller, course))
+
+
+@routes.add("POST", ASSIGNMENTS, body=NewAssignmentSchema, reply=AssignmentSchema, status=201)
+def create_assignment(call: Call, course: str) -> object:
+    """Create an assignment"""
+    return editing.create_assignment(call.site, call.caller, course, AssignmentDraft(**call.body))
+
+
+@routes.add("GET", ASSIGNMENT, reply=AssignmentSchema)
+def get_assignment(call: Call, course: str, assignment: str) -> object:
+    """Get an assignment"""
+    return viewing.view_assignment(call.site, call.caller, course, assignment)
+
+
+@routes.add("PATCH", ASSIGNMENT, body=AssignmentChangesSchema, reply=AssignmentSchema)
+def change_assignment(call: Call, course: str, assignment: str) -> object:
+    """Change an assignment
+
+    409 if it would change the exercise, numbers or steps of a problem that a student has seen.
+    """
+    reason = call.body.pop("reason", None)
+    return editing.change_assignment(call.site, call.caller, course, assignment, call.body, reason)
+
+
+@routes.add("DELETE", ASSIGNMENT, status=204)
+def delete_assignment(call: Call, course: str, assignment: str) -> None:
+    """Delete an assignment that has no attempts or grades"""
+    editing.delete_assignment(call.site, call.caller, course, assignment)
+
+
+@routes.add("GET", PROBLEM, query=ProblemQuerySchema, reply=OwnProblemSchema)
+def get_problem(call: Call, **path: str) -> object:
+    """Get the caller's own numbers for a problem"""
+    address = Address(**path, username=call.query.get("username"))
+    view = showing.show_problem(call.site, call.caller, address)
+    described = describe(view.posed, call.query["language"])
+    return vars(view) | described | {"attempts_left": view.attempts_left}
+
+
+@routes.add("GET", f"{PROBLEM}/solution", query=ActingQuerySchema, reply=SolutionSchema)
+def get_solution(call: Call, **path: str) -> object:
+    """Get the solution on the caller's own numbers; 403 while it is hidden"""
+    posed = showing.show_solution(call.site, call.caller, Address(**path, **call.query)).posed
+    return {"config": posed.config, "solution": posed.problem.solution()}

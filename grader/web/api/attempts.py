@@ -1,0 +1,106 @@
+"""Routes for submitting answers and reading the attempt log.
+
+Attempts are written out directly: dumping their steps through a schema would cost more than
+marking them. The schemas still document these replies, and a test holds the two together.
+"""
+
+from flask import Response, request
+
+from grader.services.assignments.worksheets import Address
+from grader.services.attempts import log, practice, submitting
+from grader.services.attempts.filters import Filters
+from grader.services.attempts.idempotency import FIELD, MAX_KEY
+from grader.services.attempts.model import Attempt, Receipt
+from grader.services.exercises import DEFAULT_VARIANT
+from grader.web.api.assignments import PROBLEM
+from grader.web.api.json_io import json_reply
+from grader.web.api.routes import PREFIX, Call, Routes, content
+from grader.web.api.schemas.assignments import ActingQuerySchema
+from grader.web.api.schemas.attempts import (
+    AttemptDetailSchema,
+    AttemptQuerySchema,
+    AttemptSchema,
+    PracticeSubmissionSchema,
+    SubmissionSchema,
+)
+from grader.web.api.schemas.basics import PagingSchema, page_of
+
+routes = Routes("attempts", "Submitting answers, and the log of attempts.")
+
+_REPEATABLE = {
+    "parameters": [
+        {
+            "in": "header",
+            "name": FIELD,
+            "description": "The same key and body give the first attempt again.",
+            "schema": {"type": "string", "maxLength": MAX_KEY},
+        }
+    ],
+    "responses": {200: {"description": "A repeat: the earlier attempt.", **content(AttemptSchema)}},
+}
+
+
+@routes.add(
+    "POST",
+    "/exercises/<exercise>/attempts",
+    body=PracticeSubmissionSchema,
+    reply=AttemptSchema,
+    status=201,
+    doc=_REPEATABLE,
+)
+def practise(call: Call, exercise: str) -> Response:
+    """Submit answers for practice"""
+    answers, variant = call.body["answers"], call.body["variant"] or DEFAULT_VARIANT
+    key = request.headers.get(FIELD)
+    return _receipt(practice.practise(call.site, call.caller, exercise, answers, variant, key))
+
+
+@routes.add(
+    "POST",
+    f"{PROBLEM}/attempts",
+    body=SubmissionSchema,
+    query=ActingQuerySchema,
+    reply=AttemptSchema,
+    status=201,
+    doc=_REPEATABLE,
+)
+def submit(call: Call, **path: str) -> Response:
+    """Submit answers to a problem of an assignment
+
+    403 when the assignment is not open, and 409 when no attempt is left. The same values as the
+    student's latest attempt at the problem are a repeat, and use no attempt.
+    """
+    address = Address(**path, **call.query)
+    key = request.headers.get(FIELD)
+    return _receipt(submitting.submit(call.site, call.caller, address, call.body["answers"], key))
+
+
+@routes.add("GET", "/attempts", query=AttemptQuerySchema, reply=page_of(AttemptSchema))
+def list_attempts(call: Call) -> Response:
+    """List the attempts that the caller may see, newest first"""
+    paging_fields = PagingSchema().fields
+    filters = Filters(**{name: v for name, v in call.query.items() if name not in paging_fields})
+    page = log.list_attempts(call.site, call.caller, filters, call.paging)
+    return json_reply({"items": [attempt_json(item) for item in page.items], "next": page.next})
+
+
+@routes.add("GET", "/attempts/<int:attempt_id>", reply=AttemptDetailSchema)
+def get_attempt(call: Call, attempt_id: int) -> Response:
+    """Get an attempt; for staff, with every mark and its key"""
+    detail = log.view_attempt(call.site, call.caller, attempt_id)
+    body = attempt_json(detail.attempt) | {"config": detail.config}
+    if detail.marks is not None:
+        body["marks"] = [vars(m) | {"marked_at": m.marked_at.isoformat()} for m in detail.marks]
+    return json_reply(body)
+
+
+def attempt_json(attempt: Attempt) -> dict[str, object]:
+    return vars(attempt) | {
+        "submitted_at": attempt.submitted_at.isoformat(),
+        "status": attempt.status,
+    }
+
+
+def _receipt(receipt: Receipt) -> Response:
+    location = {"Location": f"{request.script_root}{PREFIX}/attempts/{receipt.attempt.id}"}
+    return json_reply(attempt_json(receipt.attempt), 201 if receipt.is_new else 200, location)

@@ -1,0 +1,124 @@
+"""Declares a route once, and gets from that its sign-in, parsing, reply and documentation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+from flask import Response, request
+from flask_smorest import Blueprint
+from marshmallow import EXCLUDE, Schema
+
+from grader.errors import Message
+from grader.services.callers import Caller
+from grader.services.paging import Paging
+from grader.services.refusals import NotSignedIn
+from grader.services.site import Site
+from grader.services.tokens import authenticate
+from grader.web.api.json_io import JSON, json_body, json_reply, load
+from grader.web.api.problem_details import PROBLEM_JSON, ProblemDetailsSchema
+from grader.web.context import current_site
+
+PREFIX = "/api/v1"
+View = Callable[..., object]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A view's first argument. `body` and `query` are what the route's schemas loaded."""
+
+    site: Site
+    caller: Caller
+    body: Any
+    query: dict[str, Any]
+
+    @property
+    def paging(self) -> Paging:
+        return Paging(self.query.get("cursor"), self.query["limit"])
+
+
+class Routes:
+    """The routes of one subject. Every one of them needs a token."""
+
+    def __init__(self, name: str, description: str) -> None:
+        self.blueprint = Blueprint(name, __name__, url_prefix=PREFIX, description=description)
+
+    def add(
+        self,
+        method: str,
+        rule: str,
+        *,
+        body: type[Schema] | None = None,
+        query: type[Schema] | None = None,
+        reply: type[Schema] | None = None,
+        status: int = 200,
+        doc: Mapping[str, object] | None = None,
+    ) -> Callable[[View], View]:
+        """The view returns what `reply` dumps, or a Response, which `reply` then only documents.
+
+        Its docstring is the operation's summary, and `doc` is merged into the operation.
+        """
+        body_schema = body() if body else None
+        query_schema = query(unknown=EXCLUDE) if query else None
+        reply_schema = reply() if reply else None
+
+        def register(view: View) -> View:
+            @wraps(view)
+            def serve(**path: object) -> Response:
+                site = current_site()
+                caller = _caller(site)
+                asked = load(query_schema, request.args.to_dict()) if query_schema else {}
+                sent = load(body_schema, json_body()) if body_schema else None
+                answer = view(Call(site, caller, sent, asked), **path)
+                if isinstance(answer, Response):
+                    return answer
+                if reply_schema is None:
+                    return Response(status=status)
+                return json_reply(reply_schema.dump(answer), status)
+
+            operation = _operation(view.__name__, body, query, reply, status, doc or {})
+            self.blueprint.add_url_rule(
+                rule, view_func=Blueprint.doc(**operation)(serve), methods=[method]
+            )
+            return view
+
+        return register
+
+
+def content(schema: object, kind: str = JSON) -> dict[str, object]:
+    return {"content": {kind: {"schema": schema}}}
+
+
+def _caller(site: Site) -> Caller:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise NotSignedIn(Message("Send an API token in the header Authorization: Bearer TOKEN."))
+    return authenticate(site, secret.strip())
+
+
+def _operation(
+    name: str,
+    body: type[Schema] | None,
+    query: type[Schema] | None,
+    reply: type[Schema] | None,
+    status: int,
+    more: Mapping[str, Any],
+) -> dict[str, object]:
+    done = HTTPStatus(status)
+    problem = content(ProblemDetailsSchema, PROBLEM_JSON)
+    return {
+        "operationId": name,
+        **({"requestBody": {"required": True, **content(body)}} if body else {}),
+        **more,
+        "parameters": [
+            *([{"in": "query", "schema": query}] if query else []),
+            *more.get("parameters", ()),
+        ],
+        "responses": {
+            done.value: {"description": done.phrase, **(content(reply) if reply else {})},
+            "4XX": {"description": "Refused. Nothing was changed.", **problem},
+            "503": {"description": "The database or the exercise is not available.", **problem},
+            **more.get("responses", {}),
+        },
+    }

@@ -1,0 +1,1 @@
+"""The shapes of bodies and replies. They check types; services check values."""

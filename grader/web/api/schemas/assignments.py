@@ -1,0 +1,112 @@
+"""Assignments and their problems."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, post_load, pre_load
+
+from grader.services.assignments.model import CHOICES, ProblemDraft
+from grader.web.api.schemas.basics import Time, Variant, about, reason, slug
+from grader.web.api.schemas.exercises import LanguageQuerySchema, PosedSchema
+from grader.web.api.schemas.grades import GradeSchema, TermsSchema
+
+
+class EditableSchema(Schema):
+    """What a GET gave can be changed and sent back: fields that only replies have are skipped."""
+
+    reply_only: tuple[str, ...] = ()
+
+    @pre_load
+    def skip_reply_only(self, data: object, **_: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if name not in self.reply_only}
+
+
+class ProblemDraftSchema(EditableSchema):
+    reply_only = ("voided",)
+
+    slug = slug("forward")
+    exercise = fields.String(required=True, metadata=about("An id from /exercises."))
+    points = fields.Float(required=True, metadata=about(example=10))
+    variant = Variant("per-student, a preset or a seed.", allow_none=True)
+    config = fields.Dict(allow_none=True, metadata=about("Replaces the variant's numbers, by key."))
+    ask = fields.Raw(allow_none=True, metadata=about('Step names, or "all".', "all"))
+    decimals = fields.Integer(strict=True, allow_none=True, metadata=about(example=3))
+    atol = fields.Float(allow_none=True, metadata=about("Instead of the tolerance from rounding."))
+    rtol = fields.Float(allow_none=True)
+    weights = fields.Dict(metadata=about("By step. A step that is left out weighs 1."))
+    follow_through = fields.Float(metadata=about("Credit for a follow-through cell, 0 to 1.", 1))
+
+    @post_load
+    def as_draft(self, data: dict[str, Any], **_: object) -> ProblemDraft:
+        return ProblemDraft(**data)
+
+
+class AssignmentFieldsSchema(EditableSchema):
+    reply_only = ("points", "warnings", "grade")
+
+    slug = slug("week-1", required=False)
+    title = fields.String()
+    opens = Time(allow_none=True, metadata=about("Without an offset: in the course's zone."))
+    due = Time(allow_none=True, metadata=about(example="2030-01-31T23:59:00+08:00"))
+    closes = Time(allow_none=True, metadata=about("By default when it is due."))
+    late_penalty = fields.Float(metadata=about("The share that a late attempt loses.", 0.2))
+    max_attempts = fields.Integer(strict=True, allow_none=True, metadata=about("Per problem.", 3))
+    keep = fields.String(metadata=about(enum=list(CHOICES["keep"])))
+    feedback = fields.String(metadata=about(enum=list(CHOICES["feedback"])))
+    solutions = fields.String(metadata=about(enum=list(CHOICES["solutions"])))
+    problems = fields.List(fields.Nested(ProblemDraftSchema), metadata=about("The whole list."))
+
+
+class AssignmentChangesSchema(AssignmentFieldsSchema):
+    reason = reason()
+
+
+class NewAssignmentSchema(AssignmentFieldsSchema):
+    slug = slug("week-1")
+    title = fields.String(required=True, metadata=about(example="The forward pass"))
+    problems = fields.List(fields.Nested(ProblemDraftSchema), required=True)
+
+
+class AssignedProblemSchema(ProblemDraftSchema):
+    """A student gets `slug`, `exercise` and `points` only."""
+
+    voided = fields.List(fields.String(), metadata=about("Steps that no longer count."))
+
+
+class AssignmentSchema(TermsSchema):
+    slug = fields.String(required=True, attribute="policy.slug")
+    title = fields.String(required=True, attribute="policy.title")
+    late_penalty = fields.Float(required=True, attribute="policy.late_penalty")
+    keep = fields.String(required=True, attribute="policy.keep")
+    feedback = fields.String(required=True, attribute="policy.feedback")
+    solutions = fields.String(required=True, attribute="policy.solutions")
+    points = fields.Float(required=True)
+    problems = fields.List(fields.Nested(AssignedProblemSchema), required=True)
+    warnings = fields.List(fields.String(), required=True, metadata=about("For staff."))
+    grade = fields.Nested(
+        GradeSchema, required=True, allow_none=True, metadata=about("A student's own.")
+    )
+
+
+class ActingQuerySchema(Schema):
+    username = fields.String(metadata=about("The student whom an integration token acts for."))
+
+
+class ProblemQuerySchema(ActingQuerySchema, LanguageQuerySchema):
+    pass
+
+
+class OwnProblemSchema(PosedSchema, TermsSchema):
+    slug = fields.String(required=True)
+    points = fields.Float(required=True)
+    attempts_used = fields.Integer(required=True)
+    attempts_left = fields.Integer(required=True, allow_none=True)
+    can_submit = fields.Boolean(required=True)
+    solution_visible = fields.Boolean(required=True)
+    preview = fields.Boolean(required=True, metadata=about("Staff get sample numbers."))
+
+
+class SolutionSchema(Schema):
+    config = fields.Dict(required=True)
+    solution = fields.Dict(required=True, metadata=about(example={"z": [1, -1], "y": [3]}))

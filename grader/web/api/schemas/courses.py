@@ -1,0 +1,88 @@
+"""Courses, their members and their audit logs."""
+
+from marshmallow import Schema, fields
+
+from grader.services.roster.importing import ACTIONS
+from grader.services.roster.model import ROLES
+from grader.web.api.schemas.basics import PagingSchema, about, slug, text_or_null
+
+
+class CourseChangesSchema(Schema):
+    title = fields.String(metadata=about(example="Neural networks by hand"))
+    timezone = fields.String(metadata=about("An IANA name.", "Asia/Shanghai"))
+
+
+class NewCourseSchema(Schema):
+    slug = slug("nn-101")
+    title = fields.String(required=True, metadata=about(example="Neural networks by hand"))
+    timezone = fields.String(load_default="UTC", metadata=about("An IANA name.", "Asia/Shanghai"))
+
+
+class CourseSchema(Schema):
+    slug = fields.String(required=True, attribute="course.slug")
+    title = fields.String(required=True, attribute="course.title")
+    timezone = fields.String(required=True, attribute="course.timezone")
+    role = text_or_null("The caller's. Null for an administrator who is not a member.", "student")
+
+
+class AuditEntrySchema(Schema):
+    id = fields.Integer(required=True)
+    created_at = fields.DateTime(required=True)
+    actor = fields.String(required=True)
+    action = fields.String(required=True, metadata=about(example="override.changed"))
+    assignment = text_or_null()
+    username = text_or_null("Whom it concerns.")
+    details = fields.Dict(required=True, metadata=about(example={"override": {"from": 5, "to": 8}}))
+    reason = text_or_null()
+
+
+class MemberDetailsSchema(Schema):
+    """A detail that is left out or null stays as it is, and empty text clears it."""
+
+    role = fields.String(metadata=about("A new member is a student by default.", enum=list(ROLES)))
+    name = fields.String(allow_none=True, metadata=about(example="Ada Lovelace"))
+    email = fields.String(allow_none=True, metadata=about(example="ada@example.edu"))
+    student_number = fields.String(allow_none=True, metadata=about(example="0071"))
+    lms_id = fields.String(
+        allow_none=True, metadata=about("The LMS's own id for the user.", "4711")
+    )
+
+
+class PersonSchema(Schema):
+    username = fields.String(required=True, metadata=about(example="ada"))
+    role = fields.String(required=True, metadata=about(enum=list(ROLES)))
+    name = text_or_null(example="Ada Lovelace")
+    email = text_or_null(example="ada@example.edu")
+    student_number = text_or_null(example="0071")
+    lms_id = text_or_null(example="4711")
+
+
+class MemberSchema(PersonSchema):
+    joined = fields.Boolean(
+        required=True, metadata=about("Whether an account has joined this row.")
+    )
+    dropped_at = fields.DateTime(required=True, allow_none=True)
+
+
+class RosterQuerySchema(PagingSchema):
+    dropped = fields.Boolean(load_default=False, metadata=about("List the dropped instead."))
+
+
+class ImportQuerySchema(Schema):
+    dry_run = fields.Boolean(load_default=False, metadata=about("Preview, and change nothing."))
+    drop_missing = fields.Boolean(
+        load_default=False, metadata=about("Drop the students whom the file does not list.")
+    )
+
+
+class RosterChangeSchema(Schema):
+    action = fields.String(required=True, metadata=about(enum=list(ACTIONS)))
+    person = fields.Nested(PersonSchema, required=True, attribute="after")
+
+
+class ImportSchema(Schema):
+    dry_run = fields.Boolean(required=True)
+    counts = fields.Dict(
+        values=fields.Integer(), required=True, metadata=about(example=dict.fromkeys(ACTIONS, 0))
+    )
+    changes = fields.List(fields.Nested(RosterChangeSchema), required=True)

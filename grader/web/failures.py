@@ -1,0 +1,70 @@
+"""Gives every error its HTTP status and its words, whether a script or a person will read them."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from flask import request
+from werkzeug.exceptions import HTTPException
+
+from grader.errors import AuthorError, InputError, Message
+from grader.services import refusals
+from grader.services.site import DatabaseUnavailable
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SOON = {"Retry-After": "5"}
+_STATUS_OF_REFUSAL = {
+    refusals.NotSignedIn: 401,
+    refusals.Forbidden: 403,
+    refusals.NotFound: 404,
+    refusals.Conflict: 409,
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    message: Message
+    errors: Mapping[str, Message] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Unparsable(InputError):
+    """The body is not even in the right format."""
+
+
+def failure_of(error: Exception) -> Failure:
+    """Faults of ours, an author's or the operator's are logged, and their text is not shown."""
+    match error:
+        case InputError():
+            status = 400 if isinstance(error, Unparsable) else 422
+            return Failure(status, Message("Some of what was sent cannot be used."), error.errors)
+        case refusals.TooOften():
+            return Failure(429, error.message, headers={"Retry-After": str(error.seconds)})
+        case refusals.Refusal():
+            status = next(s for kind, s in _STATUS_OF_REFUSAL.items() if isinstance(error, kind))
+            return Failure(status, error.message)
+        case HTTPException():
+            headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
+            return Failure(error.code or 500, _http_message(error), headers=headers)
+        case DatabaseUnavailable():
+            logger.error("%s", error)
+            away = Message("The database is not available just now. Try again in a moment.")
+            return Failure(503, away, headers=_RETRY_SOON)
+        case AuthorError():
+            logger.error("%s", error, exc_info=error)
+            return Failure(503, Message("This exercise is out of order. Tell your instructor."))
+    logger.error("%s %s failed", request.method, request.url_rule, exc_info=error)
+    return Failure(500, Message("Something went wrong on our side. It has been logged."))
+
+
+def _http_message(error: HTTPException) -> Message:
+    match error.code:
+        case 404:
+            return Message("There is nothing at this address.")
+        case 405:
+            return Message("This address does not take {method} requests.", method=request.method)
+        case 413:
+            return Message("This is larger than {limit} bytes.", limit=request.max_content_length)
+    return Message("The request cannot be carried out: {cause}", cause=error.description)
