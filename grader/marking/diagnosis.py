@@ -32,7 +32,7 @@ class Suspect:
 def find_culprits(
     problem: Problem, replay: Replay, step: Step, answer: Array, tolerance: Array
 ) -> list[Suspect]:
-    """The suspects that reproduce `answer`, if they are all the same mistake."""
+    """The suspects that reproduce `answer`."""
     expected = replay.expected(step)
     unseen = _unseen_steps(replay, step)
     blank = np.isnan(answer)
@@ -50,8 +50,13 @@ def find_culprits(
         return fits(value, tolerance) or fits(value, _own_tolerance(problem, suspect, replay, step))
 
     suspects = _suspects([twin for twin in problem.twins if twin.step in unseen])
-    culprits = list(filter(reproduces, suspects))
-    return culprits if len({culprit.mistake for culprit in culprits}) == 1 else []
+    return list(filter(reproduces, suspects))
+
+
+def sole_mistake(culprits: list[Suspect]) -> str | None:
+    """A guess between two mistakes would mislead half the time."""
+    mistakes = {culprit.mistake for culprit in culprits}
+    return mistakes.pop() if len(mistakes) == 1 else None
 
 
 def _unseen_steps(replay: Replay, step: Step) -> dict[str, Step]:

@@ -8,7 +8,7 @@ import numpy as np
 from grader.engine import Array
 from grader.marking import shortcuts
 from grader.marking.answers import Answers
-from grader.marking.diagnosis import Suspect, find_culprits
+from grader.marking.diagnosis import Suspect, find_culprits, sole_mistake
 from grader.marking.drift import Drift
 from grader.marking.habits import name_habit
 from grader.marking.problem import Problem
@@ -78,7 +78,7 @@ class _Marker:
         mistake, culprits = None, []
         if wrong.any() and not step.options:
             culprits = find_culprits(self.problem, self.carried, step, answer, tolerance)
-            mistake = culprits[0].mistake if culprits else self._habit(step, wrong, tolerance)
+            mistake = sole_mistake(culprits) if culprits else self._habit(step, wrong, tolerance)
         if culprits and not self._charge(culprits):
             rules[wrong], mistake = "mistake-already-charged", None
         self._carry(step, wrong, is_one_slip=bool(culprits) or wrong.sum() == 1)
@@ -123,7 +123,8 @@ class _Marker:
         """False if it has cost already: a mistake in an unasked step can surface in several."""
         if self.slipped and any(culprit.places <= self.charged for culprit in culprits):
             return False
-        self.charged |= min((culprit.places for culprit in culprits), key=len)
+        fewest = min(len(culprit.places) for culprit in culprits)
+        self.charged.update(*(c.places for c in culprits if len(c.places) == fewest))
         return True
 
     def _carry(self, step: Step, wrong: Mask, is_one_slip: bool) -> None:
