@@ -1,0 +1,5 @@
+"""The pages that students use."""
+
+from flask import Blueprint
+
+blueprints: tuple[Blueprint, ...] = ()
