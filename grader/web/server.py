@@ -2,14 +2,33 @@
 
 import socket
 from collections.abc import Callable
+from functools import partial
+from selectors import EVENT_READ
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from grader.errors import OperatorError
 
-# Threaded workers park an idle connection, where a sync worker would wait on it.
 THREADS = 4
+IDLE_SECONDS = 5
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """Gives a connection a thread only once it has sent something.
+
+    Browsers open connections ahead of need, and gunicorn's own worker lets each of those hold a
+    thread for five seconds: one browser could stall a whole class.
+    """
+
+    def enqueue_req(self, conn: TConn) -> None:
+        if conn.initialized or conn.data_ready:
+            super().enqueue_req(conn)
+            return
+        conn.set_timeout()
+        self.pending_conns.append(conn)
+        self.poller.register(conn.sock, EVENT_READ, partial(self.on_pending_socket_readable, conn))
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,8 +51,9 @@ class Server(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
-            "worker_class": "gthread",
+            "worker_class": f"{__name__}.Worker",
             "threads": THREADS,
+            "keepalive": IDLE_SECONDS,
             "preload_app": True,
             "loglevel": "warning",
             "control_socket_disable": True,
@@ -43,9 +63,7 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load_config(self) -> None:
         for name, value in self._options.items():
-            # Older releases of gunicorn have no control socket to switch off.
-            if name in self.cfg.settings:
-                self.cfg.set(name, value)
+            self.cfg.set(name, value)
 
     def load(self) -> Flask:
         return self._app
