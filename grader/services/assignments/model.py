@@ -60,9 +60,8 @@ class AssignedProblem(ProblemDraft):
 
     def rules(self, asked: Sequence[str] | None = None) -> Rules:
         """Today's rules, on the steps that a worksheet asked if they are given."""
-        ask = asked or self.ask
         return Rules(
-            ask="all" if ask == "all" else None if ask is None else tuple(ask),
+            ask=asked or self.ask,
             decimals=self.decimals,
             atol=self.atol,
             rtol=self.rtol,

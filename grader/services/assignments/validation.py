@@ -120,10 +120,10 @@ def _problem_faults(problem: ProblemDraft) -> dict[str, Message | None]:
 def _with_defaults(site: Site, problem: ProblemDraft) -> ProblemDraft:
     plugin = site.catalogue.find(problem.exercise)
     fixed = problem.config or (plugin and not plugin.generates)
-    ask = problem.ask
     return replace(
         problem,
         variant=problem.variant or (DEFAULT_VARIANT if fixed else PER_STUDENT),
         config=problem.config or None,
-        ask=ask if ask is None or isinstance(ask, str) else list(ask),
+        # As it will come back from the database, so that the two compare equal.
+        ask=list(problem.ask) if isinstance(problem.ask, tuple) else problem.ask,
     )

@@ -65,7 +65,7 @@ def _filtered(filters: Filters, course: Course | None) -> Query:
         named = select(problems.c.id).where(problems.c.slug == filters.problem)
         query = query.where(attempts.c.problem_id.in_(named))
     if filters.status is not None or filters.mistake is not None:
-        query = query.join(marks, IS_CURRENT_MARK)
+        query = query.join_from(attempts, marks, IS_CURRENT_MARK)
     if filters.status is not None:
         query = query.where(marks.c.status == filters.status)
     if filters.mistake is not None:

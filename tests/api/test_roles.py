@@ -1,0 +1,165 @@
+"""Walks every route of the API with every kind of caller.
+
+A new route fails the first test until it has a line in ROUTES.
+"""
+
+import re
+
+from jsonschema_rs import validator_for
+
+from tests.support.databases import on_sqlite
+from tests.support.school import COURSE, RIGHT, TEXTBOOK, Client
+
+SCOPES = {"roster", "assignments", "submit", "grades", "sign-in"}
+INSTRUCTORS = {"prof", "admin"}
+STAFF = INSTRUCTORS | {"ta"}
+INSIDERS = STAFF | {"ada", "bob"} | SCOPES
+OUTSIDERS = {"rival", "stranger", "dropped"}
+PEOPLE = (INSIDERS - SCOPES) | OUTSIDERS
+
+C = "/courses/<course>"
+A = f"{C}/assignments/<assignment>"
+P = f"{A}/problems/<problem>"
+ANSWERS = {"json": {"answers": RIGHT}}
+
+
+def _new(caller):
+    return {"slug": f"by-{caller}", "title": "New"}
+
+
+def _acting(caller):
+    return {"query_string": {"username": "ada"} if caller in SCOPES else {}}
+
+
+# Each route, who may use it, and what to send: a dict, or a function of the caller's name.
+ROUTES = {
+    ("GET", "/me"): (PEOPLE | SCOPES, {}),
+    ("GET", "/tokens"): (PEOPLE, {}),
+    ("POST", "/tokens"): (PEOPLE, {}),
+    ("DELETE", "/tokens/<token_id>"): ({"ada"}, {}),
+    ("GET", "/exercises"): (PEOPLE | SCOPES, {}),
+    ("GET", "/exercises/<exercise>"): (PEOPLE | SCOPES, {}),
+    ("POST", "/exercises/<exercise>/attempts"): (PEOPLE, ANSWERS),
+    ("GET", "/attempts"): (PEOPLE | SCOPES, {}),
+    ("GET", "/attempts/<attempt_id>"): (STAFF | {"ada", "grades"}, {}),
+    ("GET", "/courses"): (PEOPLE | SCOPES, {}),
+    ("POST", "/courses"): (INSTRUCTORS | {"rival"}, lambda who: {"json": _new(who)}),
+    ("GET", C): (INSIDERS, {}),
+    ("PATCH", C): (INSTRUCTORS, {"json": {"title": "Renamed"}}),
+    ("GET", f"{C}/audit-log"): (INSTRUCTORS, {}),
+    ("GET", f"{C}/tokens"): (INSTRUCTORS, {}),
+    ("POST", f"{C}/tokens"): (INSTRUCTORS, {"json": {"scopes": ["grades"]}}),
+    ("DELETE", f"{C}/tokens/<token_id>"): (INSTRUCTORS, {}),
+    ("GET", f"{C}/roster"): (STAFF | {"roster"}, {}),
+    ("POST", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"data": b"username,name\ncy,Cy\n"}),
+    ("PUT", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {"json": {"name": "Cy"}}),
+    ("DELETE", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {}),
+    ("GET", f"{C}/assignments"): (INSIDERS, {}),
+    ("POST", f"{C}/assignments"): (
+        INSTRUCTORS | {"assignments"},
+        lambda who: {"json": _new(who) | {"problems": [TEXTBOOK]}},
+    ),
+    ("GET", A): (INSIDERS, {}),
+    ("PATCH", A): (INSTRUCTORS | {"assignments"}, {"json": {"late_penalty": 0.5}}),
+    ("DELETE", A): (INSTRUCTORS | {"assignments"}, {}),
+    ("GET", P): ((INSIDERS - SCOPES) | {"submit"}, _acting),
+    ("GET", f"{P}/solution"): (STAFF, _acting),
+    ("POST", f"{P}/attempts"): (
+        (INSIDERS - SCOPES) | {"submit"},
+        lambda who: _acting(who) | ANSWERS,
+    ),
+    ("GET", f"{A}/standings"): (STAFF | {"grades"}, {}),
+    ("GET", f"{A}/standings/<username>"): (STAFF | {"grades"}, {}),
+    ("PUT", f"{A}/extensions/<username>"): (
+        STAFF | {"assignments"},
+        {"json": {"extra_attempts": 1}},
+    ),
+    ("DELETE", f"{A}/extensions/<username>"): (STAFF | {"assignments"}, {}),
+    ("PUT", f"{A}/excusals/<username>"): (INSTRUCTORS, {}),
+    ("DELETE", f"{A}/excusals/<username>"): (INSTRUCTORS, {}),
+    ("PUT", f"{A}/overrides/<username>"): (INSTRUCTORS, {"json": {"points": 1, "reason": "Why"}}),
+    ("DELETE", f"{A}/overrides/<username>"): (INSTRUCTORS, {}),
+    ("GET", f"{C}/gradebook"): (STAFF | {"grades"}, {}),
+    ("GET", f"{C}/grade-changes"): (STAFF | {"grades"}, {}),
+}
+
+
+@on_sqlite
+def test_every_route_is_in_the_walk(app):
+    served = {
+        (method, re.sub(r"<\w+:", "<", rule.rule.removeprefix("/api/v1")))
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+        if rule.rule.startswith("/api/")
+    }
+    assert served - {("GET", "/openapi.json")} == set(ROUTES)
+
+
+def test_each_route_admits_exactly_those_who_may_use_it_and_replies_as_documented(classroom):
+    callers, names = _cast(classroom)
+    document = Client(classroom.app, None).get("/openapi.json")
+    for (method, rule), (admitted, request) in ROUTES.items():
+        for who, client in callers.items():
+            path = rule.replace("<", "{").replace(">", "}")
+            values = names | _something_to_delete(classroom, method, rule, who)
+            sent = request(who) if callable(request) else request
+            reply = client.send(method, path.format(**values), **sent)
+            assert reply.status_code in _expected(rule, who, admitted), (
+                method,
+                rule,
+                who,
+                reply.text,
+            )
+            _check_against(document, document["paths"][f"/api/v1{path}"][method.lower()], reply)
+
+
+def _cast(classroom):
+    callers = {name: getattr(classroom, name) for name in ("prof", "ta", "ada", "bob")}
+    callers |= {scope: classroom.integration(scope) for scope in sorted(SCOPES)}
+    callers |= {
+        "admin": classroom.account("admin", "admin"),
+        "rival": classroom.account("rival", "instructor"),
+        "stranger": classroom.account("stranger"),
+        "dropped": classroom.member("dropped", "ta"),
+        "nobody": Client(classroom.app, None),
+    }
+    classroom.prof.delete(f"{COURSE}/roster/dropped")
+    # Another course's instructor gains nothing here by having Ada there.
+    callers["rival"].post("/courses", {"slug": "other", "title": "Other"})
+    callers["rival"].put("/courses/other/roster/ada", {})
+    classroom.assign()
+    names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
+    return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
+
+
+def _something_to_delete(classroom, method, rule, who):
+    prof = classroom.prof
+    if method != "DELETE":
+        return {}
+    if rule == A:
+        return {"assignment": classroom.assign(slug=f"for-{who}")["slug"]}
+    if rule == f"{C}/roster/<username>":
+        return {"username": prof.put(f"{COURSE}/roster/leaver", {})["username"]}
+    if rule == f"{C}/tokens/<token_id>":
+        return {"token_id": prof.post(f"{COURSE}/tokens", {"scopes": ["grades"]})["id"]}
+    return {"token_id": classroom.ada.post("/tokens")["id"]} if "token_id" in rule else {}
+
+
+def _expected(rule, who, admitted):
+    if who in admitted:
+        return {200, 201, 202, 204}
+    if who == "nobody":
+        return {401}
+    if rule.startswith(C):
+        return {404} if who in OUTSIDERS else {403}
+    # Someone else's attempt or token looks like none at all.
+    return {404} if "_id>" in rule and not ("token" in rule and who in SCOPES) else {403}
+
+
+def _check_against(document, operation, reply):
+    responses = operation["responses"]
+    documented = responses.get(str(reply.status_code)) or responses[f"{reply.status_code // 100}XX"]
+    if reply.data:
+        schema = documented["content"][reply.mimetype]["schema"]
+        if reply.is_json:
+            validator_for(schema | {"components": document["components"]}).validate(reply.json)

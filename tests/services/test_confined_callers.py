@@ -1,0 +1,50 @@
+"""Someone who came by a sign-in link or from an LMS has one course, and nothing else."""
+
+import pytest
+
+from grader.services.accounts import find_account
+from grader.services.assignments.worksheets import Address
+from grader.services.attempts.filters import Filters
+from grader.services.attempts.log import list_attempts, view_attempt
+from grader.services.attempts.practice import practise
+from grader.services.attempts.submitting import submit
+from grader.services.callers import OPERATOR, Caller
+from grader.services.courses import list_courses, open_course
+from grader.services.refusals import Forbidden, NotFound
+from grader.services.roster.members import drop_member, set_member
+from grader.services.roster.plan import Person
+from grader.services.tokens import issue_token
+from tests.support.school import RIGHT
+
+
+def enter(site, username):
+    member = set_member(site, OPERATOR, "nn", Person(username))
+    course = open_course(site, OPERATOR, "nn").course
+    return Caller(username, member.user_id, course_id=course.id, enrolment_id=member.id)
+
+
+def test_an_enrolment_without_an_account_submits_and_practises_until_dropped(classroom, site):
+    classroom.assign()
+    cy = enter(site, "cy")
+    graded = submit(site, cy, Address("nn", "hw", "p"), RIGHT).attempt
+    practice = practise(site, cy, "mlp-forward", RIGHT).attempt
+    assert list_attempts(site, cy, Filters()).items == (practice, graded)
+    assert classroom.grade("cy") == 12
+    drop_member(site, OPERATOR, "nn", "cy")
+    with pytest.raises(Forbidden):
+        practise(site, cy, "mlp-forward", RIGHT)
+
+
+def test_a_way_into_one_course_opens_nothing_else_of_the_account(classroom, site):
+    account = classroom.account("ada", "admin")
+    account.post("/courses", {"slug": "other", "title": "Other"})
+    private = account.practise(RIGHT)
+    ada = enter(site, "ada")
+    assert ada.user_id == find_account(site, "ada").user_id
+    assert [(access.course.slug, access.role) for access in list_courses(site, ada)] == [
+        ("nn", "student")
+    ]
+    with pytest.raises(NotFound):
+        view_attempt(site, ada, private["id"])
+    with pytest.raises(Forbidden):
+        issue_token(site, ada)

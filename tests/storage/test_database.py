@@ -1,0 +1,98 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+from sqlalchemy import bindparam, delete, exc, insert, select, text
+
+from grader.errors import OperatorError
+from grader.settings import Settings
+from grader.storage.database import Database
+from grader.storage.engines import database_url
+from grader.storage.statements import Prebuilt
+from grader.storage.tables import courses, rate_windows, tokens, users
+from tests.support.clock import START
+from tests.support.databases import on_sqlite
+
+ADA = {"username": "ada", "role": "student", "made_by_operator": True, "created_at": START}
+
+
+def test_a_failed_transaction_leaves_nothing(site):
+    def fail_halfway():
+        with site.database.write() as connection:
+            connection.execute(insert(users), ADA)
+            connection.execute(insert(users), ADA)
+
+    with pytest.raises(exc.IntegrityError):
+        fail_halfway()
+    with site.database.read() as connection:
+        assert connection.execute(select(users)).all() == []
+
+
+def test_writers_that_read_first_wait_for_each_other(site):
+    def add_one(_):
+        with site.database.write() as connection:
+            used = connection.scalar(select(rate_windows.c.used).with_for_update())
+            connection.execute(rate_windows.update().values(used=used + 1))
+
+    with site.database.write() as connection:
+        connection.execute(insert(rate_windows), {"key": "k", "ends_at": START, "used": 0})
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add_one, range(64)))
+    with site.database.read() as connection:
+        assert connection.scalar(select(rate_windows.c.used)) == 64
+
+
+def test_times_json_and_booleans_come_back_alike_from_both_kinds_of_statement(site):
+    in_shanghai = datetime(2030, 1, 10, 20, 0, 0, 1, tzinfo=timezone(timedelta(hours=8)))
+    scopes = {"z": [0.1, 10**30], "a": "归一化"}
+    query = select(users.c.made_by_operator, *tokens.c["created_at", "scopes"]).join_from(
+        users, tokens
+    )
+    query = query.where(tokens.c.digest == bindparam("digest"))
+    with site.database.write() as connection:
+        user = Prebuilt(insert(users).returning(users.c.id)).first(connection, **ADA)
+        token = {"digest": "d", "name": "", "scopes": scopes, "created_at": in_shanghai}
+        Prebuilt(insert(tokens).inline()).all(connection, user_id=user.id, **token)
+        rows = [
+            connection.execute(query, {"digest": "d"}).one(),
+            Prebuilt(query).first(connection, digest="d"),
+        ]
+    for row in rows:
+        assert row.made_by_operator is True
+        assert (row.created_at, row.created_at.tzinfo) == (in_shanghai, UTC)
+        assert list(row.scopes.items()) == list(scopes.items())
+
+
+def test_an_id_is_never_given_out_again(site):
+    new = insert(courses).values(slug="c", title="C", timezone="UTC", created_at=START)
+    with site.database.write() as connection:
+        first = connection.scalar(new.returning(courses.c.id))
+        connection.execute(delete(courses))
+        assert connection.scalar(new.returning(courses.c.id)) > first
+
+
+@on_sqlite
+def test_sqlite_flushes_every_commit_enforces_references_and_is_private(site):
+    with site.database.read() as connection:
+        names = ("journal_mode", "synchronous", "foreign_keys")
+        assert [connection.scalar(text(f"PRAGMA {name}")) for name in names] == ["wal", 2, 1]
+    assert site.database.file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg2"])
+def test_plain_postgresql_addresses_get_the_driver(scheme):
+    url = database_url(Settings(database_url=f"{scheme}://me:secret@db/grader"))
+    assert (url.drivername, url.password) == ("postgresql+psycopg", "secret")
+
+
+@pytest.mark.parametrize("url", ["nonsense", "mysql://me:secret@db/x", "sqlite://"])
+def test_an_unusable_address_is_explained_without_its_password(url):
+    with pytest.raises(OperatorError, match="GRADER_DATABASE_URL") as refusal:
+        Database(Settings(database_url=url))
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_data_folder_that_cannot_be_made_is_explained(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(OperatorError, match="GRADER_DATA_DIR"):
+        Database(Settings(data_dir=tmp_path / "file" / "data"))
