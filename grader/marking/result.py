@@ -24,11 +24,11 @@ _WORST_FIRST = ("wrong", "missing", "follow_through", "correct")
 class StepMark:
     step: Step
     read: Array
+    weight: float
+    follow_through_credit: float
     rules: tuple[str, ...]  # one for each cell, row by row
     expected: Array  # from the student's earlier values
     tolerance: Array
-    weight: float
-    follow_through_credit: float
     mistake: str | None = None
 
     @property
