@@ -18,7 +18,7 @@ from .config import TEXTBOOK, Transformer
 
 
 def solve(net: Transformer, sheet: Sheet) -> None:
-    embeddings = np.array([net.embeddings[token] for token in net.tokens])
+    embeddings = np.stack([net.embeddings[token] for token in net.tokens])
     X = sheet.scratch("start", add_positions, embeddings, net.positions[: len(net.tokens)])
     for number in range(1, net.layers + 1):
         layer = sheet.within(f"layer{number}")

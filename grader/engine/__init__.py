@@ -1,11 +1,24 @@
 """The operations that exercises share, as pure numpy functions."""
 
-from grader.engine.activations import ACTIVATIONS, identity, relu, sigmoid, tanh
+from grader.engine.activations import ACTIVATIONS, identity, relu, sigmoid, silu, tanh
 from grader.engine.attention import attention_shares, pair_scores
-from grader.engine.linear import add, add_positions, add_residual, affine, linear, matmul, total
-from grader.engine.norms import rmsnorm
+from grader.engine.images import convolve, max_pool
+from grader.engine.learning import cross_entropy, descend, log_loss, squared_error
+from grader.engine.linear import (
+    add,
+    add_positions,
+    add_residual,
+    affine,
+    linear,
+    matmul,
+    multiply,
+    total,
+)
+from grader.engine.norms import layernorm, rmsnorm
 from grader.engine.notation import figure, term
 from grader.engine.operation import Array, Cell, Operation, operation
+from grader.engine.positions import angle_divisors, position_angles, rotate_pairs, sinusoids
+from grader.engine.shares import exponentials, proportions
 from grader.engine.softmax import highest, softmax
 
 __all__ = [
@@ -17,18 +30,33 @@ __all__ = [
     "add_positions",
     "add_residual",
     "affine",
+    "angle_divisors",
     "attention_shares",
+    "convolve",
+    "cross_entropy",
+    "descend",
+    "exponentials",
     "figure",
     "highest",
     "identity",
+    "layernorm",
     "linear",
+    "log_loss",
     "matmul",
+    "max_pool",
+    "multiply",
     "operation",
     "pair_scores",
+    "position_angles",
+    "proportions",
     "relu",
     "rmsnorm",
+    "rotate_pairs",
     "sigmoid",
+    "silu",
+    "sinusoids",
     "softmax",
+    "squared_error",
     "tanh",
     "term",
     "total",

@@ -54,7 +54,18 @@ def _tanh_gradients(grad: Array, z: Array) -> tuple[Array]:
     return (grad * (1 - np.tanh(z) ** 2),)
 
 
+@operation("SiLU({z})", cell="{z} / (1 + e^−{z})", batched=True)
+def silu(z: Array) -> Array:
+    return z * sigmoid(z)
+
+
+@silu.backward
+def _silu_gradients(grad: Array, z: Array) -> tuple[Array]:
+    return (grad * sigmoid(z) * (1 + z * sigmoid(-z)),)
+
+
 @relu.mistake("skipped-activation")
+@silu.mistake("skipped-activation")
 @sigmoid.mistake("skipped-activation")
 @tanh.mistake("skipped-activation")
 def _no_activation(z: Array) -> Array:

@@ -71,6 +71,17 @@ def _sum_gradients(grad: Array, a: Array, b: Array) -> tuple[Array, Array]:
     return grad, grad
 
 
+@operation("{a} × {b}", cell="{a}×{b}", batched=True)
+def multiply(a: Array, b: Array) -> Array:
+    """Cell by cell."""
+    return a * b
+
+
+@multiply.backward
+def _multiply_gradients(grad: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    return grad * b, grad * a
+
+
 @operation("{x} + {update}", cell="{x} + {update}", batched=True)
 def add_residual(x: Array, update: Array) -> Array:
     return x + update

@@ -33,11 +33,35 @@ def _write_rmsnorm(cell: Cell, x: Array, eps: float) -> str:
     return f"{figure(x[cell])} / √(({squares})/{x.shape[-1]} + {figure(eps)})"
 
 
+@operation("LayerNorm({x})", batched=True)
+def layernorm(x: Array, eps: float) -> Array:  # [..., d] -> [..., d]
+    """The variance divides by d."""
+    return rmsnorm(x - _row_mean(x), eps)
+
+
+@layernorm.backward
+def _layernorm_gradients(grad: Array, x: Array, eps: float) -> tuple[Array]:
+    (of_centred,) = _rmsnorm_gradients(grad, x - _row_mean(x), eps)
+    return (of_centred - _row_mean(of_centred),)
+
+
+@layernorm.working
+def _write_layernorm(cell: Cell, x: Array, eps: float) -> str:
+    row = x[cell[:-1]]
+    mean, variance = round(row.mean(), 6), round(row.var(), 6)
+    return f"({figure(x[cell])} − {term(mean)}) / √({figure(variance)} + {figure(eps)})"
+
+
 @rmsnorm.mistake("skipped-norm")
+@layernorm.mistake("skipped-norm")
 def _no_norm(x: Array, eps: float) -> Array:
     return x
 
 
-@rmsnorm.mistake("layernorm-for-rmsnorm")
-def _mean_removed(x: Array, eps: float) -> Array:
-    return rmsnorm(x - _row_mean(x), eps)
+rmsnorm.mistake("layernorm-for-rmsnorm")(layernorm.function)
+
+
+@layernorm.mistake("sample-variance")
+def _sample_variance(x: Array, eps: float) -> Array:
+    centred, d = x - _row_mean(x), x.shape[-1]
+    return centred / np.sqrt(_row_mean(centred * centred) * d / (d - 1) + eps)

@@ -46,6 +46,10 @@ class Operation:
 
         return attach
 
+    def twin(self, mistake_id: str) -> "Operation":
+        """For `sheet.mistake`, where a solver spreads this operation over several steps."""
+        return dict(self.twins)[mistake_id]
+
     def working(self, write_cell: _Working) -> _Working:
         """`(cell, *arguments)` gives that cell's formula with the numbers put in."""
         self.write_cell = write_cell

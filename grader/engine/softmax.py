@@ -14,6 +14,10 @@ def find_tie(scores: Array) -> str | None:
     return "two scores tie" if (np.diff(leaders) < TIED).any() else None
 
 
+def shares_pitfall(shares: Array) -> str | None:
+    return "a softmax is saturated" if (shares > SATURATED).any() else find_tie(shares)
+
+
 @operation("softmax({scores})", batched=True)
 def softmax(scores: Array) -> Array:  # [..., n] -> [..., n]
     powers = np.exp(scores - scores.max(axis=-1, keepdims=True))  # the shift prevents overflow
@@ -37,8 +41,7 @@ def write_softmax(cell: Cell, scores: Array, divided_by: str = "") -> str:
 
 @softmax.pitfall
 def softmax_pitfall(scores: Array) -> str | None:
-    shares = softmax(scores)
-    return "a softmax is saturated" if (shares > SATURATED).any() else find_tie(shares)
+    return shares_pitfall(softmax(scores))
 
 
 @softmax.mistake("softmax-without-exp")
@@ -59,3 +62,8 @@ def highest(scores: Array) -> Array:  # [..., n] -> [...]
 
 
 highest.pitfall(find_tie)
+
+
+@highest.working
+def _write_highest(cell: Cell, scores: Array) -> str:
+    return f"the highest of {', '.join(map(figure, scores[cell]))}"

@@ -1,0 +1,72 @@
+"""Two rounds of generation: score, pick the likeliest token, append it, and run again."""
+
+import numpy as np
+
+from grader.engine import Array, exponentials, highest, operation, proportions
+from grader.sdk import Exercise, Numbers, Random, Sheet, Value, bundled
+
+TRANSFORMER = bundled("tiny-transformer")
+TEXTBOOK = TRANSFORMER.presets["default"]
+PICKED = ""  # stands for whichever token was picked; no real token is empty
+
+
+class Generator(TRANSFORMER.config):  # type: ignore[name-defined,misc]
+    def check(self) -> None:
+        if len(self.positions) <= len(self.tokens):
+            self.refuse("positions", "Expected at least {rows} rows.", rows=len(self.tokens) + 1)
+        super().check()
+        for token in self.candidates:
+            if token not in self.embeddings:
+                self.refuse("candidates", "{token} has no vector in embeddings.", token=token)
+        if len(set(self.candidates)) < len(self.candidates):
+            self.refuse("candidates", "Each candidate may be listed only once.")
+
+
+@operation("the embedding of {token}")
+def embed(token: Array, table: Array) -> Array:  # [], [c, d] -> [d]
+    return np.asarray(table[int(token)])
+
+
+def solve(net: Generator, sheet: Sheet) -> None:
+    token = pick(net, sheet.within("round1"))
+    table = np.array([net.embeddings[candidate] for candidate in net.candidates])
+    appended = sheet.scratch("appended", embed, token, table)
+    longer = net.replace(
+        tokens=(*net.tokens, PICKED), embeddings=net.embeddings | {PICKED: appended}
+    )
+    pick(longer, sheet.within("round2"))
+
+
+def pick(net: Generator, sheet: Sheet) -> Value:
+    TRANSFORMER.solve(net, sheet)
+    powers = sheet.scratch("powers", exponentials, sheet["scores"])
+    probabilities = sheet.step("probabilities", proportions, powers)
+    return sheet.choice("token", net.candidates, highest, probabilities)
+
+
+def generate(random: Random) -> Numbers:
+    tokens = ("歡迎", "各", "位", "自")
+    return {"layers": 1, "embeddings": {token: random.integers(-1, 7, 2) / 2 for token in tokens}}
+
+
+exercise = Exercise(
+    id="next-token",
+    version=1,
+    topic="language-models",
+    lesson=30,
+    config=Generator,
+    solve=solve,
+    generate=generate,
+    # Not the layers' rows: the second round repeats the first's, and a slip there would cost twice.
+    ask=["round*.final", "round*.scores", "round*.probabilities", "round*.token"],
+    # With one layer, the mask does not touch the last row.
+    may_hide=[*TRANSFORMER.may_hide, "no-mask", "mask-as-zero", "mask-after-softmax"],
+    presets={
+        "default": {
+            **TEXTBOOK,
+            "embeddings": {**TEXTBOOK["embeddings"], "位": [-1, 2], "自": [2, -1]},
+            "positions": [*TEXTBOOK["positions"], [0, 2]],
+        },
+        "other-context": {"tokens": ["分工", "各"]},
+    },
+)
