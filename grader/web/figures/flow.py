@@ -1,0 +1,114 @@
+"""The steps in their order, each joined to those that it reads. It holds names, and no value.
+
+A long run is cut into narrow panels, which stand side by side or, on a phone, one under another.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from markupsafe import Markup
+
+from grader.marking import Problem
+from grader.sdk.steps import Step
+from grader.web.figures.markup import element, picture, shortened, text
+
+MOST_ROWS = 14
+_FEWEST_ROWS = 3
+_WIDTH, _ROW, _SPINE, _WORDS = 310, 38, 46, 66
+
+
+@dataclass(frozen=True)
+class Badge:
+    """What to show on a step's dot: a symbol or a count, on a tone, and the same in words.
+
+    The tone is `correct`, `follow_through`, `wrong` or `missing`.
+    """
+
+    text: str
+    tone: str
+    spoken: str
+
+
+def draw_flow(
+    problem: Problem, label: Callable[[str], str], badges: Mapping[str, Badge] | None = None
+) -> Markup:
+    """An asked step has a full dot, and another a hollow one."""
+    panels = (_Panel(problem, steps, label, badges or {}) for steps in _cut(problem.steps))
+    return element("div", *(panel.drawn() for panel in panels), class_="flow")
+
+
+def _cut(steps: Sequence[Step]) -> list[list[Step]]:
+    """Between the parts that the names mark, such as `layer1.` and `layer2.`."""
+    panels: list[list[Step]] = []
+    for _, grouped in groupby(steps, lambda step: step.name.rpartition(".")[0].split(".")[0]):
+        part = list(grouped)
+        last = panels[-1] if panels else []
+        is_stub = min(len(last), len(part)) < _FEWEST_ROWS
+        if last and is_stub and len(last) + len(part) <= MOST_ROWS:
+            last += part
+        else:
+            panels += [part[at : at + MOST_ROWS] for at in range(0, len(part), MOST_ROWS)]
+    return panels
+
+
+@dataclass(frozen=True)
+class _Panel:
+    problem: Problem
+    steps: list[Step]
+    label: Callable[[str], str]
+    badges: Mapping[str, Badge]
+
+    def drawn(self) -> Markup:
+        own = [step.name for step in self.steps]
+        read = {name for step in self.steps for name in _reads(step)} - set(own)
+        earlier = [step.name for step in self.problem.steps if step.name in read]
+        heights = {name: 14 + row * 22 for row, name in enumerate(earlier)}
+        top = 22 * len(earlier) + 22
+        heights |= {name: top + row * _ROW for row, name in enumerate(own)}
+        return picture(
+            "steps",
+            _WIDTH,
+            top + len(own) * _ROW - 16,
+            "; ".join(map(self._spoken, self.steps)),
+            *self._links(heights),
+            *(_earlier_step(name, heights[name]) for name in earlier),
+            *(self._step(step, heights[step.name]) for step in self.steps),
+        )
+
+    def _links(self, heights: Mapping[str, int]) -> Iterator[Markup]:
+        rows = list(heights)
+        for step in self.steps:
+            for source in _reads(step):
+                skipped = rows.index(step.name) - rows.index(source) - 1
+                bend = _SPINE - min(56, 20 + 6 * skipped) * (skipped > 0)
+                start, end = heights[source], heights[step.name]
+                path = f"M{_SPINE} {start}C{bend} {start} {bend} {end} {_SPINE} {end}"
+                yield element("path", d=path, class_="link")
+
+    def _step(self, step: Step, y: int) -> Markup:
+        label, badge = self.label(step.name), self.badges.get(step.name)
+        kind = "asked" if step in self.problem.asked else "unasked"
+        return element(
+            "g",
+            element("title", self._spoken(step)),
+            element("circle", cx=_SPINE, cy=y, r=11 if badge else 6),
+            text(badge.text, _SPINE, y, "badge-text") if badge else "",
+            text(step.name, _WORDS, y - 7 * bool(label), "start name"),
+            text(shortened(label, 12, _WIDTH - _WORDS), _WORDS, y + 8, "start label"),
+            class_=f"node {kind} {badge.tone if badge else ''}",
+        )
+
+    def _spoken(self, step: Step) -> str:
+        sources, badge = ", ".join(_reads(step)), self.badges.get(step.name)
+        name = f"{sources} → {step.name}" if sources else step.name
+        return ": ".join(filter(None, (name, self.label(step.name), badge and badge.spoken)))
+
+
+def _reads(step: Step) -> list[str]:
+    return sorted(step.call.reads | (step.accepts.reads if step.accepts else set()))
+
+
+def _earlier_step(name: str, y: int) -> Markup:
+    dot = element("circle", cx=_SPINE, cy=y, r=3)
+    return element("g", dot, text(name, _WORDS, y, "start name"), class_="node earlier")

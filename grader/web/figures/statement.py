@@ -1,0 +1,54 @@
+"""A statement's Markdown as HTML, with its formulas as MathML."""
+
+import html
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from grader.web.figures.markup import element
+
+_NOT_FOR_FORMULAS = {"href", "style", "xmlns"}
+
+
+@lru_cache(maxsize=512)
+def typeset(markdown: str) -> Markup:
+    """Words from a configuration arrive with their marks escaped, so none can open a formula."""
+    return Markup(_MARKDOWN.render(markdown))
+
+
+def _formula(latex: str, options: dict[str, bool]) -> str:
+    """Formulas set apart by a wide space become several, so that a phone can wrap them."""
+    if not options["display_mode"]:
+        return _mathml(latex, "inline")
+    parts = latex.split(r"\qquad")
+    are_whole = all(part.count("{") == part.count("}") and r"\left" not in part for part in parts)
+    return "".join(_mathml(part, "block") for part in (parts if are_whole else [latex]))
+
+
+def _mathml(latex: str, display: str) -> Markup:
+    try:
+        return _written(convert_to_element(latex, display=display))
+    except Exception:  # The converter's errors share no base class.
+        return element("code", latex)
+
+
+def _written(node: Element) -> Markup:
+    """The converter's own writer leaves `<` in `\\text{…}` unescaped."""
+    attributes = {key: value for key, value in node.items() if key not in _NOT_FOR_FORMULAS}
+    return element(node.tag, html.unescape(node.text or ""), *map(_written, node), **attributes)
+
+
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    parser.use(dollarmath_plugin, renderer=_formula, allow_labels=False)
+    # A column's alignment would be an inline style, which the pages' policy forbids.
+    parser.add_render_rule("th_open", lambda *_: '<th scope="col">')
+    parser.add_render_rule("td_open", lambda *_: "<td>")
+    return parser
+
+
+_MARKDOWN = _parser()
