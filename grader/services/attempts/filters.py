@@ -39,17 +39,15 @@ def matching(connection: Connection, caller: Caller, sight: Sight, filters: Filt
     course = None
     if filters.course is not None:
         course = authorize(connection, caller, filters.course, Right.VIEW_COURSE).course
-    query = _filtered(filters, course)
-    staff, owner = sight.as_staff(), sight.as_owner()
+    staff = _taught(connection, sight, filters, course)
+    own = _of_enrolments(connection, enrolments.c.id.in_(sight.enrolment_ids), filters, course)
     if filters.mistake is not None:
         # Otherwise the filter would tell a student what their assignment withholds.
-        telling = select(assignments.c.id).where(assignments.c.feedback == "mistakes")
-        told = or_(attempts.c.assignment_id.is_(None), attempts.c.assignment_id.in_(telling))
-        owner = [source & told for source in owner]
-    places = _places(connection, filters, course)
-    if course and (sight.everything or course.id in sight.course_ids):
-        return [query.where(place) for place in places]
-    return [query.where(source, place) for source in staff + owner for place in places]
+        withholding = select(assignments.c.id).where(assignments.c.feedback != "mistakes")
+        told = or_(attempts.c.assignment_id.is_(None), attempts.c.assignment_id.not_in(withholding))
+        own = [place & told for place in own]
+    query = _filtered(filters, course)
+    return [query.where(place) for place in (*staff, *own, *_practice(sight, filters))]
 
 
 def _filtered(filters: Filters, course: Course | None) -> Query:
@@ -73,21 +71,52 @@ def _filtered(filters: Filters, course: Course | None) -> Query:
     return query
 
 
-def _places(connection: Connection, filters: Filters, course: Course | None) -> list[Condition]:
-    """The narrowest indexed conditions that say whose attempts, and on what. Any may hold."""
-    within: list[Condition] = []
+def _taught(
+    connection: Connection, sight: Sight, filters: Filters, course: Course | None
+) -> list[Condition]:
+    """Rights are settled on the small tables, so that `attempts` gets one narrow condition."""
+
+    def in_sight(course_id: ColumnElement[int]) -> Condition:
+        taught = true() if sight.everything else course_id.in_(sight.course_ids)
+        return and_(taught, course_id == course.id) if course else taught
+
+    if filters.username is not None:
+        return _of_enrolments(connection, in_sight(enrolments.c.course_id), filters, course)
     if filters.assignment is not None:
-        named = select(assignments.c.id).where(assignments.c.slug == filters.assignment)
-        if course:
-            named = named.where(assignments.c.course_id == course.id)
-        within.append(attempts.c.assignment_id.in_(connection.scalars(named).all()))
-    if filters.username is None:
-        return within or [attempts.c.course_id == course.id if course else true()]
-    enrolled = select(enrolments.c.id).where(enrolments.c.username == filters.username)
+        named = select(assignments.c.id).where(
+            assignments.c.slug == filters.assignment, in_sight(assignments.c.course_id)
+        )
+        return [attempts.c.assignment_id == found for found in connection.scalars(named)]
+    if sight.everything:
+        return [attempts.c.course_id == course.id if course else true()]
+    course_ids = [each for each in sight.course_ids if course is None or each == course.id]
+    return [attempts.c.course_id == each for each in course_ids]
+
+
+def _of_enrolments(
+    connection: Connection, among: Condition, filters: Filters, course: Course | None
+) -> list[Condition]:
+    query: Query = select(enrolments.c.id).where(among)
     if course:
-        enrolled = enrolled.where(enrolments.c.course_id == course.id)
-    places = [and_(attempts.c.enrolment_id.in_(connection.scalars(enrolled).all()), *within)]
-    if not course and not within:
-        account = select(users.c.id).where(users.c.username == filters.username)
-        places.append(attempts.c.user_id == account.scalar_subquery())
-    return places
+        query = query.where(enrolments.c.course_id == course.id)
+    if filters.username is not None:
+        query = query.where(enrolments.c.username == filters.username)
+    if filters.assignment is None:
+        return [attempts.c.enrolment_id == found for found in connection.scalars(query)]
+    pairs = query.add_columns(assignments.c.id).where(
+        assignments.c.course_id == enrolments.c.course_id, assignments.c.slug == filters.assignment
+    )
+    return [
+        and_(attempts.c.enrolment_id == enrolment, attempts.c.assignment_id == assignment)
+        for enrolment, assignment in connection.execute(pairs)
+    ]
+
+
+def _practice(sight: Sight, filters: Filters) -> list[Condition]:
+    """Practice outside any course, which accounts own."""
+    if (filters.course, filters.assignment, filters.problem) != (None, None, None):
+        return []
+    if filters.username is None:
+        return [] if sight.everything else [attempts.c.user_id.in_(sight.accounts())]
+    named = sight.accounts().where(users.c.username == filters.username)
+    return [attempts.c.user_id == named.scalar_subquery()]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import false, or_, select
+from sqlalchemy import select
 
 from grader.errors import Message
 from grader.services.attempts.filters import Filters, matching
@@ -47,8 +47,7 @@ def list_attempts(
 def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
     with site.database.read() as connection:
         sight = sight_of(connection, caller)
-        visible = or_(false(), *sight.as_staff(), *sight.as_owner())
-        query = select(attempts.c.id).where(attempts.c.id == attempt_id, visible)
+        query = select(attempts.c.id).where(attempts.c.id == attempt_id, sight.condition())
         if not (0 < attempt_id <= LARGEST_ID and connection.scalar(query)):
             raise NotFound(Message("There is no such attempt."))
         [row] = load_attempts(connection, [attempt_id])

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, true
+from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, true
 
 from grader.services.callers import Caller
+from grader.services.paging import Query
 from grader.services.rights import Right, accesses
-from grader.storage.tables import attempts, enrolments
+from grader.storage.tables import attempts, enrolments, users
 
 
 @dataclass(frozen=True)
@@ -20,23 +21,25 @@ class Sight:
     course_ids: tuple[int, ...]
     members_practice: bool
 
-    def as_staff(self) -> list[ColumnElement[bool]]:
-        """Conditions on `attempts`, any of which shows an attempt. Each fits one index."""
+    def accounts(self) -> Query:
+        """The ids of the accounts whose practice is in sight."""
         if self.everything:
-            return [true()]
-        sources = [attempts.c.course_id == course_id for course_id in self.course_ids]
-        if self.members_practice and self.course_ids:
-            joined = select(enrolments.c.user_id).where(
-                enrolments.c.course_id.in_(self.course_ids), enrolments.c.dropped_at.is_(None)
-            )
-            sources.append(attempts.c.user_id.in_(joined))
-        return sources
+            return select(users.c.id)
+        joined = select(enrolments.c.user_id).where(
+            enrolments.c.course_id.in_(self.course_ids if self.members_practice else ()),
+            enrolments.c.dropped_at.is_(None),
+        )
+        return select(users.c.id).where(or_(users.c.id == self.user_id, users.c.id.in_(joined)))
 
-    def as_owner(self) -> list[ColumnElement[bool]]:
-        sources = [attempts.c.enrolment_id == own for own in self.enrolment_ids]
-        if self.user_id is not None:
-            sources.append(attempts.c.user_id == self.user_id)
-        return sources
+    def condition(self) -> ColumnElement[bool]:
+        """Whether a row of `attempts` is in sight. For one row: no index can search by it."""
+        if self.everything:
+            return true()
+        return or_(
+            attempts.c.course_id.in_(self.course_ids),
+            attempts.c.enrolment_id.in_(self.enrolment_ids),
+            attempts.c.user_id.in_(self.accounts()),
+        )
 
     def is_staff_for(self, attempt: Any) -> bool:
         """For a row of `attempts` that is known to be visible."""
