@@ -67,7 +67,10 @@ class _Plan:
         values = {**self._constants, **given}
         for name, write in self._writers:
             values[name] = write(values[name])
-        cursor = connection.connection.cursor()
+        # psycopg keeps what it learns about a statement's types on the cursor that ran it.
+        cursors = connection.info
+        if (cursor := cursors.get(self)) is None:
+            cursor = cursors[self] = connection.connection.cursor()
         cursor.execute(self._sql, [values[name] for name in self._order] if self._order else values)
         if not self._row._fields:
             return []

@@ -9,7 +9,6 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
-from grader.errors import AuthorError
 from grader.marking import MARKING_VERSION, mark, read_answers
 from grader.services.exercises import Posed
 from grader.storage.statements import Prebuilt
@@ -60,12 +59,13 @@ class Mark:
 
 
 def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
-    """Raises InputError for unreadable answers. If the plugin crashes, the mark has no score."""
+    """Raises InputError for unreadable answers. If marking crashes, the mark has no score."""
     version = posed.plugin.version
     read = read_answers(posed.problem, answers)
     try:
         result = mark(posed.problem, read)
-    except AuthorError as error:
+    except Exception as error:
+        # Whether the fault is the plugin's or ours, the student's work is kept for a regrade.
         return unmarked(error, version, now)
     shown = result.to_json()
     return Mark(
@@ -78,7 +78,7 @@ def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
     )
 
 
-def unmarked(error: AuthorError, exercise_version: int, now: datetime) -> Mark:
+def unmarked(error: Exception, exercise_version: int, now: datetime) -> Mark:
     logger.error("An attempt could not be marked: %s", error, exc_info=error)
     # Whatever a plugin's exception says, it must not keep the attempt from being stored.
     fault = str(error).encode(errors="replace").decode().replace("\0", "")
