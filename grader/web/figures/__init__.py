@@ -3,13 +3,14 @@
 from grader.web.figures.flow import Badge, draw_flow
 from grader.web.figures.givens import Given, givens_of, symbol
 from grader.web.figures.heat_map import draw_heat_map
-from grader.web.figures.network import draw_network, find_network
+from grader.web.figures.network import Network, draw_network, find_network
 from grader.web.figures.plot import draw_plot
 from grader.web.figures.statement import typeset
 
 __all__ = [
     "Badge",
     "Given",
+    "Network",
     "draw_flow",
     "draw_heat_map",
     "draw_network",

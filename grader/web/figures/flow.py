@@ -102,7 +102,7 @@ class _Panel:
     def _spoken(self, step: Step) -> str:
         sources, badge = ", ".join(_reads(step)), self.badges.get(step.name)
         name = f"{sources} → {step.name}" if sources else step.name
-        return ": ".join(filter(None, (name, self.label(step.name), badge and badge.spoken)))
+        return ": ".join(filter(None, (name, self.label(step.name), badge.spoken if badge else "")))
 
 
 def _reads(step: Step) -> list[str]:

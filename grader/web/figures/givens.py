@@ -24,6 +24,10 @@ class Given:
     kind: Literal["matrix", "table", "words", "value"]
     rows: list[list[str | Message]]
 
+    @property
+    def symbol(self) -> Markup:
+        return symbol(self.name)
+
 
 def givens_of(config: Mapping[str, Any], wording: Wording) -> list[Given]:
     """A key that is null is not in use, so it is left out."""

@@ -1,5 +1,20 @@
 """The pages that students use."""
 
-from flask import Blueprint
+from grader.web.pages import Pages
+from grader.web.student import coursework, history, practice, reader
 
-blueprints: tuple[Blueprint, ...] = ()
+_COURSE = "/courses/<course>"
+
+_pages = Pages("student")
+_pages.add("GET", "/")(coursework.home)
+_pages.add("GET", _COURSE)(coursework.course)
+_pages.add("GET", f"{_COURSE}/<assignment>")(coursework.assignment)
+_pages.add("GET POST", f"{_COURSE}/<assignment>/<problem>")(coursework.problem)
+_pages.add("GET", "/practice")(practice.catalogue)
+_pages.add("GET POST", "/practice/<exercise>")(practice.practice)
+_pages.add("GET", "/practice/<exercise>/new")(practice.new_numbers)
+_pages.add("GET", "/attempts")(history.history)
+_pages.add("GET", "/attempts/<int:attempt_id>")(history.attempt)
+_pages.add("POST", "/read")(reader.read)
+
+blueprints = (_pages.blueprint,)

@@ -1,0 +1,35 @@
+"""A person's own attempts, without those of others that they may see as staff."""
+
+from sqlalchemy import Connection, select
+
+from grader.services.attempts.filters import Filters, matching
+from grader.services.attempts.model import Attempt
+from grader.services.attempts.store import as_attempt, load_attempts
+from grader.services.attempts.visibility import Sight
+from grader.services.callers import Caller
+from grader.services.paging import FIRST_PAGE, Page, Paging
+from grader.services.rights import require_person
+from grader.services.site import Site
+from grader.storage.tables import attempts, enrolments
+
+
+def own_attempts(
+    site: Site, caller: Caller, filters: Filters, paging: Paging = FIRST_PAGE
+) -> Page[Attempt]:
+    """Newest first, each with as much feedback as a student gets."""
+    require_person(caller)
+    with site.database.read() as connection:
+        ids = {
+            found
+            for query in matching(connection, caller, _own_sight(connection, caller), filters)
+            for found in connection.scalars(paging.newest_first(query, attempts.c.id))
+        }
+        rows = load_attempts(connection, sorted(ids)[-(paging.limit + 1) :])
+    return paging.page(rows, lambda row: as_attempt(row, as_staff=False))
+
+
+def _own_sight(connection: Connection, caller: Caller) -> Sight:
+    if caller.enrolment_id is not None:
+        return Sight(False, None, (caller.enrolment_id,), (), False)
+    ever = select(enrolments.c.id).where(enrolments.c.user_id.in_([caller.user_id]))
+    return Sight(False, caller.user_id, tuple(connection.scalars(ever)), (), False)

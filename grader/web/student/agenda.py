@@ -1,0 +1,57 @@
+"""Where an assignment stands for one student, now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from grader.services.assignments.viewing import AssignmentView
+from grader.services.grades.rule import GradeStatus
+from grader.services.rights import Access, Course, Right
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Entry:
+    access: Access
+    view: AssignmentView
+    now: datetime
+
+    @property
+    def course(self) -> Course:
+        return self.access.course
+
+    @property
+    def phase(self) -> Literal["upcoming", "open", "late", "closed"]:
+        terms = self.view.terms
+        if not terms.has_opened(self.now):
+            return "upcoming"
+        if terms.has_closed(self.now):
+            return "closed"
+        return "late" if terms.is_late(self.now) else "open"
+
+    @property
+    def is_preview(self) -> bool:
+        return not self.access.may(Right.SUBMIT)
+
+    @property
+    def needs_work(self) -> bool:
+        """Whether another attempt could still raise the grade."""
+        grade = self.view.grade
+        if grade is None or self.phase not in ("open", "late"):
+            return False
+        if grade.status in (GradeStatus.EXCUSED, GradeStatus.OVERRIDDEN):
+            return False
+        share = 1 - self.view.policy.late_penalty if self.phase == "late" else 1
+        return any(
+            (problem.points is None or problem.points < round(share * problem.out_of, 9))
+            and self.view.terms.attempts_left(problem.attempts_used) != 0
+            for problem in grade.problems
+        )
+
+
+def coming_up(entries: Iterable[Entry]) -> list[Entry]:
+    """Soonest first."""
+    wanted = (entry for entry in entries if entry.needs_work)
+    return sorted(wanted, key=lambda entry: entry.view.terms.due or _NEVER)

@@ -1,0 +1,90 @@
+"""A student's courses, their assignments, and the worksheet of an assigned problem."""
+
+from functools import partial
+
+from flask import redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from grader.services.assignments.showing import show_problem
+from grader.services.assignments.viewing import list_assignments, view_assignment
+from grader.services.assignments.worksheets import Address
+from grader.services.attempts.filters import Filters
+from grader.services.attempts.own import own_attempts
+from grader.services.attempts.submitting import submit
+from grader.services.courses import list_courses, open_course
+from grader.services.paging import Paging
+from grader.services.rights import Access, Right, may_create_courses
+from grader.web.pages import Visit
+from grader.web.student.agenda import Entry, coming_up
+from grader.web.student.worksheet import Desk, named_attempt, serve
+
+_ATTEMPTS_LISTED = 10
+
+
+def home(visit: Visit) -> ResponseReturnValue:
+    site, caller = visit.site, visit.caller
+    accesses = list_courses(site, caller)
+    if caller.is_confined and accesses:
+        return redirect(url_for(".course", course=accesses[0].course.slug))
+    studied = [(access, _entries(visit, access)) for access in accesses if access.may(Right.SUBMIT)]
+    return render_template(
+        "student/home.html",
+        studied=studied,
+        taught=[access for access in accesses if access.may(Right.VIEW_WORK)],
+        due=coming_up(entry for _, entries in studied for entry in entries),
+        may_create=may_create_courses(caller),
+        first_exercise=next(iter(site.catalogue), None),
+    )
+
+
+def course(visit: Visit, course: str) -> str:
+    access = open_course(visit.site, visit.caller, course)
+    return render_template(
+        "student/course.html",
+        course=access.course,
+        entries=_entries(visit, access),
+        teaches=access.may(Right.VIEW_WORK),
+    )
+
+
+def assignment(visit: Visit, course: str, assignment: str) -> str:
+    entry = _entry(visit, course, assignment)
+    return render_template("student/assignment.html", entry=entry, catalogue=visit.site.catalogue)
+
+
+def problem(visit: Visit, course: str, assignment: str, problem: str) -> ResponseReturnValue:
+    site, caller = visit.site, visit.caller
+    address = Address(course, assignment, problem)
+    view = show_problem(site, caller, address)
+    entry = _entry(visit, course, assignment)
+    filters = Filters(course=course, assignment=assignment, problem=problem)
+    earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
+    attempt = named_attempt(visit, view.posed) if view.preview else next(iter(earlier), None)
+    slugs = [outline.slug for outline in entry.view.problems]
+    place = slugs.index(problem)
+    return serve(
+        visit,
+        Desk(
+            view.posed,
+            url=partial(url_for, ".problem", course=course, assignment=assignment, problem=problem),
+            submit=partial(submit, site, caller, address),
+            # Staff who try a problem see as little as their students will.
+            attempt=attempt and attempt.with_feedback(entry.view.policy.feedback),
+            can_submit=view.can_submit,
+            may_see_solution=view.solution_visible,
+            template="student/problem.html",
+            context={"entry": entry, "view": view, "earlier": earlier, "place": place},
+        ),
+    )
+
+
+def _entry(visit: Visit, course: str, assignment: str) -> Entry:
+    site, caller = visit.site, visit.caller
+    view = view_assignment(site, caller, course, assignment)
+    return Entry(open_course(site, caller, course), view, site.clock())
+
+
+def _entries(visit: Visit, access: Access) -> list[Entry]:
+    site = visit.site
+    views = list_assignments(site, access.caller, access.course.slug)
+    return [Entry(access, view, site.clock()) for view in views]

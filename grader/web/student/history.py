@@ -1,0 +1,50 @@
+"""A student's own attempts: the list, and one of them as it was marked."""
+
+from contextlib import suppress
+
+from flask import render_template
+
+from grader.errors import AuthorError, InputError
+from grader.marking import Rules
+from grader.services.attempts.filters import Filters
+from grader.services.attempts.log import AttemptDetail, view_attempt
+from grader.services.attempts.own import own_attempts
+from grader.services.courses import list_courses
+from grader.services.exercises import pose
+from grader.services.site import Site
+from grader.web.pages import Visit, page_paging
+from grader.web.student.answer_view import attempt_steps
+from grader.web.student.problem_view import ProblemSheet, problem_sheet
+
+
+def history(visit: Visit) -> str:
+    site, caller = visit.site, visit.caller
+    page = own_attempts(site, caller, Filters(), page_paging())
+    return render_template("student/history.html", page=page, **_names(visit))
+
+
+def attempt(visit: Visit, attempt_id: int) -> str:
+    detail = view_attempt(visit.site, visit.caller, attempt_id)
+    sheet = sheet_of_attempt(visit.site, detail)
+    steps = attempt_steps(detail.attempt, sheet.wording if sheet else None)
+    return render_template(
+        "student/attempt.html", attempt=detail.attempt, sheet=sheet, steps=steps, **_names(visit)
+    )
+
+
+def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:
+    """The problem on the attempt's own numbers. None if its plugin is gone, or no longer fits."""
+    attempt = detail.attempt
+    if plugin := site.catalogue.find(attempt.exercise):
+        rules = Rules(ask=tuple(attempt.steps) if attempt.steps else None)
+        with suppress(InputError, AuthorError):
+            return problem_sheet(pose(site, plugin, detail.config, rules), attempt)
+    return None
+
+
+def _names(visit: Visit) -> dict[str, object]:
+    site = visit.site
+    courses = {access.course.slug: access.course for access in list_courses(site, visit.caller)}
+    # Practice belongs to no course, but the newest one is the best guess at where the student is.
+    zone = [*courses.values()][-1].timezone if courses else "UTC"
+    return {"courses": courses, "zone": zone, "catalogue": site.catalogue}

@@ -1,0 +1,133 @@
+"""A problem as a page shows it. The key comes in only with `solution=True`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+
+from grader.engine import Array, attention_shares, proportions
+from grader.errors import Message
+from grader.marking import Problem, worked_solution
+from grader.plugins.statements import Wording
+from grader.services.attempts.model import Attempt
+from grader.services.exercises import Posed
+from grader.web import figures
+from grader.web.pages import current_language, translate
+from grader.web.student.answer_view import SIGNS, VERDICTS, CellView, StepView, written
+
+# A flow of so few steps tells no more than the boxes do.
+_FEWEST_STEPS_TO_DRAW = 3
+
+
+@dataclass(frozen=True)
+class Figure:
+    drawing: Markup
+    caption: Message
+
+
+@dataclass(frozen=True)
+class SolvedStep:
+    answer: StepView
+    lines: Sequence[str]
+    is_asked: bool
+
+
+@dataclass(frozen=True)
+class ProblemSheet:
+    """`results` are pictures of values that the student has found, or been shown."""
+
+    wording: Wording
+    statement: Markup
+    hint: Markup
+    givens: Sequence[figures.Given]
+    decimals: int | None
+    network: Figure | None
+    flow: Figure | None
+    results: Sequence[Figure]
+    solution: Sequence[SolvedStep]
+
+
+def problem_sheet(
+    posed: Posed, attempt: Attempt | None = None, *, solution: bool = False
+) -> ProblemSheet:
+    problem = posed.problem
+    wording = posed.plugin.wording(problem, current_language())
+    known = {s.name: s.key for s in problem.steps} if solution else _found(problem, attempt)
+    network = figures.find_network(problem)
+    drawn = len(network.steps) if network else 0
+    needs_flow = len(problem.steps) >= max(_FEWEST_STEPS_TO_DRAW, drawn + 2)
+    return ProblemSheet(
+        wording,
+        figures.typeset(wording.statement),
+        figures.typeset(wording.hint),
+        figures.givens_of(problem.config, wording),
+        problem.decimals if any(step.kind == "numeric" for step in problem.asked) else None,
+        _network(network) if network else None,
+        _flow(problem, wording, attempt) if needs_flow else None,
+        [*_heat_maps(problem, known), *_plots(problem, wording, known)],
+        list(_solved(problem, wording)) if solution else [],
+    )
+
+
+def _found(problem: Problem, attempt: Attempt | None) -> dict[str, Array]:
+    """The student's own numbers, never the key's, of each step that was marked right."""
+    marks = (attempt and attempt.steps) or {}
+    return {
+        step.name: np.array(mark["read"], dtype=float)
+        for step in problem.steps
+        if not step.options and (mark := marks.get(step.name)) and mark["status"] == "correct"
+    }
+
+
+def _network(network: figures.Network) -> Figure:
+    alternative = Message(
+        "A network with layers of {sizes} neurons. Its weights are among the given numbers.",
+        sizes=", ".join(map(str, network.sizes)),
+    )
+    caption = Message("Each edge carries its weight, and each neuron has its bias b below it.")
+    return Figure(figures.draw_network(network, translate(alternative)), caption)
+
+
+def _flow(problem: Problem, wording: Wording, attempt: Attempt | None) -> Figure:
+    badges = {
+        name: figures.Badge(
+            SIGNS[mark["status"]], mark["status"], translate(VERDICTS[mark["status"]])
+        )
+        for name, mark in ((attempt and attempt.steps) or {}).items()
+    }
+    caption = Message("A line joins each step to those that it uses. A hollow dot is not asked.")
+    return Figure(figures.draw_flow(problem, wording.label, badges), caption)
+
+
+def _heat_maps(problem: Problem, known: Mapping[str, Array]) -> Iterator[Figure]:
+    for step in problem.steps:
+        is_softmax = step.call.operation in (attention_shares, proportions)
+        if is_softmax and len(step.shape) == 2 and step.name in known:
+            caption = Message("{step}: where each row's attention goes.", step=step.name)
+            yield Figure(figures.draw_heat_map(known[step.name], step.name), caption)
+
+
+def _plots(problem: Problem, wording: Wording, known: Mapping[str, Array]) -> Iterator[Figure]:
+    for plot in problem.work.plots:
+        lines = {
+            wording.label(name) or name: known[name]
+            for name in plot.lines
+            if name in known and known[name].size == len(plot.x)
+        }
+        if lines:
+            caption = Message("The points worked out here, joined by straight lines.")
+            yield Figure(figures.draw_plot(plot.x, lines), caption)
+
+
+def _solved(problem: Problem, wording: Wording) -> Iterator[SolvedStep]:
+    for worked in worked_solution(problem):
+        step = worked.step
+        values = step.key.round(problem.decimals).ravel().tolist()
+        texts = [
+            wording.option(step.options[int(value)]) if step.options else written(value)
+            for value in values
+        ]
+        cells = [CellView("", text) for text in texts]
+        answer = StepView(step.name, wording.label(step.name), step.shape, cells)
+        yield SolvedStep(answer, () if step.options else worked.lines, step in problem.asked)

@@ -1,0 +1,97 @@
+"""Shows a worksheet and takes its form, alike for practice and for an assignment."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from flask import redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import InputError, Message
+from grader.services.attempts.idempotency import owner_key
+from grader.services.attempts.log import view_attempt
+from grader.services.attempts.marks import Answers
+from grader.services.attempts.model import Attempt, Receipt
+from grader.services.attempts.store import digest
+from grader.services.exercises import Posed
+from grader.services.refusals import Conflict, Forbidden, NotFound, TooOften
+from grader.web.failures import Failure, failure_of
+from grader.web.pages import Visit, flash
+from grader.web.student.answer_view import form_steps
+from grader.web.student.boxes import Typed, answers_of, boxes_of, typed_in
+from grader.web.student.problem_view import problem_sheet
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One problem before one person. `attempt` is the one whose marks the page shows."""
+
+    posed: Posed
+    url: Callable[..., str]
+    submit: Callable[[Answers, str], Receipt]
+    attempt: Attempt | None
+    can_submit: bool
+    may_see_solution: bool
+    template: str
+    context: Mapping[str, object]
+
+
+def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
+    if request.method != "POST":
+        return _page(visit, desk, _as_submitted(desk))
+    typed = typed_in(request.form, desk.posed.problem)
+    answers = answers_of(typed, desk.posed.problem)
+    try:
+        # With the answers in the key, a form that is changed and sent again is a new attempt.
+        receipt = desk.submit(answers, digest([request.form.get("key"), desk.url(), answers]))
+    except (InputError, Forbidden, Conflict, TooOften) as error:
+        failure = failure_of(error)
+        return _page(visit, desk, typed, failure), failure.status
+    if str(receipt.attempt.id) == request.form.get("after"):
+        flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
+    return redirect(desk.url(attempt=receipt.attempt.id, _anchor="result"), 303)
+
+
+def named_attempt(visit: Visit, posed: Posed) -> Attempt | None:
+    """The attempt that the address names, if the caller may see it and it is on these numbers."""
+    attempt_id = request.args.get("attempt", type=int)
+    if attempt_id is None:
+        return None
+    try:
+        detail = view_attempt(visit.site, visit.caller, attempt_id)
+    except NotFound:
+        return None
+    is_of_this_sheet = (detail.attempt.exercise, detail.config) == (posed.plugin.id, posed.config)
+    return detail.attempt if is_of_this_sheet else None
+
+
+def _as_submitted(desk: Desk) -> Typed:
+    problem, answers = desk.posed.problem, desk.attempt.answers if desk.attempt else {}
+    return {step.name: boxes_of(answers.get(step.name), problem, step) for step in problem.asked}
+
+
+def _page(visit: Visit, desk: Desk, typed: Typed, failure: Failure | None = None) -> str:
+    problem = desk.posed.problem
+    # Marks belong to what was submitted, and not to what has been typed since.
+    marked = None if failure else desk.attempt
+    solution = desk.may_see_solution and "solution" in request.args
+    sheet = problem_sheet(desk.posed, marked, solution=solution)
+    errors = failure.errors if failure else {}
+    return render_template(
+        desk.template,
+        desk=desk,
+        sheet=sheet,
+        marked=marked,
+        failure=failure,
+        steps=form_steps(problem, sheet.wording, typed, marked, errors),
+        form_key=secrets.token_urlsafe(16),
+        draft_owner=_draft_owner(visit),
+        draft_sheet=digest([desk.url(), problem.describe()]),
+        **desk.context,
+    )
+
+
+def _draft_owner(visit: Visit) -> str:
+    """Tells apart the people who share a browser, without naming them in its storage."""
+    owner = owner_key(visit.caller.user_id, visit.caller.enrolment_id)
+    return digest([visit.site.secret_key, "draft", owner])
