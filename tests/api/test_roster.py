@@ -1,3 +1,5 @@
+import io
+
 from click.testing import CliRunner
 from sqlalchemy import insert
 
@@ -29,6 +31,14 @@ def test_an_import_can_be_previewed_and_repeated(classroom):
     assert (after["0071"]["name"], after["0071"]["role"]) == ("张三", "student")
     assert upload(classroom, FILE)["counts"]["unchanged"] == 2
     assert members(classroom) == after
+
+
+@on_sqlite
+def test_a_file_may_come_as_a_form_or_under_any_content_type(classroom):
+    form = upload(classroom, {"file": (io.BytesIO(FILE), "class.csv")}, dry_run="true")
+    as_curl_sends = {"Content-Type": "application/x-www-form-urlencoded"}
+    plain = classroom.prof.post(ROSTER, expect=200, data=FILE, headers=as_curl_sends)
+    assert form["counts"]["added"] == plain["counts"]["added"] == 2
 
 
 def test_a_file_with_one_bad_row_changes_nothing_and_names_the_row(classroom):

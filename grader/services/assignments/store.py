@@ -50,7 +50,10 @@ def new_revision() -> str:
 
 
 def revise(connection: Connection, assignment_id: int) -> None:
-    """Call this before changing an assignment or its problems. It also locks out other edits."""
+    """Call this before changing an assignment or its problems. It also locks out other edits.
+
+    For the rest of the transaction use `load_assignment`: the cache must not see it half changed.
+    """
     row = update(assignments).where(assignments.c.id == assignment_id)
     connection.execute(row.values(revision=new_revision()))
 

@@ -34,7 +34,7 @@ def set_member(site: Site, caller: Caller, course: str, person: Person) -> Membe
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.EDIT_ROSTER)
         lock_course(connection, access.course.id)
-        members = load_members(connection, access.course.id)
+        members = load_members(connection, access.course.id, about=person)
         [change] = plan_changes(members, [person])
         check_changes(access, members, [change])
         write_changes(connection, access, [change], now)
@@ -50,6 +50,6 @@ def drop_member(site: Site, caller: Caller, course: str, username: str) -> None:
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.EDIT_ROSTER)
         lock_course(connection, access.course.id)
-        changes = [dropping(find_member(connection, access.course.id, username))]
-        check_changes(access, load_members(connection, access.course.id), changes)
-        write_changes(connection, access, changes, site.clock())
+        change = dropping(find_member(connection, access.course.id, username))
+        check_changes(access, load_members(connection, access.course.id, change.after), [change])
+        write_changes(connection, access, [change], site.clock())

@@ -52,7 +52,7 @@ def plan_changes(
     changes = []
     for index, person in enumerate(people):
         try:
-            _check(person)
+            check_person(person)
             changes.append(_change(roster.claim(person), person))
         except InputError as error:
             raise BadPerson(index, error) from None
@@ -99,7 +99,7 @@ class _Roster:
                 yield member
 
 
-def _check(person: Person) -> None:
+def check_person(person: Person) -> None:
     refuse(
         {
             "username": username_fault(person.username),

@@ -12,14 +12,23 @@ from grader.services.audit import audit, differences
 from grader.services.refusals import Conflict
 from grader.services.rights import Access, Right
 from grader.services.roster.model import Member
-from grader.services.roster.plan import Change, Person
+from grader.services.roster.plan import Change, Person, check_person
 from grader.services.rows import from_row
 from grader.storage.tables import enrolments
 
 
-def load_members(connection: Connection, course_id: int) -> list[Member]:
-    """Dropped members too."""
+def load_members(
+    connection: Connection, course_id: int, about: Person | None = None
+) -> list[Member]:
+    """Dropped members too. With `about`, only those whom a change to that person depends on."""
     query = select(enrolments).where(enrolments.c.course_id == course_id).order_by(enrolments.c.id)
+    if about is not None:
+        check_person(about)
+        query = query.where(
+            (enrolments.c.username == about.username)
+            | (enrolments.c.lms_id == (about.lms_id or ""))
+            | (enrolments.c.role == "instructor")
+        )
     return [from_row(Member, row) for row in connection.execute(query)]
 
 
