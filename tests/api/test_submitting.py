@@ -7,6 +7,7 @@ from grader.bundle import bundled_folder
 from grader.plugins import Catalogue, load_catalogue
 from grader.services.cache import Cache
 from grader.web.app import create_app
+from tests.support.databases import on_sqlite
 from tests.support.school import (
     ASSIGNMENT,
     COURSE,
@@ -115,6 +116,14 @@ def test_when_the_solver_crashes_the_attempt_is_kept_unmarked_and_free(
     assert "the key is 42" in classroom.prof.get(f"/attempts/{kept['id']}")["marks"][0]["fault"]
     assert classroom.prof.get(f"{COURSE}/gradebook")["items"][0]["statuses"] == {"hw": "unmarked"}
     assert classroom.ada.submit({"z": [6, -6], "h": [6, 0], "y": 13})["score"] == 1
+
+
+@on_sqlite
+def test_an_attempt_outlives_a_fault_in_the_marker_itself(classroom, monkeypatch):
+    classroom.assign()
+    monkeypatch.setattr("grader.services.attempts.marks.mark", lambda problem, answers: 1 / 0)
+    kept = classroom.ada.submit(RIGHT)
+    assert classroom.prof.get("/attempts", status="unmarked")["items"] == [kept]
 
 
 def test_without_its_plugin_a_course_still_takes_attempts_and_opens_its_log(classroom, site):

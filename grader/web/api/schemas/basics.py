@@ -47,8 +47,9 @@ class Variant(fields.Field[str]):
     """A name or a whole number, which services take as text."""
 
     def __init__(self, description: str, **options: Any) -> None:
-        types = ["string", "integer", *(["null"] if options.get("allow_none") else [])]
-        super().__init__(metadata=about(description, "default", type=types), **options)
+        super().__init__(
+            metadata=about(description, "default", type=["string", "integer"]), **options
+        )
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> str:
         if type(value) not in (str, int):
