@@ -35,6 +35,8 @@ _BROKEN_POWER_OF_TEN = re.compile(
     r"([-+]?[1-9](?:\.\d+)?)"
     r"(?: ?\* ?10(?=-)|(?<=[\d.]\d) ?e ?\^?\(?| e(?=[-+]\d))([-+]? ?\d+)\)?"
 )
+_SIMPLE_VALUE = r"(-?[\d.]++(?:/[\d.]++| ?%)?)"
+_NUMBER_AND_BRACKET = re.compile(rf"{_SIMPLE_VALUE} *+\({_SIMPLE_VALUE}\)")
 _UNCLEAR = re.compile(
     r"""
       (?:sqrt|cbrt|exp|ln|lg|lb|log|[√∛∜])\ ?[\d.]++\ ?(?:[e^π]|pi)   # √2π, ln 2^2
@@ -100,10 +102,18 @@ def _read_formula(text: str) -> float:
         ) from None
     if broken := _BROKEN_POWER_OF_TEN.fullmatch(formula):
         others.append(float(f"{broken[1]}e{broken[2].replace(' ', '')}"))
+    if (pair := _NUMBER_AND_BRACKET.fullmatch(formula)) and _restates(*pair.groups()):
+        others.append(work_out(pair[1]))
     for other in others:
         if not math.isclose(first, other, rel_tol=1e-12):
             raise ambiguous(text, first, other)
     return finite(first)
+
+
+def _restates(number: str, bracketed: str) -> bool:
+    """`0.25 (25%)` is a valid product, but likelier one value written in two ways."""
+    in_two_ways = {*number} & {"/", "%"} != {*bracketed} & {"/", "%"}
+    return in_two_ways and agree(work_out(number), work_out(bracketed))
 
 
 def _respelt(formula: str) -> str:

@@ -11,7 +11,7 @@ _EQUALS = re.compile(
     r"(?i)~=?|:=|\b(?:is|are|equals|about|roughly|approx(?:imately|\.)?)(?![a-z])"
     r"|[大]?[约約]|等[于於]|[是为為]"
 )
-_INDEXED = re.compile(r"(?<![\w.])([^\W\d_]++)_?[\[(]?(\d{1,4})(?:,(\d{1,4}))?[\])]? ?[=:]")
+_INDEXED = re.compile(r"(?<![\w.])([Rr]ow |[^\W\d_]++)_?[\[(]?(\d{1,4})(?:,(\d{1,4}))?[\])]? ?[=:]")
 _LEADING = re.compile(r"([^=:]*+)[=:]")
 _NAME = re.compile(r"[-(\[|\s]*+(?:[^\W\d]|[\\∂∇])[^,;<>!\n]*+")
 _INNER_BRACKET = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")

@@ -21,6 +21,7 @@ _REWRITES = [
 ]
 # A text box drops line breaks, so MATLAB's factor is known by its form and not by its own line.
 _COMMON_FACTOR = re.compile(r"(1\.0+e[-+]\d{2,3}) {1,2}\*\s([-\d.\s]+)")
+_SIZE_LINE = re.compile(r"(\d{1,4})\*(\d{1,4})(?: (?:single|double)[a-z ]*+)?\n++([-+\d.e\s]++)")
 
 
 def from_printout(text: str) -> str:
@@ -33,3 +34,11 @@ def bracket_scaled_block(text: str) -> str:
     """MATLAB prints `1.0e+03 *` once, above all the numbers that it multiplies."""
     block = _COMMON_FACTOR.fullmatch(text)
     return f"{block[1]}*[{block[2]}]" if block else text
+
+
+def without_size_line(text: str, size: int) -> str:
+    """MATLAB's live editor prints `2×3` above the numbers. It is no entry if all are there."""
+    block = _SIZE_LINE.fullmatch(text)
+    if block and 1 < size == int(block[1]) * int(block[2]) == len(block[3].split()):
+        return block[3]
+    return text

@@ -9,7 +9,7 @@ from grader.errors import Message
 from grader.reading.commas import commas_may_separate, commas_within_numbers
 from grader.reading.formulas import check_words, read_entry
 from grader.reading.layout import lay_out
-from grader.reading.refusal import Misfit, Unreadable, ambiguous
+from grader.reading.refusal import Ambiguous, Misfit, Unreadable, ambiguous
 from grader.reading.shapes import Shape, fit, misfit
 
 _STRAY_SPACE = re.compile(r"[-+]?[\d.]++,?(?: ++[\d.]++)++|\S++(?: ++[-+]\S++)++")
@@ -35,7 +35,7 @@ def only_reading(text: str, shape: Shape) -> list[float]:
         try:
             cells = reading.cells(shape)
         except Unreadable as cause:
-            if reading.spaces_separate and not reading.doubtful:
+            if (reading.spaces_separate or isinstance(cause, Ambiguous)) and not reading.doubtful:
                 causes.append(cause)
             continue
         if reading == _Reading(text):

@@ -21,6 +21,10 @@ class Misfit(Unreadable):
     """An answer does not have the step's shape."""
 
 
+class Ambiguous(Unreadable):
+    """An answer has two readings."""
+
+
 def check_length(text: str) -> None:
     if len(text) > MAX_TEXT_LENGTH:
         raise Unreadable(
@@ -35,8 +39,8 @@ def excerpt(text: str, length: int = 40) -> str:
     return shown + "…" * (len(text) > length)
 
 
-def ambiguous(text: str, first: object, second: object) -> Unreadable:
-    return Unreadable(
+def ambiguous(text: str, first: object, second: object) -> Ambiguous:
+    return Ambiguous(
         Message(
             "“{text}” could mean {first} or {second}. Write it so that only one reading is left.",
             text=excerpt(text),

@@ -10,7 +10,7 @@ from grader.reading.characters import fold_characters
 from grader.reading.formulas import agree
 from grader.reading.labels import without_labels
 from grader.reading.latex import from_latex
-from grader.reading.printouts import bracket_scaled_block, from_printout
+from grader.reading.printouts import bracket_scaled_block, from_printout, without_size_line
 from grader.reading.readings import only_reading
 from grader.reading.refusal import MAX_EQUAL_ARRAYS, Unreadable, ambiguous
 from grader.reading.shapes import Shape
@@ -23,6 +23,10 @@ _SPELLINGS = [
         (r"(?<=[\d.)])(?<!\b0) ?[xX] ?(?=[-\d.(])", "*"),
         (r"(?i)per ?cent\b", "%"),
         (r"[负負]", "-"),
+        (r"百分之 ?([\d.]*\d)", r"\1%"),
+        (r"(?<![\d.])(\d++) ?又 ?(\d++/\d++|\(\d++/\d++\))", r"(\1+\2)"),
+        (r"根[号號]", "√"),
+        (r"(?<=[\d%\])]),? ?(?:and|[和与與及]) ?(?=[-+\d.(\[√])", " , "),
         (r"(\.\d{3,}+)\.{3,6}", r"\1"),
     ]
 ]
@@ -58,7 +62,7 @@ def _bare_notation(text: str, size: int) -> str:
     text = tidy_spaces(from_latex(from_printout(_unquoted(text))))
     for pattern, plain in _SPELLINGS:
         text = pattern.sub(plain, text)
-    text = _unquoted(without_labels(text))
+    text = without_size_line(_unquoted(without_labels(text)), size)
     text = _QUOTED_CELL.sub(_quoted_cell, _ANGLE_BRACKETS.sub(r"[\1]", text), count=size)
     return tidy_spaces(bracket_scaled_block(text))
 

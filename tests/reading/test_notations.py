@@ -349,12 +349,30 @@ MATLAB_AND_SHEETS = [
     ),
     ("1.0e-03 *\n\n  1 2\n  3 4", [[0.001, 0.002], [0.003, 0.004]]),
     ("[1 2 3; 4 5 6]'", [[1, 4], [2, 5], [3, 6]]),
+    *each(VECTOR, "z = 1×2\n 1 -2", "z = 2×1\n 1\n -2", "z =\n 1×2 single row vector\n\n 1 -2"),
+    *each(MATRIX, "A = 2×2\n 1 -2\n 0.5 4", "⎡1 -2⎤\n⎣0.5 4⎦", "row 1: 1, -2\nrow 2: 0.5, 4"),
+    ("z = 2×1\n3", [2, 3]),
+]
+
+WORDS = [
+    *each(VECTOR, "1 and -2", "1和-2", "z = 1 與 −2"),
+    ("1, 2, and 3", [1, 2, 3]),
+    *each(-1.5, "-1又1/2", "负1又½"),
+    ("百分之23.657", 0.23657),
+    ("2根号2", 2 * sqrt(2)),
 ]
 
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    CHARACTERS + LABELS + GROUPS_AND_COMMAS + FORMULAS + LATEX + PRINTOUTS + MATLAB_AND_SHEETS,
+    CHARACTERS
+    + LABELS
+    + GROUPS_AND_COMMAS
+    + FORMULAS
+    + LATEX
+    + PRINTOUTS
+    + MATLAB_AND_SHEETS
+    + WORDS,
 )
 def test_text_is_read(text, value):
     assert read_numbers(text, np.shape(value)) == pytest.approx(list(np.ravel(value)), rel=1e-14)
