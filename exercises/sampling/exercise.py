@@ -19,7 +19,7 @@ def solve(net: Sampler, sheet: Sheet) -> None:
     name = "unfiltered" if net.top_k or net.top_p else "probabilities"
     shares = sheet.step(name, proportions, powers)
     if net.top_k:
-        kept = sheet.exact("in_top_k", top_k, shares, net.top_k)
+        kept = sheet.exact("in_top_k", top_k, scaled, net.top_k)
         name = "after_top_k" if net.top_p else "probabilities"
         shares = sheet.step(name, renormalise, shares, kept)
     if net.top_p:

@@ -64,4 +64,5 @@ rmsnorm.mistake("layernorm-for-rmsnorm")(layernorm.function)
 @layernorm.mistake("sample-variance")
 def _sample_variance(x: Array, eps: float) -> Array:
     centred, d = x - _row_mean(x), x.shape[-1]
-    return centred / np.sqrt(_row_mean(centred * centred) * d / (d - 1) + eps)
+    variance = _row_mean(centred * centred) * d / (d - 1)
+    return np.asarray(centred / np.sqrt(variance + eps))
