@@ -116,7 +116,10 @@ def _practice(sight: Sight, filters: Filters) -> list[Condition]:
     """Practice outside any course, which accounts own."""
     if (filters.course, filters.assignment, filters.problem) != (None, None, None):
         return []
-    if filters.username is None:
-        return [] if sight.everything else [attempts.c.user_id.in_(sight.accounts())]
-    named = sight.accounts().where(users.c.username == filters.username)
-    return [attempts.c.user_id == named.scalar_subquery()]
+    accounts = sight.accounts()
+    if filters.username is not None:
+        accounts = accounts.where(users.c.username == filters.username)
+    elif sight.everything:
+        return []
+    # Implied by the IN, but without it PostgreSQL walks every attempt instead of the partial index.
+    return [and_(attempts.c.user_id.is_not(None), attempts.c.user_id.in_(accounts))]

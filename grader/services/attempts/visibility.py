@@ -29,7 +29,8 @@ class Sight:
             enrolments.c.course_id.in_(self.course_ids if self.members_practice else ()),
             enrolments.c.dropped_at.is_(None),
         )
-        return select(users.c.id).where(or_(users.c.id == self.user_id, users.c.id.in_(joined)))
+        own = select(users.c.id).where(users.c.id == self.user_id)
+        return select(users.c.id).where(users.c.id.in_(own.union_all(joined)))
 
     def condition(self) -> ColumnElement[bool]:
         """Whether a row of `attempts` is in sight. For one row: no index can search by it."""
