@@ -29,6 +29,11 @@ def _one_for_each_input(inputs: Array, outputs: Array) -> Array:
     return inputs
 
 
+@one_for_each_output.mistake("uncounted-biases")
+def _none(inputs: Array, outputs: Array) -> Array:
+    return 0 * outputs
+
+
 def solve(net: Shape, sheet: Sheet) -> None:
     inputs, outputs = np.array(net.sizes[:-1]), np.array(net.sizes[1:])
     weights = sheet.exact("weights", connections, inputs, outputs)

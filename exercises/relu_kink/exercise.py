@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from grader.engine import Array, Cell, affine, operation, relu, term
+from grader.engine import Array, affine, relu
 from grader.sdk import YES_NO, Config, Exercise, Numbers, Random, Sheet, nonzero, numbers
+
+from .lines import end_slopes, fits_one_line, outer_slopes
 
 
 class Sweep(Config):
@@ -14,22 +16,10 @@ class Sweep(Config):
     b2: Array = numbers(1)
 
 
-@operation("the slopes of y_relu far to the left and far to the right")
-def outer_slopes(W1: Array, W2: Array) -> Array:
-    """Far to the left, only the units with a negative weight on x fire; to the right, the rest."""
-    return np.concatenate([np.minimum(W1[0], 0) @ W2, np.maximum(W1[0], 0) @ W2])
-
-
-@outer_slopes.working
-def _write_slope(cell: Cell, W1: Array, W2: Array) -> str:
-    firing = np.flatnonzero(W1[0] > 0 if cell[0] else W1[0] < 0)
-    return " + ".join(f"{term(W1[0, unit])}×{term(W2[unit, 0])}" for unit in firing) or "0"
-
-
-@operation("whether one line passes through every point of {y} and the point at x = 0")
-def fits_one_line(y: Array, x: Array, y_at_zero: float) -> bool:
-    farthest = np.abs(x).argmax()
-    return np.allclose((y - y_at_zero) * x[farthest], (y[farthest] - y_at_zero) * x)
+def points_show_the_slopes(net: Sweep) -> bool:
+    x, moving = np.union1d(net.x, [0]), net.W1[0] != 0
+    kinks = -net.b1[moving] / net.W1[0, moving]
+    return len(x) > 2 and bool(((x[1] <= kinks) & (kinks <= x[-2])).all())
 
 
 def solve(net: Sweep, sheet: Sheet) -> None:
@@ -40,8 +30,11 @@ def solve(net: Sweep, sheet: Sheet) -> None:
     y_relu = sheet.step("y_relu", bent[:, 0])
     straight = sheet.scratch("without_relu", affine, z, net.W2, net.b2)
     sheet.step("y_linear", straight[:, 0])
-    sheet.step("slopes", outer_slopes, net.W1, net.W2)
     y_at_zero = affine(relu(net.b1), net.W2, net.b2).item()
+    if points_show_the_slopes(net):  # then a student may read them off their own points
+        sheet.step("slopes", end_slopes, y_relu, net.x, y_at_zero)
+    else:
+        sheet.step("slopes", outer_slopes, net.W1, net.W2)
     sheet.choice("one_line", YES_NO, fits_one_line, y_relu, net.x, y_at_zero)
 
     sheet.mistake("activation-on-output", y_relu, relu, y_relu)

@@ -64,6 +64,7 @@ exercise = Exercise(
     config=Rescaling,
     solve=solve,
     generate=generate,
+    decimals=5,  # a weight divided by 1000 must still show
     presets={
         "default": {"x": [2, 1], "W1": [[1, -1], [-1, 1]], "b1": [0, 0], "index": 0, "factor": 100}
     },

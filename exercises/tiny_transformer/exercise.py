@@ -20,6 +20,7 @@ from .config import TEXTBOOK, Transformer
 def solve(net: Transformer, sheet: Sheet) -> None:
     embeddings = np.stack([net.embeddings[token] for token in net.tokens])
     X = sheet.scratch("start", add_positions, embeddings, net.positions[: len(net.tokens)])
+    sheet.avoid("a small root mean square would magnify its own rounding", (X * X).mean(-1) < 1)
     for number in range(1, net.layers + 1):
         layer = sheet.within(f"layer{number}")
         X = feed_forward(net, layer, attend(net, layer, X))

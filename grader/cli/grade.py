@@ -1,6 +1,8 @@
 """`grader grade`."""
 
 from collections.abc import Mapping
+from dataclasses import fields
+from difflib import get_close_matches
 from typing import IO, Any
 
 import click
@@ -16,7 +18,7 @@ from grader.cli.json_files import (
 )
 from grader.cli.tables import print_table, written
 from grader.errors import AuthorError, InputError, Message
-from grader.marking import Result, mark, read_answers
+from grader.marking import Result, Rules, mark, read_answers
 from grader.plugins import Catalogue, Wording
 
 
@@ -65,10 +67,19 @@ def _grade_batch(batch: IO[bytes], defaults: Mapping[str, Any]) -> None:
 def _grade_line(catalogue: Catalogue, line: object, defaults: Mapping[str, Any]) -> Result:
     if not isinstance(line, dict):
         raise InputError({"line": Message("Expected an object with an exercise and answers.")})
+    _refuse_misspellings(line)
     problem = posing.pose(
         posing.plugin_by_id(catalogue, line.get("exercise")), {**defaults, **line}
     )
     return mark(problem, read_answers(problem, line.get("answers")))
+
+
+def _refuse_misspellings(line: Mapping[str, Any]) -> None:
+    """Other keys are the caller's own notes, but `decimal` must not pass unnoticed."""
+    known = ["exercise", "answers", "variant", "config", *(rule.name for rule in fields(Rules))]
+    for key in line.keys() - known:
+        if close := get_close_matches(key, known, n=1, cutoff=0.9):
+            raise InputError({key: Message("Did you mean {name}?", name=close[0])})
 
 
 def _print_result(result: Result, wording: Wording) -> None:

@@ -1,7 +1,7 @@
 """Finds the known mistake that gives exactly the numbers that a student wrote."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,9 +53,10 @@ def find_culprits(
     return list(filter(reproduces, suspects))
 
 
-def sole_mistake(culprits: list[Suspect]) -> str | None:
-    """A guess between two mistakes would mislead half the time."""
+def sole_mistake(culprits: list[Suspect], named_before: Set[str | None]) -> str | None:
+    """A guess between two would mislead half the time, unless the student has made one already."""
     mistakes = {culprit.mistake for culprit in culprits}
+    mistakes = {mistake for mistake in mistakes if mistake in named_before} or mistakes
     return mistakes.pop() if len(mistakes) == 1 else None
 
 

@@ -18,10 +18,13 @@ def name_habit(written: Array, expected: Array, tolerance: Array, decimals: int)
 
 
 def _are_percentages(written: Array, expected: Array, tolerance: Array) -> bool:
-    return bool(expected.all() and agree(written / 100, expected, tolerance).all())
+    telling = np.abs(expected) > 2 * tolerance  # or any small number would be one
+    return bool((telling & agree(written / 100, expected, tolerance)).all())
 
 
 def _are_cut_short(written: Array, expected: Array, tolerance: Array, kept: int) -> bool:
     """Rounded to `kept` decimals."""
+    if kept == 0 and written.size > 1 and np.ptp(written) == 0:
+        return False  # more likely a guess
     nearest = agree(written, expected, 0.5 * 10.0**-kept + tolerance)
     return bool((nearest & (written == written.round(kept))).all())

@@ -41,18 +41,24 @@ class _Marker:
         self.took_shortcut = False
         self.as_written = Replay(problem.steps, answers)
         self.charged: set[tuple[str, str]] = set()
+        self.named: set[str | None] = set()
 
     def mark(self) -> Result:
         marks = tuple(self._mark_step(step, self.answers[step.name]) for step in self.problem.asked)
         return Result(marks)
 
     def _mark_step(self, step: Step, answer: Array) -> StepMark:
-        credit = self.problem.rules.follow_through
-        marked = partial(StepMark, step, answer, self.problem.weight(step), credit)
+        marked = partial(
+            StepMark,
+            step=step,
+            read=answer,
+            weight=self.problem.weight(step),
+            follow_through_credit=self.problem.rules.follow_through,
+        )
         tolerance = self.problem.key_tolerances[step.name]
         if step.accepts is None and agree(answer, step.key, tolerance).all():
             self.trail.add_correct(step, answer)
-            return marked(("key",) * answer.size, step.key, tolerance)
+            return marked(rules=("key",) * answer.size, expected=step.key, tolerance=tolerance)
 
         if step.accepts:
             rules = self._judge_open_answer(step, step.accepts, answer)
@@ -66,7 +72,8 @@ class _Marker:
                 cells = answer[wrong], expected[wrong], tolerance[wrong]
                 mistake = name_habit(*cells, self.problem.decimals)
             elif self._charge(culprits):
-                mistake = sole_mistake(culprits)
+                mistake = sole_mistake(culprits, self.named)
+                self.named.add(mistake)
             else:
                 rules = np.where(wrong, "mistake-already-charged", rules)
 
@@ -74,7 +81,8 @@ class _Marker:
         self.took_shortcut |= not carry
         correct = (rules == "key") | (rules == "own-correct-values") | (rules == "accepted")
         self.trail.add(step, answer, correct, wrong, carry=carry)
-        return marked(tuple(rules.ravel().tolist()), expected, tolerance, mistake)
+        flat_rules = tuple(rules.ravel().tolist())
+        return marked(rules=flat_rules, expected=expected, tolerance=tolerance, mistake=mistake)
 
     def _compare(self, step: Step, answer: Array) -> tuple[CellRules, Array]:
         """The first rule that each cell meets, and the tolerance that it was last held to."""
@@ -114,9 +122,13 @@ class _Marker:
         """Whether later steps may follow from this wrong one."""
         if not self.may_carry or (self.took_shortcut and self._follows_as_written(step, answer)):
             return False
-        return bool(step.options) or not shortcuts.makes_the_rest_trivial(
-            answer, is_first=self.trail.is_empty, is_one_slip=is_one_slip
-        )
+        if step.options:
+            return True
+        within = margin(self.problem.decimals) / 2
+        if self.trail.is_empty and shortcuts.is_zeroed(answer, within):
+            return False
+        expected = self.trail.carried.expected(step)
+        return is_one_slip or not shortcuts.is_flattened(answer, expected, within)
 
     def _follows_as_written(self, step: Step, answer: Array) -> bool:
         tolerance = self.problem.key_tolerances[step.name] + margin(self.problem.decimals)

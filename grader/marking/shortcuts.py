@@ -16,10 +16,15 @@ def is_made_of_constants(result: Result) -> bool:
     return wrong_steps > 1 and bool(of_several_cells) and all(map(_is_flat, of_several_cells))
 
 
-def makes_the_rest_trivial(answer: Array, *, is_first: bool, is_one_slip: bool) -> bool:
-    """For a wrong step: zeros to begin with, or one number in all its cells."""
-    written = _written(answer)
-    return (is_first and not any(written)) or (_is_flat(written) and not is_one_slip)
+def is_zeroed(answer: Array, margin: float) -> bool:
+    return all(abs(cell) <= margin for cell in _written(answer))
+
+
+def is_flattened(answer: Array, expected: Array, margin: float) -> bool:
+    """One number in all its cells, where the right values give no reason for that."""
+    if _is_flat(_written(expected), margin) and not is_zeroed(expected, margin):
+        return is_zeroed(answer, margin)
+    return _is_flat(_written(answer), margin)
 
 
 def _written(answer: Array) -> list[float]:
@@ -27,5 +32,5 @@ def _written(answer: Array) -> list[float]:
     return cells
 
 
-def _is_flat(cells: list[float]) -> bool:
-    return len(cells) > 1 and len(set(cells)) == 1
+def _is_flat(cells: list[float], margin: float = 0.0) -> bool:
+    return len(cells) > 1 and max(cells) - min(cells) <= margin

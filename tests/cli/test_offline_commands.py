@@ -68,6 +68,7 @@ def test_a_batch_goes_on_after_a_bad_line():
         json.dumps({"exercise": "mlp-forward", "answers": RIGHT, "note": "ignored"}),
         "{broken",
         "[]",
+        json.dumps({"exercise": "mlp-forward", "answers": RIGHT, "decimal": 1}),
         json.dumps({"exercise": ["no"], "answers": RIGHT}),
         json.dumps({"exercise": "mlp-forward", "answers": RIGHT, "decimals": "3"}),
         json.dumps(
@@ -77,4 +78,4 @@ def test_a_batch_goes_on_after_a_bad_line():
     graded = grader("grade", "--batch", "-", input="\r\n".join(lines) + "\r\n")
     replies = [json.loads(line) for line in graded.stdout.splitlines()]
     outcomes = [reply.get("score") or list(reply["errors"]) for reply in replies]
-    assert outcomes == [1, ["line"], ["line"], ["exercise"], ["decimals"], 1]
+    assert outcomes == [1, ["line"], ["line"], ["decimal"], ["exercise"], ["decimals"], 1]

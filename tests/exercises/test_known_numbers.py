@@ -140,3 +140,13 @@ def test_a_choice_is_read_in_any_language(yes):
     problem = posed("parameter-count", ask=["zero_biases_count", "h_counts"])
     result = marked(problem, {"zero_biases_count": yes, "h_counts": yes})
     assert statuses(result) == {"zero_biases_count": "correct", "h_counts": "wrong"}
+
+
+def test_slopes_beyond_the_points_come_from_the_weights():
+    problem = posed("relu-kink", config={"x": [1, 2], "b1": [-5, 0]})
+    assert problem.solution()["slopes"] == [-1, 2]
+
+
+def test_a_weight_divided_by_a_thousand_is_not_zero():
+    problem = posed("rescale-input", config={"factor": 1000})
+    assert marked(problem, {"new.W1": [[0, 0], [-1, 1]]})["first_error"] == "new.W1"

@@ -73,3 +73,17 @@ def test_a_short_run_of_the_benchmark_meets_its_bars(exercise):
     assert rate["distinguishable planted mistakes named"] >= 0.95
     assert rate["planted mistakes misnamed"] <= 0.01
     assert rate["random slips given a false cause"] <= 0.02
+
+
+def test_a_mistake_made_before_settles_a_tie_between_twins():
+    problem = posed("tiny-transformer", 1)
+    student = Student(mistake="layernorm-for-rmsnorm", places=("layer1.norm", "layer2.norm"))
+    work_transformer(problem.config, student)
+    result = marked(
+        problem, {step.name: student.paper[step.name].tolist() for step in problem.asked}
+    )
+    assert mistakes(result)["layer2.shares"] == "layernorm-for-rmsnorm"
+
+
+def test_a_guess_is_not_taken_for_a_habit():
+    assert mistakes(marked(posed("tiny-transformer", ask=["final"]), {"final": [1, 1]})) == {}

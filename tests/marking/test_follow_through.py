@@ -38,6 +38,25 @@ def test_an_honest_slip_carries_even_when_it_leaves_equal_or_zero_cells(answers)
     assert statuses(result) == {"z": "wrong", "h": "follow_through", "y": "follow_through"}
 
 
+@pytest.mark.parametrize(
+    ("exercise", "variant", "answers"),
+    [
+        ("parameter-count", "default", {"biases": [0, 0], "per_layer": [4, 2], "total": 6}),
+        (
+            "parameter-count",
+            "transformer-ffn",
+            {"weights": [1048567, 1048567], "per_layer": [1050615, 1049079], "total": 2099694},
+        ),
+        ("relu-kink", "default", {"y_relu": [3, 2, 1, 3, 6], "slopes": [-1, 3]}),
+        ("relu-kink", "new-points", {"y_relu": [4, 10], "slopes": [-1, 3]}),
+    ],
+)
+def test_one_slip_costs_one_step(exercise, variant, answers):
+    problem = posed(exercise, variant)
+    result = marked(problem, problem.solution() | answers)
+    assert [name for name, step in result["steps"].items() if step["score"] < 1] == [*answers][:1]
+
+
 def test_a_slip_that_zeroes_h_itself_carries():
     result = marked(posed("mlp-forward"), {"z": [1, -1], "h": [0, 0], "y": 1})
     assert statuses(result) == {"z": "correct", "h": "wrong", "y": "follow_through"}
@@ -52,6 +71,7 @@ def test_a_slip_that_zeroes_h_itself_carries():
         {"z": [-2, -2], "h": [0, 0], "y": 1},
         {"z": [2, 2], "h": [1, 1], "y": 4},
         {"z": [0, 0], "h": [0, 0], "y": 1},
+        {"z": [0, 0.0001], "h": [0, 0], "y": 1},
         {"z": [0, None], "h": [0, None], "y": 1},
     ],
 )
