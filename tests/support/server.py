@@ -37,9 +37,9 @@ class Server:
 
 
 @contextmanager
-def serving(settings, *options):
+def serving(settings, *options, program=GRADER):
     process = subprocess.Popen(
-        [GRADER, "serve", "--port", "0", "--workers", "2", *options],
+        [program, "serve", "--port", "0", "--workers", "2", *options],
         env=os.environ | variables_for(settings),
         stdout=subprocess.PIPE,
         text=True,
