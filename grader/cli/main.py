@@ -12,8 +12,13 @@ from grader.services.refusals import Refusal
 # Each exposes a click command with the module's own name.
 COMMANDS = {
     "serve": "grader.cli.serve",
+    "worker": "grader.cli.worker",
+    "demo": "grader.cli.demo",
     "token": "grader.cli.token",
     "roster": "grader.cli.roster",
+    "regrade": "grader.cli.regrade",
+    "export": "grader.cli.export",
+    "erase": "grader.cli.erase",
     "exercises": "grader.cli.exercises",
     "show": "grader.cli.show",
     "solve": "grader.cli.solve",

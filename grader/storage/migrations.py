@@ -11,13 +11,14 @@ from sqlalchemy import Connection, func, select
 from grader.bundle import bundled_folder
 from grader.errors import OperatorError
 from grader.storage.database import Database
+from grader.storage.queue import create_queue, has_queue
 
 _ADVISORY_LOCK = int.from_bytes(b"grader")
 
 
 def migrate(database: Database) -> None:
     """All or nothing. Nodes that start together take turns, and the first does the work."""
-    if is_current(database):
+    if is_current(database) and has_queue(database):
         return
     with database.read() as connection:
         _refuse_newer(connection)
@@ -30,6 +31,7 @@ def migrate(database: Database) -> None:
                 if not database.file:
                     connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
                 command.upgrade(alembic_config(connection), "head")
+                create_queue(database, connection)
         finally:
             connection.invalidate()
 

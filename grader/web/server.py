@@ -1,4 +1,4 @@
-"""Runs the application under gunicorn."""
+"""Runs the application under gunicorn, with a background worker beside it."""
 
 import socket
 from collections.abc import Callable
@@ -10,6 +10,9 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 from grader.errors import OperatorError
+from grader.services.jobs.worker import work
+from grader.web.arbiter import KeepingArbiter
+from grader.web.context import SITE
 
 THREADS = 4
 IDLE_SECONDS = 5
@@ -64,6 +67,9 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         for name, value in self._options.items():
             self.cfg.set(name, value)
+
+    def run(self) -> None:
+        KeepingArbiter(self, partial(work, self._app.extensions[SITE])).run()
 
     def load(self) -> Flask:
         return self._app

@@ -84,6 +84,8 @@ def upgrade() -> None:
         sa.Column("email", sa.Text()),
         sa.Column("student_number", sa.Text()),
         sa.Column("lms_id", sa.Text()),
+        sa.Column("canvas_id", sa.Text()),
+        sa.Column("is_test", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("created_at", MOMENT, nullable=False),
         sa.Column("dropped_at", MOMENT),
         sa.CheckConstraint(
@@ -194,6 +196,8 @@ def upgrade() -> None:
         sa.Column("checkpoint", sa.Text()),
         sa.Column("outcome", sa.Text()),
         sa.Column("created_at", MOMENT, nullable=False),
+        sa.Column("holder", sa.Text()),
+        sa.Column("tries", sa.Integer(), nullable=False),
         sa.Column("leased_until", MOMENT),
         sa.Column("finished_at", MOMENT),
         sa.ForeignKeyConstraint(
@@ -207,6 +211,24 @@ def upgrade() -> None:
     )
     op.create_index("ix_jobs_course_id_id", "jobs", ["course_id", "id"])
     op.create_index("ix_jobs_state", "jobs", ["state"])
+    op.create_table(
+        "regrade_findings",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("enrolment_id", ID, nullable=False),
+        sa.Column("points_before", sa.Double()),
+        sa.Column("points_after", sa.Double()),
+        sa.Column("unfit", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["enrolment_id"],
+            ["enrolments.id"],
+            name="fk_regrade_findings_enrolment_id",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_regrade_findings_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("job_id", "enrolment_id", name="pk_regrade_findings"),
+    )
     op.create_table(
         "problems",
         sa.Column("id", ID, nullable=False),

@@ -8,7 +8,7 @@ import re
 from jsonschema_rs import validator_for
 
 from tests.support.databases import on_sqlite
-from tests.support.school import COURSE, RIGHT, TEXTBOOK, Client
+from tests.support.school import ASSIGNMENT, COURSE, RIGHT, TEXTBOOK, Client
 
 SCOPES = {"roster", "assignments", "submit", "grades", "sign-in"}
 INSTRUCTORS = {"prof", "admin"}
@@ -80,6 +80,19 @@ ROUTES = {
     ("PUT", f"{A}/overrides/<username>"): (INSTRUCTORS, {"json": {"points": 1, "reason": "Why"}}),
     ("DELETE", f"{A}/overrides/<username>"): (INSTRUCTORS, {}),
     ("GET", f"{C}/gradebook"): (STAFF | {"grades"}, {}),
+    ("GET", f"{C}/gradebook.csv"): (STAFF | {"grades"}, {}),
+    ("GET", "/attempts.csv"): (PEOPLE | SCOPES, {}),
+    ("GET", "/attempts.jsonl"): (PEOPLE | SCOPES, {}),
+    ("GET", f"{A}/insight"): (STAFF | {"grades"}, {}),
+    ("GET", f"{A}/flags"): (STAFF | {"grades"}, {}),
+    ("POST", f"{A}/regrades"): (INSTRUCTORS, {"json": {"apply": True}}),
+    ("GET", f"{A}/regrades/<job_id>"): (INSTRUCTORS, {}),
+    ("PUT", f"{P}/voided-steps/<step>"): (INSTRUCTORS, {}),
+    ("DELETE", f"{P}/voided-steps/<step>"): (INSTRUCTORS, {}),
+    ("GET", f"{C}/jobs"): (INSTRUCTORS, {}),
+    ("GET", f"{C}/jobs/<job_id>"): (INSTRUCTORS, {}),
+    ("GET", "/people/<username>"): ({"admin"}, {}),
+    ("DELETE", "/people/<username>"): ({"admin"}, {"query_string": {"dry_run": True}}),
     ("GET", f"{C}/grade-changes"): (STAFF | {"grades"}, {}),
 }
 
@@ -129,6 +142,7 @@ def _cast(classroom):
     callers["rival"].put("/courses/other/roster/ada", {})
     classroom.assign()
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
+    names |= {"step": "h", "job_id": classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
     return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
 
 

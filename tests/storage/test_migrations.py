@@ -9,13 +9,15 @@ from sqlalchemy import inspect, text
 
 from grader.errors import OperatorError
 from grader.storage.migrations import is_current, migrate
+from grader.storage.queue import TABLE_PREFIX
 from grader.storage.tables import metadata
 from tests.support.server import variables_for
 
 
 def test_the_migrations_build_exactly_the_tables_that_the_code_declares(site):
     with site.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        ours = {"include_name": lambda name, *_: not str(name).startswith(TABLE_PREFIX)}
+        assert compare_metadata(MigrationContext.configure(connection, opts=ours), metadata) == []
 
 
 def test_every_constraint_has_the_name_that_the_code_gives_it(site):

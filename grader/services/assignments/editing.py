@@ -71,9 +71,7 @@ def change_assignment(
     if changes.get("slug", slug) != slug:
         raise InputError({"slug": Message("This cannot change, since links depend on it.")})
     timezone = access.course.timezone
-    _try_out_changed(
-        site, _as_draft(seen), checked_draft(site, replace(_as_draft(seen), **changes), timezone)
-    )
+    _try_out_changed(site, seen, checked_draft(site, replace(_as_draft(seen), **changes), timezone))
     now = site.clock()
     with site.database.write() as connection:
         revise(connection, seen.id)
@@ -117,11 +115,13 @@ def _as_draft(assignment: Assignment) -> AssignmentDraft:
     return from_row(AssignmentDraft, assignment, problems=drafts)
 
 
-def _try_out_changed(site: Site, old: AssignmentDraft, new: AssignmentDraft) -> None:
+def _try_out_changed(site: Site, old: Assignment, new: AssignmentDraft) -> None:
     """An exercise that has broken since must not keep anyone from moving a deadline."""
+    unchanged = _as_draft(old).problems
+    voided = {problem.slug: problem.voided for problem in old.problems}
     for index, problem in enumerate(new.problems):
-        if problem not in old.problems:
-            try_out(site, index, problem)
+        if problem not in unchanged:
+            try_out(site, index, problem, voided.get(problem.slug, ()))
 
 
 def _flat(draft: AssignmentDraft) -> dict[str, object]:

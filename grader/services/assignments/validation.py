@@ -1,6 +1,7 @@
 """Checks a drafted assignment, fills in its defaults, and finds what to warn its author of."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.errors import AuthorError, InputError, Message
@@ -58,10 +59,10 @@ def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> Assignme
     return replace(draft, opens=opens, due=due, closes=closes, problems=problems)
 
 
-def try_out(site: Site, index: int, problem: ProblemDraft) -> None:
+def try_out(site: Site, index: int, problem: ProblemDraft, voided: Sequence[str] = ()) -> None:
     """Pose the problem once, so that its author meets any fault in it before a student does."""
     try:
-        _sample(site, problem)
+        _sample(site, problem, voided)
     except NotFound as error:
         raise InputError({f"problems.{index}.exercise": error.message}) from None
     except AuthorError as error:
@@ -91,9 +92,9 @@ def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
     return [Message("Problem {slug}: {warning}", slug=problem.slug, warning=w) for w in found]
 
 
-def _sample(site: Site, draft: ProblemDraft) -> Posed:
+def _sample(site: Site, draft: ProblemDraft, voided: Sequence[str] = ()) -> Posed:
     plugin = find_exercise(site, draft.exercise)
-    problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=())
+    problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=voided)
     return pose(site, plugin, problem.numbers_for(plugin, 0), problem.rules())
 
 

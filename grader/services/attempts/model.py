@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from grader.services.assignments.model import Feedback
 from grader.services.attempts.marks import Answers, AttemptStatus, Steps
@@ -30,6 +31,9 @@ class Attempt:
     @property
     def status(self) -> AttemptStatus:
         return AttemptStatus.of(self.score)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"submitted_at": self.submitted_at.isoformat(), "status": self.status}
 
     def with_feedback(self, feedback: Feedback) -> "Attempt":
         """What is left for a student when an assignment gives this much feedback."""

@@ -42,8 +42,13 @@ def check_answers(answers: Answers) -> None:
 def answers_digest(answers: Answers, mark: Mark) -> str:
     """The same for the same values, however they were typed."""
     if mark.steps is None:
-        return digest(["as typed", answers])
+        return typed_digest(answers)
     return digest({name: step["read"] for name, step in mark.steps.items()})
+
+
+def typed_digest(answers: Answers) -> str:
+    """What an attempt is known by if it could not be marked when it came."""
+    return digest(["as typed", answers])
 
 
 def insert_attempt(connection: Connection, mark: Mark, **values: object) -> int:

@@ -30,7 +30,12 @@ from grader.services.attempts.idempotency import Claim, claim, owner_key, repeat
 from grader.services.attempts.marks import Answers, Mark, mark_answers, unmarked
 from grader.services.attempts.model import Attempt, Receipt
 from grader.services.attempts.practice import store_practice
-from grader.services.attempts.store import answers_digest, check_answers, insert_attempt
+from grader.services.attempts.store import (
+    answers_digest,
+    check_answers,
+    insert_attempt,
+    typed_digest,
+)
 from grader.services.callers import Caller
 from grader.services.grades.changes import announce
 from grader.services.grades.records import Scored, lock_record
@@ -119,7 +124,7 @@ def _store(site: Site, connection: Connection, submission: _Submission, mark: Ma
     record = lock_record(connection, seat.assignment, submission.student.enrolment_id)
     digest = answers_digest(submission.answers, mark)
     earlier = record.attempts_at(seat.problem.id)
-    if earlier and earlier[-1].digest == digest:
+    if earlier and _repeats(earlier[-1], digest, submission.answers):
         settle(connection, submission.claimed, earlier[-1].id)
         return repeat_of(connection, earlier[-1].id)
     terms = terms_of(seat.assignment, record.extension)
@@ -134,6 +139,13 @@ def _store(site: Site, connection: Connection, submission: _Submission, mark: Ma
     record = replace(record, attempts=(*record.attempts, new))
     announce(connection, seat.assignment, record, "attempt", now)
     return Receipt(attempt.with_feedback(seat.assignment.feedback), is_new=True)
+
+
+def _repeats(latest: Scored, digest: str, answers: Answers) -> bool:
+    """An attempt that only a regrade could mark is still known by its text."""
+    return latest.digest == digest or (
+        latest.score is not None and latest.digest == typed_digest(answers)
+    )
 
 
 def _insert(

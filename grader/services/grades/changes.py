@@ -1,6 +1,6 @@
 """The one door through which every change to a grade is announced, in the change's transaction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -27,15 +27,22 @@ def publish_grades(
 
     It locks each student before it reads their work, so a racing submission is never missed.
     """
-    query = select(standings.c.enrolment_id).where(standings.c.assignment_id == assignment_id)
-    if enrolment_ids is not None:
-        query = query.where(standings.c.enrolment_id.in_(enrolment_ids))
-    # Always in the same order, or two such transactions could wait for each other.
-    locked = connection.scalars(query.order_by(standings.c.enrolment_id).with_for_update()).all()
+    locked = lock_standings(connection, assignment_id, enrolment_ids)
     assignment = load_assignment(connection, assignment_id)
     for batch in batches(locked):
         for record in load_records(connection, assignment_id, batch).values():
             announce(connection, assignment, record, cause, now)
+
+
+def lock_standings(
+    connection: Connection, assignment_id: int, enrolment_ids: Collection[int] | None
+) -> Sequence[int]:
+    """Lock these students, or all. Gives those who have a standing."""
+    query = select(standings.c.enrolment_id).where(standings.c.assignment_id == assignment_id)
+    if enrolment_ids is not None:
+        query = query.where(standings.c.enrolment_id.in_(list(enrolment_ids)))
+    # Always in the same order, or two such transactions could wait for each other.
+    return connection.scalars(query.order_by(standings.c.enrolment_id).with_for_update()).all()
 
 
 def announce(

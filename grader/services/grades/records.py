@@ -89,7 +89,11 @@ def load_records(
 
 
 def load_record(connection: Connection, assignment_id: int, enrolment_id: int) -> Record:
-    return load_records(connection, assignment_id, [enrolment_id])[enrolment_id]
+    who = {"assignment_id": assignment_id, "enrolment_id": enrolment_id}
+    standing = _STANDING.first(connection, **who)
+    if standing is None:
+        return Record(enrolment_id)
+    return _record(standing, _scored(_HISTORY.all(connection, **who)))
 
 
 def lock_record(connection: Connection, assignment: Assignment, enrolment_id: int) -> Record:
@@ -103,12 +107,16 @@ def lock_record(connection: Connection, assignment: Assignment, enrolment_id: in
     rows = _HISTORY.all(connection, **who)
     if standing is None or rows[0].revision != assignment.revision:
         raise Overtaken
-    return _record(standing, sorted(Scored(*row[1:]) for row in rows if row.id is not None))
+    return _record(standing, _scored(rows))
 
 
 def ensure_standing(connection: Connection, assignment_id: int, enrolment_id: int) -> None:
     new = upsert(connection.dialect, standings).on_conflict_do_nothing()
     connection.execute(new, {"assignment_id": assignment_id, "enrolment_id": enrolment_id})
+
+
+def _scored(history: Sequence[Any]) -> list[Scored]:
+    return sorted(Scored(*row[1:]) for row in history if row.id is not None)
 
 
 def _record(standing: Any, scored: Sequence[Scored]) -> Record:
@@ -124,14 +132,12 @@ def _record(standing: Any, scored: Sequence[Scored]) -> Record:
 
 
 _SCORED = (*attempts.c["id", "problem_id", "submitted_at", "digest"], marks.c.score)
-_LOCK = Prebuilt(
-    select(standings)
-    .where(
-        standings.c.assignment_id == bindparam("assignment_id"),
-        standings.c.enrolment_id == bindparam("enrolment_id"),
-    )
-    .with_for_update()
+_ONE_STANDING = select(standings).where(
+    standings.c.assignment_id == bindparam("assignment_id"),
+    standings.c.enrolment_id == bindparam("enrolment_id"),
 )
+_STANDING = Prebuilt(_ONE_STANDING)
+_LOCK = Prebuilt(_ONE_STANDING.with_for_update())
 _HISTORY = Prebuilt(
     select(assignments.c.revision, *_SCORED)
     .outerjoin_from(

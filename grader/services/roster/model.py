@@ -26,6 +26,8 @@ class Member:
     email: str | None
     student_number: str | None
     lms_id: str | None
+    canvas_id: str | None
+    is_test: bool
     user_id: int | None
     dropped_at: datetime | None
 

@@ -9,7 +9,7 @@ from grader.services.checks import choice_fault, refuse, text_fault, username_fa
 from grader.services.roster.model import ROLES, Member
 from grader.services.rows import from_row
 
-_DETAILS = ("name", "email", "student_number", "lms_id")
+_DETAILS = ("name", "email", "student_number", "lms_id", "canvas_id")
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Person:
     email: str | None = None
     student_number: str | None = None
     lms_id: str | None = None
+    canvas_id: str | None = None
+    is_test: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -110,10 +112,12 @@ def check_person(person: Person) -> None:
 
 
 def _change(member: Member | None, person: Person) -> Change:
-    known = from_row(Person, member) if member else Person(person.username)
+    known = from_row(Person, member) if member else Person(person.username, is_test=False)
     said: dict[str, Any] = {
         name: value or None for name in _DETAILS if (value := getattr(person, name)) is not None
     }
+    if person.is_test is not None:
+        said["is_test"] = person.is_test
     if member is None or member.dropped_at:
         # Rights that were taken away do not come back unless they are asked for.
         return Change("added", member, replace(known, role=person.role or "student", **said))

@@ -2,12 +2,14 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     CheckConstraint,
     Column,
     ForeignKey,
     Index,
     Text,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -34,6 +36,10 @@ enrolments = numbered_table(
     Column("email", Text),
     Column("student_number", Text),
     Column("lms_id", Text),
+    # What Canvas's gradebook files call ID. Other LMSs number their users too.
+    Column("canvas_id", Text),
+    # An LMS's test student, who stays out of statistics.
+    Column("is_test", Boolean, nullable=False, server_default=false()),
     Column("created_at", Moment, nullable=False),
     Column("dropped_at", Moment),
     UniqueConstraint("username", "course_id"),

@@ -1,6 +1,6 @@
 """State that every node of an installation shares: secrets, rate limits and long jobs."""
 
-from sqlalchemy import Column, Index, Integer, Table, Text
+from sqlalchemy import Column, Double, Index, Integer, Table, Text
 
 from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
 
@@ -33,9 +33,23 @@ jobs = numbered_table(
     Column("checkpoint", Json),
     Column("outcome", Json),
     Column("created_at", Moment, nullable=False),
+    # Who may write the next batch, and how many have taken the job since the last one.
+    Column("holder", Text),
+    Column("tries", Integer, nullable=False),
     # A running job whose lease has run out has lost its worker.
     Column("leased_until", Moment),
     Column("finished_at", Moment),
     Index(None, "state"),
     Index(None, "course_id", "id"),
+)
+
+# A student whose grade a regrade moves, or who has attempts that it cannot mark.
+regrade_findings = Table(
+    "regrade_findings",
+    metadata,
+    belongs_to("job_id", "jobs", primary_key=True),
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    Column("points_before", Double),
+    Column("points_after", Double),
+    Column("unfit", Json, nullable=False),
 )

@@ -5,10 +5,34 @@ from importlib.metadata import version
 from flask import Flask
 from flask_smorest import Api
 
-from grader.web.api import assignments, attempts, courses, exercises, grades, roster, tokens
+from grader.web.api import (
+    assignments,
+    attempts,
+    courses,
+    exercises,
+    exports,
+    grades,
+    insight,
+    people,
+    regrades,
+    roster,
+    tokens,
+)
 from grader.web.api.routes import PREFIX
 
-MODULES = (exercises, attempts, courses, roster, assignments, grades, tokens)
+MODULES = (
+    exercises,
+    attempts,
+    courses,
+    roster,
+    assignments,
+    grades,
+    regrades,
+    insight,
+    exports,
+    people,
+    tokens,
+)
 
 _ABOUT = (
     "Marks neural networks worked by hand, step by step. Errors are RFC 9457 problem details. "

@@ -10,7 +10,7 @@ from grader.services.assignments.worksheets import Address
 from grader.services.attempts import log, practice, submitting
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.idempotency import FIELD, MAX_KEY
-from grader.services.attempts.model import Attempt, Receipt
+from grader.services.attempts.model import Receipt
 from grader.services.exercises import DEFAULT_VARIANT
 from grader.web.api.assignments import PROBLEM
 from grader.web.api.json_io import json_reply
@@ -81,26 +81,19 @@ def list_attempts(call: Call) -> Response:
     paging_fields = PagingSchema().fields
     filters = Filters(**{name: v for name, v in call.query.items() if name not in paging_fields})
     page = log.list_attempts(call.site, call.caller, filters, call.paging)
-    return json_reply({"items": [attempt_json(item) for item in page.items], "next": page.next})
+    return json_reply({"items": [item.to_json() for item in page.items], "next": page.next})
 
 
 @routes.add("GET", "/attempts/<int:attempt_id>", reply=AttemptDetailSchema)
 def get_attempt(call: Call, attempt_id: int) -> Response:
     """Get an attempt; for staff, with every mark and its key"""
     detail = log.view_attempt(call.site, call.caller, attempt_id)
-    body = attempt_json(detail.attempt) | {"config": detail.config}
+    body = detail.attempt.to_json() | {"config": detail.config}
     if detail.marks is not None:
         body["marks"] = [vars(m) | {"marked_at": m.marked_at.isoformat()} for m in detail.marks]
     return json_reply(body)
 
 
-def attempt_json(attempt: Attempt) -> dict[str, object]:
-    return vars(attempt) | {
-        "submitted_at": attempt.submitted_at.isoformat(),
-        "status": attempt.status,
-    }
-
-
 def _receipt(receipt: Receipt) -> Response:
     location = {"Location": f"{request.script_root}{PREFIX}/attempts/{receipt.attempt.id}"}
-    return json_reply(attempt_json(receipt.attempt), 201 if receipt.is_new else 200, location)
+    return json_reply(receipt.attempt.to_json(), 201 if receipt.is_new else 200, location)

@@ -46,6 +46,10 @@ class MemberDetailsSchema(Schema):
     lms_id = fields.String(
         allow_none=True, metadata=about("The LMS's own id for the user.", "4711")
     )
+    canvas_id = fields.String(
+        allow_none=True, metadata=about("For the ID column of a Canvas gradebook file.", "4711")
+    )
+    is_test = fields.Boolean(metadata=about("A test student stays out of insight and flags."))
 
 
 class PersonSchema(Schema):
@@ -55,6 +59,8 @@ class PersonSchema(Schema):
     email = text_or_null(example="ada@example.edu")
     student_number = text_or_null(example="0071")
     lms_id = text_or_null(example="4711")
+    canvas_id = text_or_null(example="4711")
+    is_test = fields.Boolean(required=True)
 
 
 class MemberSchema(PersonSchema):

@@ -2,6 +2,7 @@
 
 from marshmallow import Schema, fields
 
+from grader.rosters import GRADEBOOK_FORMATS
 from grader.services.grades.rule import GradeStatus
 from grader.web.api.schemas.basics import PagingSchema, Time, about, reason, text_or_null
 
@@ -29,6 +30,11 @@ class GradeSchema(Schema):
 
 
 class GradebookQuerySchema(PagingSchema):
+    assignment = fields.String(metadata=about("Only this assignment."))
+
+
+class GradebookFileQuerySchema(Schema):
+    format = fields.String(load_default="plain", metadata=about(enum=list(GRADEBOOK_FORMATS)))
     assignment = fields.String(metadata=about("Only this assignment."))
 
 

@@ -1,0 +1,60 @@
+"""`grader regrade`"""
+
+import click
+
+from grader.cli.progress import require_done, watching
+from grader.services.callers import OPERATOR
+from grader.services.paging import every_item
+from grader.services.regrades import starting
+from grader.services.regrades.report import Finding, regrade_report
+from grader.services.site import open_site
+from grader.settings import Settings
+
+
+@click.command()
+@click.argument("course")
+@click.argument("assignment")
+@click.option("--apply", is_flag=True, help="Save the new marks. Without it, this is a preview.")
+@click.option("--only-raise", is_flag=True, help="Lower no mark and no grade.")
+@click.option("--problem", metavar="SLUG", help="Only this problem.")
+@click.option("--reason", help="Kept in the audit log.")
+def regrade(
+    course: str,
+    assignment: str,
+    apply: bool,
+    only_raise: bool,
+    problem: str | None,
+    reason: str | None,
+) -> None:
+    """Mark an assignment's stored answers again."""
+    site = open_site(Settings.from_environment())
+    with watching("Marking") as patience:
+        job = starting.regrade(
+            site,
+            OPERATOR,
+            course,
+            assignment,
+            apply=apply,
+            only_raise=only_raise,
+            problem=problem,
+            reason=reason,
+            patience=patience,
+        )
+    require_done(job)
+    for finding in every_item(
+        lambda paging: regrade_report(site, OPERATOR, course, assignment, job.id, paging).findings
+    ):
+        _print(finding)
+    summary = (
+        "{total} attempts: {remarked} with a new mark, {newly_marked} marked for the first time, "
+        "{kept_higher} kept higher, {unfit} unfit. Grades: {raised} up, {lowered} down."
+    ).format(total=job.total, **job.outcome)
+    click.echo(summary if apply else f"{summary}\nPreview, nothing saved. --apply saves it.")
+
+
+def _print(finding: Finding) -> None:
+    if finding.before != finding.after:
+        before, after = ("none" if p is None else f"{p:g}" for p in (finding.before, finding.after))
+        click.echo(f"{finding.username}\t{before} -> {after}")
+    for unfit in finding.unfit:
+        click.echo(f"{finding.username}\tattempt {unfit.attempt_id} keeps its mark: {unfit.cause}")

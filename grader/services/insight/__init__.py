@@ -1,0 +1,1 @@
+"""What a class gets wrong, and what an instructor may want to look into."""

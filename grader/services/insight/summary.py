@@ -1,0 +1,170 @@
+"""For each problem: where students go wrong, how they score, and who needs a word."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.assignments.store import find_assignment
+from grader.services.assignments.terms import terms_of
+from grader.services.callers import Caller
+from grader.services.grades.records import Record, batches, load_records
+from grader.services.grades.rule import derive_grade
+from grader.services.insight.work import Usernames, marked_attempts, real_students
+from grader.services.rights import Right, authorize
+from grader.services.site import Site
+from grader.storage.tables import worksheets
+
+STUCK_AFTER = 3  # attempts without full marks
+BANDS = 10
+
+
+@dataclass(frozen=True)
+class StepTally:
+    """Students, by their first attempt: later ones are shaped by the feedback."""
+
+    name: str
+    first_errors: int
+    correct: int
+    original_errors: int
+    inherited_errors: int
+    missing: int
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Of the attempts that count, before any late penalty. `bands` are tenths, the last with 1."""
+
+    mean: float | None
+    median: float | None
+    full_marks: int
+    bands: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Stuck:
+    username: str
+    attempts: int
+    best_score: float
+    attempt_id: int
+    first_error: str | None
+
+
+@dataclass(frozen=True)
+class NotStarted:
+    username: str
+    opened: bool
+
+
+@dataclass(frozen=True)
+class ProblemInsight:
+    slug: str
+    exercise: str
+    students: int
+    attempted: int
+    attempts: int
+    unmarked: int
+    steps: tuple[StepTally, ...]
+    # Students who made each in any attempt, commonest first.
+    mistakes: Mapping[str, int]
+    scores: Spread
+    stuck: tuple[Stuck, ...]
+    not_started: tuple[NotStarted, ...]
+
+
+def assignment_insight(site: Site, caller: Caller, course: str, slug: str) -> list[ProblemInsight]:
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_WORK)
+        assignment = find_assignment(site, connection, access.course.id, slug)
+        students = real_students(connection, access.course.id)
+        records: dict[int, Record] = {}
+        for batch in batches(list(students)):
+            records |= load_records(connection, assignment.id, batch)
+        return [_insight(connection, assignment, p, students, records) for p in assignment.problems]
+
+
+def _insight(
+    connection: Connection,
+    assignment: Assignment,
+    problem: AssignedProblem,
+    students: Usernames,
+    records: Mapping[int, Record],
+) -> ProblemInsight:
+    statuses = defaultdict[str, Counter[str]](Counter)
+    first_errors, mistakes, stuck = Counter[str](), Counter[str](), []
+    for theirs in marked_attempts(connection, assignment.id, problem.id, students):
+        first, who = theirs[0], theirs[0].enrolment_id
+        first_errors[first.first_error] += 1
+        for name, step in first.steps.items():
+            statuses[name][step["status"]] += 1
+        mistakes.update({s["mistake"] for row in theirs for s in row.steps.values()} - {None})
+        if _is_stuck(assignment, records[who], theirs):
+            best, last = max(row.score for row in theirs), theirs[-1]
+            stuck.append(Stuck(students[who], len(theirs), best, last.id, last.first_error))
+    tried = [record.attempts_at(problem.id) for record in records.values()]
+    return ProblemInsight(
+        slug=problem.slug,
+        exercise=problem.exercise,
+        students=len(students),
+        attempted=sum(map(bool, tried)),
+        attempts=sum(map(len, tried)),
+        unmarked=sum(attempt.score is None for each in tried for attempt in each),
+        steps=tuple(_tally(name, first_errors[name], seen) for name, seen in statuses.items()),
+        mistakes=dict(sorted(mistakes.items(), key=lambda item: (-item[1], item[0]))),
+        scores=_spread(_counted_scores(assignment, problem, records.values())),
+        stuck=tuple(stuck),
+        not_started=_not_started(connection, problem, students, records),
+    )
+
+
+def _tally(name: str, first_errors: int, seen: Counter[str]) -> StepTally:
+    return StepTally(
+        name, first_errors, seen["correct"], seen["wrong"], seen["follow_through"], seen["missing"]
+    )
+
+
+def _is_stuck(assignment: Assignment, record: Record, theirs: Sequence[Any]) -> bool:
+    if record.excused or any(row.score == 1 for row in theirs):
+        return False
+    left = terms_of(assignment, record.extension).attempts_left(len(theirs))
+    return len(theirs) >= STUCK_AFTER or left == 0
+
+
+def _counted_scores(
+    assignment: Assignment, problem: AssignedProblem, records: Iterable[Record]
+) -> list[float]:
+    place = assignment.problems.index(problem)
+    scores = []
+    for record in records:
+        counted = derive_grade(assignment, record).problems[place].attempt_id
+        scores += [each.score or 0.0 for each in record.attempts if each.id == counted]
+    return scores
+
+
+def _spread(scores: Sequence[float]) -> Spread:
+    bands = Counter(min(int(round(score * BANDS, 9)), BANDS - 1) for score in scores)
+    return Spread(
+        mean=fmean(scores) if scores else None,
+        median=median(scores) if scores else None,
+        full_marks=scores.count(1),
+        bands=tuple(bands[band] for band in range(BANDS)),
+    )
+
+
+def _not_started(
+    connection: Connection,
+    problem: AssignedProblem,
+    students: Usernames,
+    records: Mapping[int, Record],
+) -> tuple[NotStarted, ...]:
+    shown = select(worksheets.c.enrolment_id).where(worksheets.c.problem_id == problem.id)
+    opened = set(connection.scalars(shown))
+    return tuple(
+        NotStarted(students[who], who in opened)
+        for who, record in records.items()
+        if not (record.excused or record.override is not None or record.attempts_at(problem.id))
+    )

@@ -1,0 +1,1 @@
+"""An administrator exports or erases all that is stored about one person."""

@@ -1,0 +1,105 @@
+"""One batch of a regrade: some students are marked with no lock held, and then written at once."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, insert, select
+
+from grader.services.assignments.model import Assignment
+from grader.services.assignments.store import Overtaken, hold_revision, load_assignment
+from grader.services.attempts.marks import insert_mark
+from grader.services.grades.changes import announce, lock_standings
+from grader.services.grades.records import Record, load_records
+from grader.services.jobs.leases import Lease
+from grader.services.regrades.plan import Order, Verdict, judge
+from grader.services.regrades.remarking import Remarked, remark
+from grader.services.site import Site
+from grader.storage.tables import standings
+from grader.storage.tables.operation import regrade_findings
+
+KIND = "regrade"
+# A batch ends at the first of these, so that a submission never waits long for its writing.
+MOST_STUDENTS = 100
+ENOUGH_ATTEMPTS = 200
+ENOUGH_SECONDS = 0.5
+_UNDER_WAY = timedelta(seconds=5)
+
+
+def regrade_batch(site: Site, lease: Lease) -> Lease | None:
+    order = Order(**lease.job.parameters)
+    assert lease.job.assignment_id is not None
+    with site.database.read() as connection:
+        assignment = load_assignment(connection, lease.job.assignment_id)
+        remarked = _remark_some(site, connection, assignment, order, lease.job.checkpoint or 0)
+        if not remarked:
+            return None
+        with suppress(Overtaken), site.database.transaction(connection):
+            return _write(connection, lease, assignment, order, remarked, site.clock())
+    return lease
+
+
+def _remark_some(
+    site: Site, connection: Connection, assignment: Assignment, order: Order, after: int
+) -> dict[int, Remarked]:
+    who = standings.c.enrolment_id
+    waiting = select(who).where(standings.c.assignment_id == assignment.id, who > after)
+    deadline = time.monotonic() + ENOUGH_SECONDS
+    remarked, count = {}, 0
+    for student in connection.scalars(waiting.order_by(who).limit(MOST_STUDENTS)).all():
+        remarked[student] = remark(site, connection, assignment, order, student)
+        count += remarked[student].looked_at
+        if count >= ENOUGH_ATTEMPTS or time.monotonic() > deadline:
+            break
+    return remarked
+
+
+def _write(
+    connection: Connection,
+    lease: Lease,
+    assignment: Assignment,
+    order: Order,
+    remarked: Mapping[int, Remarked],
+    now: datetime,
+) -> Lease:
+    """Raises Overtaken if the rules or a mark have changed since they were read."""
+    hold_revision(connection, assignment)
+    present = lock_standings(connection, assignment.id, remarked)
+    counts, findings = Counter[str](), []
+    for student, record in load_records(connection, assignment.id, present).items():
+        theirs = remarked[student]
+        if _is_stale(theirs, record, lease.job.created_at):
+            raise Overtaken
+        verdict = judge(assignment, order, record, theirs.marks)
+        if order.apply:
+            _apply(connection, assignment, order, verdict, now)
+        counts.update(verdict.counts, unfit=len(theirs.unfit))
+        if verdict.before != verdict.after or theirs.unfit:
+            moved = {"points_before": verdict.before, "points_after": verdict.after}
+            unfit = [vars(each) for each in theirs.unfit]
+            findings.append({"enrolment_id": student, "unfit": unfit, **moved})
+    if findings:
+        connection.execute(insert(regrade_findings).values(job_id=lease.job.id), findings)
+    done = sum(each.looked_at for each in remarked.values())
+    return lease.advance(connection, now, done=done, checkpoint=max(remarked), counted=counts)
+
+
+def _is_stale(theirs: Remarked, record: Record, started: datetime) -> bool:
+    """A submission that was under way at the start may have been marked by the old rules."""
+    return any(
+        theirs.scores[attempt.id] != attempt.score
+        if attempt.id in theirs.scores
+        else attempt.submitted_at <= started + _UNDER_WAY
+        for attempt in record.attempts
+    )
+
+
+def _apply(
+    connection: Connection, assignment: Assignment, order: Order, verdict: Verdict, now: datetime
+) -> None:
+    for attempt_id, mark in verdict.marks.items():
+        insert_mark(connection, attempt_id, mark)
+    if verdict.before != verdict.after:
+        announce(connection, assignment, verdict.record, "void" if order.step else "regrade", now)

@@ -1,0 +1,104 @@
+"""Works out one student's new marks, on the numbers that they saw. It writes nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from grader.errors import AuthorError, InputError
+from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.assignments.worksheets import Worksheet, pose_worksheet
+from grader.services.attempts.marks import IS_CURRENT_MARK, Mark, mark_answers
+from grader.services.regrades.plan import Order, Unfit
+from grader.services.rows import from_row
+from grader.services.site import Site
+from grader.storage.statements import Prebuilt
+from grader.storage.tables import attempts, marks, worksheets
+
+_SUBSTANCE = ("score", "steps", "evidence", "exercise_version", "marking_version")
+
+
+@dataclass(frozen=True)
+class Remarked:
+    """By attempt: the score that each one had when it was read, and the marks that differ."""
+
+    scores: Mapping[int, float | None]
+    marks: Mapping[int, Mark]
+    unfit: Sequence[Unfit]
+    looked_at: int
+
+
+def remark(
+    site: Site, connection: Connection, assignment: Assignment, order: Order, enrolment_id: int
+) -> Remarked:
+    rows = _THEIRS.all(connection, assignment_id=assignment.id, enrolment_id=enrolment_id)
+    new, unfit, looked_at, now = {}, [], 0, site.clock()
+    for problem in assignment.problems:
+        theirs = [row for row in rows if row.problem_id == problem.id]
+        if not theirs or order.problem not in (None, problem.slug):
+            continue
+        outcomes = (
+            _marked_again(site, problem, theirs, now)
+            if order.step is None
+            else (_reweighed(row, problem, order.step, now) for row in theirs)
+        )
+        looked_at += len(theirs)
+        for row, outcome in zip(theirs, outcomes, strict=True):
+            if isinstance(outcome, str):
+                unfit.append(Unfit(row.id, problem.slug, outcome))
+            elif any(getattr(outcome, name) != getattr(row, name) for name in _SUBSTANCE):
+                new[row.id] = outcome
+    return Remarked({row.id: row.score for row in rows}, new, unfit, looked_at)
+
+
+def _marked_again(
+    site: Site, problem: AssignedProblem, rows: Sequence[Any], now: datetime
+) -> Iterable[Mark | str]:
+    """A mark for each attempt, or the reason why there is none."""
+    try:
+        posed = pose_worksheet(site, problem, Worksheet(rows[0].config, rows[0].asked))
+    except AuthorError as error:
+        yield from [error.cause] * len(rows)
+        return
+    for row in rows:
+        try:
+            mark = mark_answers(posed, row.answers, now)
+        except InputError as error:
+            yield str(error)
+        else:
+            yield mark.fault or mark
+
+
+def _reweighed(row: Any, problem: AssignedProblem, step: str, now: datetime) -> Mark:
+    """It needs no plugin, so voiding a step never brings in a change that nobody previewed."""
+    old = from_row(Mark, row, marked_at=now)
+    if old.steps is None or old.evidence is None or step not in old.steps:
+        return old
+    weight = problem.rules().weights.get(step, 1.0)
+    evidence = {**old.evidence, step: {**old.evidence[step], "weight": weight}}
+    weights = {name: each["weight"] for name, each in evidence.items()}
+    if not any(weights.values()):
+        return old
+    earned = sum(weights[name] * result["score"] for name, result in old.steps.items())
+    return replace(old, score=earned / sum(weights.values()), evidence=evidence)
+
+
+_THEIRS = Prebuilt(
+    select(
+        *attempts.c["id", "problem_id", "answers"],
+        *worksheets.c["config", "asked"],
+        *marks.c["first_error", "fault", *_SUBSTANCE],
+    )
+    .join_from(attempts, marks, IS_CURRENT_MARK)
+    .join(
+        worksheets,
+        (worksheets.c.problem_id == attempts.c.problem_id)
+        & (worksheets.c.enrolment_id == attempts.c.enrolment_id),
+    )
+    .where(
+        attempts.c.assignment_id == bindparam("assignment_id"),
+        attempts.c.enrolment_id == bindparam("enrolment_id"),
+    )
+)

@@ -1,0 +1,41 @@
+"""One person's data, and its erasure."""
+
+from marshmallow import Schema, fields
+
+from grader.web.api.schemas.basics import about
+
+_NAMESAKES = about("Courses whose roster has this name, with nothing to tie it to this person.")
+
+
+def _records() -> fields.List[dict[str, object]]:
+    return fields.List(fields.Dict(), required=True)
+
+
+class SubjectQuerySchema(Schema):
+    course = fields.String(metadata=about("Only their enrolment in this course."))
+
+
+class ErasureQuerySchema(SubjectQuerySchema):
+    dry_run = fields.Boolean(load_default=False, metadata=about("Preview, and change nothing."))
+
+
+class PersonalDataSchema(Schema):
+    username = fields.String(required=True, metadata=about(example="ada"))
+    account = fields.Dict(required=True, allow_none=True)
+    tokens = _records()
+    enrolments = _records()
+    worksheets = _records()
+    attempts = _records()
+    marks = _records()
+    standings = _records()
+    grade_changes = _records()
+    audit_entries = _records()
+    same_name_in = fields.List(fields.String(), required=True, metadata=_NAMESAKES)
+
+
+class ErasureSchema(Schema):
+    dry_run = fields.Boolean(required=True)
+    account = fields.Boolean(required=True, metadata=about("Whether an account goes too."))
+    courses = fields.List(fields.String(), required=True, metadata=about(example=["nn-101"]))
+    attempts = fields.Integer(required=True, metadata=about(example=14))
+    same_name_in = fields.List(fields.String(), required=True, metadata=_NAMESAKES)
