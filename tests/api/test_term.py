@@ -1,0 +1,100 @@
+"""One course lives through a term, and every view of a grade agrees at each turn."""
+
+import csv
+import io
+
+from tests.support import changing_plugin
+from tests.support.changing_plugin import by_hand, install
+from tests.support.school import ASSIGNMENT, COURSE, PROBLEM
+
+ROSTER = """第一学期名单
+
+学号,姓名
+0071,王芳
+0072,李雷
+0073,韩梅
+0074,=1+1
+0075,赵六
+"""
+
+
+def test_a_term(classroom, clock, tmp_path):
+    prof = classroom.prof
+    install(classroom, tmp_path, "subtracts-the-bias")
+    prof.post(f"{COURSE}/roster?drop_missing=true", expect=200, data=ROSTER.encode("gb18030"))
+    students = {name: classroom.account(name) for name in ("0071", "0072", "0073", "0074", "0075")}
+    wang, li, han, zhou, _ = students.values()
+    times = {"due": clock.after(days=1), "closes": clock.after(days=3)}
+    classroom.assign(changing_plugin.PROBLEM, late_penalty=0.25, max_attempts=2, **times)
+
+    def work(student, **how):
+        return student.submit(by_hand(student.get(PROBLEM)["config"], **how))
+
+    def agreed():
+        return [_grade(classroom, name, student) for name, student in students.items()]
+
+    # The key is wrong, so honest work loses y: a third of 12 points.
+    first = work(wang)
+    work(zhou, bias_sign=-1)
+    clock.advance(days=2)
+    assert [work(li)["late"], work(han)["late"]] == [True, True]
+    assert agreed() == [8, 6, 6, 12, None]
+    [flags] = prof.get(f"{ASSIGNMENT}/flags")["problems"]
+    assert [(flag["step"], flag["students"]) for flag in flags["doubtful_steps"]] == [("y", 3)]
+
+    classroom.ta.put(f"{ASSIGNMENT}/extensions/0072", {"due": clock.after(hours=1)})
+    prof.put(f"{ASSIGNMENT}/overrides/0073", {"points": 11, "reason": "Showed it on paper."})
+    clock.advance(days=2)
+    wang.submit({"y": 1}, 403)
+    assert agreed() == [8, 8, 11, 12, None]
+
+    install(classroom, tmp_path, "corrected")
+    preview = prof.post(f"{ASSIGNMENT}/regrades", {}, 200)
+    moves = [(move["username"], move["before"], move["after"]) for move in preview["changes"]]
+    assert moves == [("0071", 8, 12), ("0072", 8, 12), ("0074", 12, 8)]
+    assert agreed() == [8, 8, 11, 12, None]
+    applied = prof.post(f"{ASSIGNMENT}/regrades", {"apply": True, "reason": "Bias sign."}, 200)
+    assert applied["changes"] == preview["changes"]
+    assert agreed() == [12, 12, 11, 8, None]
+
+    dispute = prof.get(f"/attempts/{first['id']}")
+    assert (dispute["config"], dispute["answers"]) == (
+        wang.get(PROBLEM)["config"],
+        first["answers"],
+    )
+    assert [
+        (mark["exercise_version"], mark["evidence"]["y"]["key"], mark["evidence"]["y"]["rule"])
+        for mark in dispute["marks"]
+    ] == [
+        (1, [by_hand(dispute["config"], bias_sign=-1)["y"]], ["no-match"]),
+        (2, [first["answers"]["y"]], ["key"]),
+    ]
+
+    prof.delete(f"{ASSIGNMENT}/overrides/0073")
+    prof.put(f"{ASSIGNMENT}/overrides/0074", {"points": 0, "reason": "Used the faulty key."})
+    prof.put(f"{ASSIGNMENT}/excusals/0075")
+    assert agreed() == [12, 12, 9, 0, None]
+    assert [(row["Name"], row["Homework"]) for row in _sheet(prof, "plain")] == [
+        ("王芳", "12"),
+        ("李雷", "12"),
+        ("韩梅", "9"),
+        ("'=1+1", "0"),
+        ("赵六", "EX"),
+    ]
+    log = [(e["actor"], e["action"], e["reason"]) for e in prof.get(f"{COURSE}/audit-log")["items"]]
+    assert ("prof", "regrade.applied", "Bias sign.") in log
+    assert ("ta", "extension.changed", None) in log
+
+
+def _grade(classroom, username, student):
+    points = classroom.grade(username)
+    assert student.get(ASSIGNMENT)["grade"]["points"] == points
+    for format, key in (("plain", "Username"), ("canvas", "SIS Login ID"), ("moodle", "Username")):
+        [cell] = [row["Homework"] for row in _sheet(classroom.prof, format) if row[key] == username]
+        assert (None if cell in ("", "-", "EX") else float(cell)) == points
+    return points
+
+
+def _sheet(client, format):
+    reply = client.send("GET", f"{COURSE}/gradebook.csv?format={format}")
+    return list(csv.DictReader(io.StringIO(reply.data.decode("utf-8-sig"))))
