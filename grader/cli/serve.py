@@ -1,11 +1,11 @@
 """`grader serve`"""
 
 import os
-import shutil
-import sys
 
 import click
 
+from grader.services.signin.first_run import issue_setup_link
+from grader.services.signin.links import Link
 from grader.services.site import Site, open_site
 from grader.settings import Settings
 from grader.web.app import create_app
@@ -35,16 +35,19 @@ def serve(host: str, port: int, workers: int | None) -> None:
     listener = listen(host, port)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     workers = workers or min(os.cpu_count() or 1, _MOST_WORKERS_BY_DEFAULT)
-    Server(create_app(site), listener, workers, lambda: _greet(site, address)).run()
+    setup = issue_setup_link(site)
+    # The workers are forked, and must not share the connection that this opened.
+    site.database.close()
+    Server(create_app(site), listener, workers, lambda: _greet(site, address, setup)).run()
 
 
-def _greet(site: Site, address: str) -> None:
-    grader = "grader" if shutil.which("grader") else sys.argv[0]
+def _greet(site: Site, address: str, setup: Link | None) -> None:
     url = site.settings.public_url or address
+    if setup is None:
+        next_step = f"Sign in at {url}/login"
+    else:
+        next_step = f"Create the first administrator at this one-time link:\n  {setup.url(url)}"
     click.echo(
-        f"Serving at {address}. Ctrl+C stops it.\n\n"
-        "Next, in another terminal, make a token and list the exercises:\n"
-        f"  TOKEN=$({grader} token ada)\n"
-        f'  curl -H "Authorization: Bearer $TOKEN" {url}/api/v1/exercises\n\n'
-        f"The API describes itself at {url}/api/v1/openapi.json"
+        f"Serving at {address}. Ctrl+C stops it.\n\n{next_step}\n\n"
+        f"For scripts, `grader token NAME` makes a token. The API: {url}/api/v1/openapi.json"
     )

@@ -1,5 +1,7 @@
 """Accounts that the operator makes, and the rule by which they join rosters."""
 
+from datetime import datetime
+
 from sqlalchemy import ColumnElement, Connection, exists, select, update
 
 from grader.errors import InputError, Message
@@ -27,8 +29,23 @@ def ensure_account(site: Site, username: str, role: SiteRole | None = None) -> C
     return Caller(user.username, user.id, SiteRole(user.role))
 
 
+def insert_account(
+    connection: Connection,
+    username: str,
+    role: SiteRole,
+    now: datetime,
+    *,
+    made_by_operator: bool = False,
+) -> int | None:
+    """The new account's id, or None if the name is taken."""
+    new = upsert(connection.dialect, users).values(
+        username=username, role=str(role), made_by_operator=made_by_operator, created_at=now
+    )
+    return connection.scalar(new.on_conflict_do_nothing().returning(users.c.id))
+
+
 def find_account(site: Site, username: str) -> Caller:
-    """For the operator alone."""
+    """For the operator or an administrator alone."""
     refuse({"username": username_fault(username)})
     with site.database.read() as connection:
         user = connection.execute(select(users).where(users.c.username == username)).first()

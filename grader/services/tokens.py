@@ -70,10 +70,13 @@ def revoke_token(site: Site, caller: Caller, token_id: int) -> None:
 
 def revoke_all_tokens(site: Site, caller: Caller) -> int:
     """Also the integration tokens that the caller issued. Gives how many were still good."""
-    good = (tokens.c.user_id == require_account(caller), tokens.c.revoked_at.is_(None))
     with site.database.write() as connection:
-        revoked = update(tokens).where(*good).values(revoked_at=site.clock())
-        return connection.execute(revoked).rowcount
+        return revoke_tokens_of(connection, require_account(caller), site.clock())
+
+
+def revoke_tokens_of(connection: Connection, user_id: int, now: datetime) -> int:
+    good = (tokens.c.user_id == user_id, tokens.c.revoked_at.is_(None))
+    return connection.execute(update(tokens).where(*good).values(revoked_at=now)).rowcount
 
 
 def issue_integration_token(

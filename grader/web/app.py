@@ -1,28 +1,41 @@
 """Builds the Flask application."""
 
 from flask import Flask, request
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from grader.services.checks import character_fault, refuse
 from grader.services.site import Site
-from grader.web import health
+from grader.web import account, health, instructor, student
 from grader.web.api import register_api
 from grader.web.api.problem_details import problem_reply
 from grader.web.context import SITE
 from grader.web.failures import failure_of
+from grader.web.pages.errors import error_page, prefers_json
+from grader.web.pages.setup import register_pages
 
 MAX_BODY_BYTES = 2**20
 
 
 def create_app(site: Site) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = Flask(__name__)
     app.config.update(SECRET_KEY=site.secret_key, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions[SITE] = site
+    register_pages(app)
     app.before_request(_refuse_nul)
     app.register_blueprint(health.blueprint)
     register_api(app)
-    app.register_error_handler(Exception, lambda error: problem_reply(failure_of(error)))
+    for blueprint in (*account.blueprints, *student.blueprints, *instructor.blueprints):
+        app.register_blueprint(blueprint)
+    app.register_error_handler(Exception, _report)
     return app
+
+
+def _report(error: Exception) -> ResponseReturnValue:
+    for_scripts = request.path.startswith("/api/") or request.blueprint == health.blueprint.name
+    if for_scripts or prefers_json():
+        return problem_reply(failure_of(error))
+    return error_page(error)
 
 
 def _refuse_nul() -> None:

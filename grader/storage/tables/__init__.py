@@ -7,20 +7,24 @@ from grader.storage.tables.attempts import attempts, idempotency_keys, marks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
 from grader.storage.tables.grades import grade_changes, standings
 from grader.storage.tables.operation import jobs, rate_windows, site_secrets
+from grader.storage.tables.signin import credentials, links, sign_ins
 
 __all__ = [
     "assignments",
     "attempts",
     "audit_entries",
     "courses",
+    "credentials",
     "enrolments",
     "grade_changes",
     "idempotency_keys",
     "jobs",
+    "links",
     "marks",
     "metadata",
     "problems",
     "rate_windows",
+    "sign_ins",
     "site_secrets",
     "standings",
     "tokens",

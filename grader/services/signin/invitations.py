@@ -1,0 +1,119 @@
+"""Invitations, by which a roster row joins an account.
+
+Staff can redeem a link that they issue. So the account that it makes is named within the course,
+as course/username, and an account that exists joins only through its holder's own sign-in.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import Connection, select, update
+
+from grader.errors import Message
+from grader.services.accounts import insert_account
+from grader.services.audit import audit
+from grader.services.callers import Caller, SiteRole
+from grader.services.checks import MAX_TEXT
+from grader.services.refusals import Conflict
+from grader.services.rights import Access, Right, authorize, require_account
+from grader.services.roster.model import Member, find_member
+from grader.services.roster.store import load_members
+from grader.services.rows import from_row
+from grader.services.signin import links as one_time
+from grader.services.signin import passwords
+from grader.services.signin.links import DeadLink, Kind, Link, Record
+from grader.services.signin.sessions import SignIn, start_for_account
+from grader.services.site import Site
+from grader.storage.tables import enrolments, links
+
+_LONGEST_STEM = MAX_TEXT - 10
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """`slug` and `title` are the course's."""
+
+    slug: str
+    title: str
+    username: str
+    name: str | None
+    role: str
+
+
+def invite_member(site: Site, caller: Caller, course: str, username: str) -> Link:
+    """The member's earlier invitation stops working."""
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        member = find_member(connection, access.course.id, username)
+        if member.joined:
+            raise Conflict(Message("{username} has joined already.", username=username))
+        audit(connection, access, "member.invited", {}, now, enrolment_id=member.id)
+        return _invite(connection, access, member, now)
+
+
+def invite_members(site: Site, caller: Caller, course: str) -> list[Link]:
+    """A new link for each who has not joined, and whom the caller may invite."""
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        waiting = [
+            member
+            for member in load_members(connection, access.course.id)
+            if not member.joined and member.dropped_at is None
+            if member.role == "student" or access.may(Right.MANAGE_COURSE)
+        ]
+        audit(connection, access, "roster.invited", {"invited": len(waiting)}, now)
+        return [_invite(connection, access, member, now) for member in waiting]
+
+
+def read_invitation(site: Site, secret: str) -> Invitation:
+    with site.database.read() as connection:
+        link = one_time.look_up(connection, Kind.INVITATION, secret, site.clock())
+        member = one_time.member_of(connection, link)
+    if member.user_id is not None:
+        raise DeadLink
+    return from_row(Invitation, member)
+
+
+def join_with_new_account(site: Site, secret: str, password: str) -> SignIn:
+    password_hash = passwords.hash_new(password, read_invitation(site, secret).username)
+    now = site.clock()
+    with site.database.write() as connection:
+        member = _redeem(connection, secret, now)
+        user_id = _new_account(connection, f"{member.slug}/{member.username}", now)
+        passwords.store(connection, user_id, member.username, password_hash)
+        _join(connection, member, user_id)
+        return start_for_account(connection, user_id, now)
+
+
+def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
+    user_id = require_account(caller)
+    with site.database.write() as connection:
+        member = _redeem(connection, secret, site.clock())
+        own = (enrolments.c.course_id == member.course_id) & (enrolments.c.user_id == user_id)
+        if connection.scalar(select(enrolments.c.id).where(own)):
+            raise Conflict(Message("Your account has a place in this course already."))
+        _join(connection, member, user_id)
+
+
+def _invite(connection: Connection, access: Access, member: Member, now: datetime) -> Link:
+    one_time.withdraw(connection, Kind.INVITATION, links.c.enrolment_id == member.id)
+    return one_time.issue_for_member(connection, Kind.INVITATION, access, member, now)
+
+
+def _redeem(connection: Connection, secret: str, now: datetime) -> Record:
+    return one_time.member_of(connection, one_time.use_up(connection, Kind.INVITATION, secret, now))
+
+
+def _new_account(connection: Connection, name: str, now: datetime) -> int:
+    stem = name[:_LONGEST_STEM].rstrip()
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(filter(None, (insert_account(connection, n, SiteRole.STUDENT, now) for n in names)))
+
+
+def _join(connection: Connection, member: Record, user_id: int) -> None:
+    vacant = (enrolments.c.id == member.id) & enrolments.c.user_id.is_(None)
+    if not connection.execute(update(enrolments).where(vacant).values(user_id=user_id)).rowcount:
+        raise DeadLink

@@ -1,0 +1,42 @@
+"""Passwords, sign-ins and one-time links. No secret is stored, only its hash."""
+
+from sqlalchemy import Column, Index, Table, Text
+
+from grader.storage.columns import Moment, belongs_to, metadata
+
+credentials = Table(
+    "credentials",
+    metadata,
+    belongs_to("user_id", "users", primary_key=True),
+    Column("password_hash", Text, nullable=False),
+    # What may be typed in place of the account's full name. Strangers can share one.
+    Column("short_name", Text, nullable=False),
+    Column("language", Text),
+    Index(None, "short_name"),
+)
+
+# A sign-in or a link is for an account, or for an enrolment in the role that it had then.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    belongs_to("user_id", "users", nullable=True),
+    belongs_to("enrolment_id", "enrolments", nullable=True),
+    Column("role", Text),
+    Column("expires_at", Moment, nullable=False),
+    Index(None, "user_id"),
+    Index(None, "expires_at"),
+)
+
+links = Table(
+    "links",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    belongs_to("user_id", "users", nullable=True),
+    belongs_to("enrolment_id", "enrolments", nullable=True),
+    Column("role", Text),
+    Column("expires_at", Moment, nullable=False),
+    Index(None, "enrolment_id"),
+    Index(None, "expires_at"),
+)

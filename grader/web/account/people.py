@@ -1,0 +1,31 @@
+"""The administrator's page for accounts."""
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+
+from grader.services.signin import people, resets
+from grader.services.signin.links import Link
+from grader.web.pages import Pages, Visit, form_errors, page_paging
+from grader.web.pages.forms import posted
+
+pages = Pages("people", "/people")
+
+
+@pages.add("GET POST", "")
+def index(visit: Visit) -> ResponseReturnValue:
+    link = None
+    with form_errors() as errors:
+        if request.method == "POST":
+            link = _issue(visit)
+    search = request.args.get("search", "").strip()
+    accounts = people.list_accounts(visit.site, visit.caller, search, page_paging())
+    page = render_template(
+        "account/people.html", accounts=accounts, search=search, link=link, errors=errors
+    )
+    return page, errors.status
+
+
+def _issue(visit: Visit) -> Link:
+    if "reset" in request.form:
+        return resets.reset_account(visit.site, visit.caller, posted("reset"))
+    return people.invite_staff(visit.site, visit.caller, posted("username").strip(), posted("role"))

@@ -1,0 +1,58 @@
+"""A person's own account: password, language and API tokens."""
+
+from flask import redirect, render_template, session, url_for
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Message
+from grader.services import tokens
+from grader.services.signin import logins
+from grader.web.account.browsers import source_of_request, welcome
+from grader.web.account.new_password import new_password
+from grader.web.languages import CHOSEN
+from grader.web.pages import Pages, Visit, flash, form_errors, page_paging
+from grader.web.pages.forms import FormErrors, posted
+
+pages = Pages("profile", "/account")
+
+
+@pages.add("GET", "")
+def index(visit: Visit) -> ResponseReturnValue:
+    return _page(visit, FormErrors())
+
+
+@pages.add("POST", "/password")
+def change_password(visit: Visit) -> ResponseReturnValue:
+    with form_errors() as errors:
+        typed = posted("old_password"), new_password()
+        sign_in = logins.change_password(visit.site, visit.caller, *typed, source_of_request())
+        flash(Message("Your password is changed, and your other browsers are signed out."))
+        return welcome(sign_in, url_for("profile.index"))
+    return _page(visit, errors)
+
+
+@pages.add("POST", "")
+def issue_token(visit: Visit) -> ResponseReturnValue:
+    issued = None
+    with form_errors() as errors:
+        issued = tokens.issue_token(visit.site, visit.caller, posted("name").strip())
+    return _page(visit, errors, issued)
+
+
+@pages.add("POST", "/tokens/<int:token_id>/revoke")
+def revoke_token(visit: Visit, token_id: int) -> ResponseReturnValue:
+    tokens.revoke_token(visit.site, visit.caller, token_id)
+    flash(Message("The token is revoked."))
+    return redirect(url_for("profile.index"), 303)
+
+
+def _page(
+    visit: Visit, errors: FormErrors, issued: tokens.Token | None = None
+) -> ResponseReturnValue:
+    page = render_template(
+        "account/profile.html",
+        tokens=tokens.list_tokens(visit.site, visit.caller, page_paging()),
+        chosen_language=session.get(CHOSEN) or "",
+        issued=issued,
+        errors=errors,
+    )
+    return page, errors.status

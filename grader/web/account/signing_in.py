@@ -1,0 +1,75 @@
+"""Signing in and out, and the language switch."""
+
+from flask import make_response, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Message
+from grader.services.checks import choice_fault, refuse
+from grader.services.refusals import TooOften
+from grader.services.signin import logins
+from grader.services.signin.first_run import needs_setup
+from grader.services.signin.sessions import SignIn
+from grader.web.account.browsers import mark_as_known, source_of_request, welcome
+from grader.web.context import current_site
+from grader.web.languages import CHOSEN, LANGUAGES
+from grader.web.pages import Pages, current_caller, flash, form_errors
+from grader.web.pages.addresses import local_path
+from grader.web.pages.cookies import forget, remember
+from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.holding import carried_form, offer_again
+
+pages = Pages("account")
+
+
+@pages.add_public("GET POST", "/login")
+def login() -> ResponseReturnValue:
+    if request.method != "POST":
+        caller = current_caller()
+        if caller and not caller.is_confined:
+            return redirect(local_path(request.args.get("next")), 303)
+        return _login_page(FormErrors())
+    try:
+        with form_errors() as errors:
+            typed = posted("username"), posted("password")
+            return _go_on(logins.sign_in(current_site(), *typed, source_of_request()))
+    except TooOften as wait:
+        page = _login_page(FormErrors(password=wait.message))
+        return page, 429, {"Retry-After": str(wait.seconds)}
+    return _login_page(errors), errors.status
+
+
+@pages.add_public("POST", "/logout")
+def logout() -> ResponseReturnValue:
+    forget()
+    flash(Message("You have signed out."), "info")
+    return redirect(url_for("account.login"), 303)
+
+
+@pages.add_public("POST", "/language")
+def switch_language() -> ResponseReturnValue:
+    """No language leaves the choice to the browser again."""
+    language = posted("language") or None
+    refuse({"language": choice_fault(language, LANGUAGES)})
+    session[CHOSEN] = language
+    caller = current_caller()
+    if caller and not caller.is_confined:
+        logins.keep_language(current_site(), caller, language)
+    return redirect(local_path(posted("next")), 303)
+
+
+def _login_page(errors: FormErrors) -> str:
+    return render_template(
+        "account/login.html",
+        errors=errors,
+        held=carried_form(),
+        next=local_path(request.values.get("next")),
+        needs_setup=needs_setup(current_site()),
+    )
+
+
+def _go_on(sign_in: SignIn) -> ResponseReturnValue:
+    held = carried_form()
+    if held is None:
+        return welcome(sign_in, posted("next"))
+    remember(sign_in)
+    return mark_as_known(make_response(offer_again(held)), sign_in)

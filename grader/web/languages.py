@@ -1,0 +1,79 @@
+"""Chooses the visitor's language, and translates into it."""
+
+from functools import cache
+from gettext import GNUTranslations
+from io import BytesIO
+from pathlib import Path
+
+from babel.messages import Catalog
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+from babel.support import Translations
+from flask import Flask, request, session
+from flask_babel import Babel, Domain
+
+from grader.errors import Message
+
+ENGLISH = "en"
+LANGUAGES = {ENGLISH: "English", "zh-Hans": "简体中文", "zh-Hant": "繁體中文"}
+CHOSEN = "language"
+TRANSLATIONS = Path(__file__).with_name("translations")
+_TRADITIONAL_REGIONS = {"tw", "hk", "mo"}
+
+
+def current_language() -> str:
+    """The one chosen with the switch, else the browser's first that we have, else English."""
+    if (chosen := session.get(CHOSEN)) in LANGUAGES:
+        return str(chosen)
+    by_preference = sorted(request.accept_languages, key=lambda entry: -entry[1])
+    wanted = (_language_of(tag) for tag, quality in by_preference if quality > 0)
+    return next(filter(None, wanted), ENGLISH)
+
+
+def current_locale() -> str:
+    return locale_of(current_language())
+
+
+def locale_of(language: str) -> str:
+    return language.replace("-", "_")
+
+
+def translate(text: Message | str) -> str:
+    """Plain text is someone's own words, and stays as it is."""
+    if isinstance(text, Message):
+        return text.render(_compiled(current_locale()).gettext)
+    return text
+
+
+def read_areas(locale: str) -> dict[Path, Catalog]:
+    files = sorted((TRANSLATIONS / locale).glob("*.po"))
+    return {file: read_po(BytesIO(file.read_bytes()), locale, abort_invalid=True) for file in files}
+
+
+def register_languages(app: Flask) -> None:
+    Babel(app, locale_selector=current_locale).domain_instance = _InMemory()
+
+
+class _InMemory(Domain):  # type: ignore[misc]
+    def get_translations(self) -> GNUTranslations:
+        return _compiled(current_locale())
+
+
+@cache
+def _compiled(locale: str) -> GNUTranslations:
+    merged = Catalog(locale, fuzzy=False)
+    for area in read_areas(locale).values():
+        for entry in area:
+            if entry.id:
+                merged[entry.id] = entry
+    binary = BytesIO()
+    write_mo(binary, merged)
+    return Translations(BytesIO(binary.getvalue()))
+
+
+def _language_of(tag: str) -> str | None:
+    language, *details = tag.lower().replace("_", "-").split("-")
+    if language != "zh":
+        return ENGLISH if language == ENGLISH else None
+    by_region = "hans" not in details and _TRADITIONAL_REGIONS.intersection(details)
+    return "zh-Hant" if "hant" in details or by_region else "zh-Hans"

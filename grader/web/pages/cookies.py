@@ -1,0 +1,96 @@
+"""The browser's side of a sign-in: one signed cookie, which also carries the CSRF token."""
+
+from flask import Flask, Request, g, request, session
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
+from werkzeug.wrappers import Response
+
+from grader.services.callers import Caller
+from grader.services.signin import sessions
+from grader.web.context import current_site
+from grader.web.languages import CHOSEN
+
+_SECRET = "sign_in"
+_PERSON = "person"
+_CSRF = "csrf_token"
+
+
+def current_caller() -> Caller | None:
+    if "caller" not in g:
+        # Set first, so that the error page for a failed look-up does not try it again.
+        g.caller = None
+        if secret := session.get(_SECRET):
+            g.caller = sessions.caller_of(current_site(), secret)
+    caller: Caller | None = g.caller
+    return caller
+
+
+def remember(sign_in: sessions.SignIn, *, framed: bool = False) -> None:
+    """`framed` is for an LMS's frame, and gives a cookie that works inside that site alone."""
+    _end_on_server()
+    # Forms that are still open stay good for the person who opened them, and for nobody else.
+    if session.get(_PERSON) != sign_in.person:
+        _drop_csrf_token()
+    session.update({_SECRET: sign_in.secret, _PERSON: sign_in.person})
+    if sign_in.language:
+        session[CHOSEN] = sign_in.language
+    g.framed = framed
+
+
+def forget() -> None:
+    _end_on_server()
+    _drop_csrf_token()
+    session.pop(_PERSON, None)
+
+
+def is_https() -> bool:
+    return request.is_secure or (current_site().settings.public_url or "").startswith("https:")
+
+
+def cookie_name(name: str) -> str:
+    """With the prefix, a sibling host under the same domain cannot plant the cookie."""
+    return f"__Host-{name}" if is_https() else name
+
+
+def _end_on_server() -> None:
+    g.pop("caller", None)
+    if secret := session.pop(_SECRET, None):
+        sessions.end(current_site(), secret)
+
+
+def _drop_csrf_token() -> None:
+    session.pop(_CSRF, None)
+    g.pop(_CSRF, None)
+
+
+def _framed_name() -> str:
+    return cookie_name("grader-framed")
+
+
+def _is_framed() -> bool:
+    return bool(g.get("framed", _framed_name() in request.cookies))
+
+
+class Cookies(SecureCookieSessionInterface):
+    """Flask's cookie, with attributes that follow the request instead of the configuration."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        if "Cookie" not in request.headers:
+            return self.session_class()
+        return super().open_session(app, request)
+
+    def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
+        super().save_session(app, session, response)  # type: ignore[arg-type]
+        if g.get("framed") is False and _framed_name() in request.cookies:
+            response.delete_cookie(_framed_name(), secure=True, samesite="None", partitioned=True)
+
+    def get_cookie_name(self, app: Flask) -> str:
+        return _framed_name() if _is_framed() else cookie_name("grader")
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return _is_framed() or is_https()
+
+    def get_cookie_samesite(self, app: Flask) -> str:
+        return "None" if _is_framed() else "Lax"
+
+    def get_cookie_partitioned(self, app: Flask) -> bool:
+        return _is_framed()

@@ -1,0 +1,54 @@
+"""Shows a person an error as a page, with a way on from it."""
+
+from contextlib import suppress
+
+from flask import redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Message
+from grader.services.refusals import NotSignedIn
+from grader.services.site import DatabaseUnavailable
+from grader.web.failures import failure_of
+from grader.web.pages.addresses import sign_in_path, way_back
+from grader.web.pages.cookies import current_caller
+from grader.web.pages.holding import HeldForm, hold_form, offer_again
+from grader.web.pages.routes import StaleForm
+
+
+def error_page(error: Exception) -> ResponseReturnValue:
+    with suppress(DatabaseUnavailable):
+        current_caller()
+    failure = failure_of(error)
+    passing = failure.status in (429, 503) or isinstance(error, NotSignedIn | StaleForm)
+    held = hold_form() if passing else None
+    if isinstance(error, NotSignedIn):
+        return _ask_to_sign_in(held)
+    if isinstance(error, StaleForm) and held:
+        return offer_again(held), failure.status
+    page = render_template("error.html", failure=failure, title=_title(failure.status), held=held)
+    return page, failure.status, dict(failure.headers)
+
+
+def prefers_json() -> bool:
+    return request.accept_mimetypes.best_match(["text/html", "application/json"]) == (
+        "application/json"
+    )
+
+
+def _ask_to_sign_in(held: HeldForm | None) -> ResponseReturnValue:
+    if held is None:
+        return redirect(sign_in_path(), 303)
+    return render_template("account/login.html", held=held, next=way_back(), errors={}), 401
+
+
+def _title(status: int) -> Message:
+    match status:
+        case 403:
+            return Message("Not allowed")
+        case 404:
+            return Message("Not found")
+        case 429 | 503:
+            return Message("Not just now")
+        case 500:
+            return Message("Something went wrong")
+    return Message("That did not work")

@@ -1,0 +1,46 @@
+"""Keeps a form that could not be taken just now, so that nothing typed is lost."""
+
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlencode
+
+from flask import render_template, request
+
+from grader.web.pages.addresses import local_path, public_address, this_path
+
+
+@dataclass(frozen=True)
+class HeldForm:
+    """It travels in the page, never in a cookie or the database."""
+
+    action: str
+    encoded: str
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        return parse_qsl(self.encoded, keep_blank_values=True)
+
+
+def hold_form() -> HeldForm | None:
+    """None if it cannot be sent again as it was, or if another site may have written it."""
+    has_secrets = any("password" in name for name in request.form)
+    if request.method != "POST" or has_secrets or any(request.files.values()) or not _is_ours():
+        return None
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
+    return HeldForm(this_path(), urlencode(fields))
+
+
+def carried_form() -> HeldForm | None:
+    """The form that the sign-in page carried along."""
+    if "held_action" not in request.form:
+        return None
+    return HeldForm(local_path(request.form["held_action"]), request.form.get("held", ""))
+
+
+def offer_again(held: HeldForm) -> str:
+    return render_template("account/send_again.html", held=held)
+
+
+def _is_ours() -> bool:
+    if source := request.headers.get("Sec-Fetch-Site"):
+        return source == "same-origin"
+    return bool(request.origin) and f"{public_address()}/".startswith(f"{request.origin}/")

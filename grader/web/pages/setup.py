@@ -1,0 +1,51 @@
+"""Fits the application with what its pages need."""
+
+from urllib.parse import urlencode
+
+from flask import Flask, request, url_for
+from flask_wtf.csrf import generate_csrf
+
+from grader.errors import Message
+from grader.services.signin.passwords import SHORTEST
+from grader.web.languages import LANGUAGES, current_language, register_languages, translate
+from grader.web.pages import formats
+from grader.web.pages.addresses import public_address, way_back
+from grader.web.pages.cookies import Cookies, current_caller
+from grader.web.pages.headers import Framers, protect
+
+
+def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
+    # A token lasts as long as its cookie, since a worksheet may lie open for hours.
+    app.config.update(WTF_CSRF_TIME_LIMIT=None, MAX_FORM_PARTS=5000)
+    app.session_interface = Cookies()
+    app.jinja_options = {"finalize": _shown, "trim_blocks": True, "lstrip_blocks": True}
+    register_languages(app)
+    app.jinja_env.policies["ext.i18n.trimmed"] = True
+    app.jinja_env.filters.update(
+        translate=translate,
+        moment=formats.moment,
+        percent=formats.percent,
+        number=formats.number,
+        link_url=lambda link: link.url(public_address()),
+    )
+    app.jinja_env.globals.update(
+        csrf_token=generate_csrf,
+        languages=LANGUAGES,
+        shortest_password=SHORTEST,
+        way_back=way_back,
+        url_at_cursor=_url_at_cursor,
+        request=request,
+    )
+    app.context_processor(lambda: {"visitor": current_caller(), "language": current_language()})
+    app.after_request(lambda reply: protect(reply, framers))
+
+
+def _shown(value: object) -> object:
+    return translate(value) if isinstance(value, Message) else value
+
+
+def _url_at_cursor(cursor: str | None, endpoint: str | None) -> str:
+    query = request.args.copy()
+    query.setlist("cursor", [cursor] if cursor else [])
+    path = url_for(endpoint or str(request.endpoint), **(request.view_args or {}))
+    return f"{path}?{urlencode(list(query.items(multi=True)))}"
