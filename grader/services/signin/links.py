@@ -50,7 +50,12 @@ class Link:
 
 class DeadLink(NotFound):
     def __init__(self) -> None:
-        super().__init__(Message("This link has been used, or has expired. Ask for a new one."))
+        super().__init__(
+            Message(
+                "This link has been used, or has expired. If you have set a password, sign in. "
+                "If not, ask for a new link."
+            )
+        )
 
 
 def issue(

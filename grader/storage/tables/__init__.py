@@ -6,7 +6,7 @@ from grader.storage.tables.assignments import assignments, problems, worksheets
 from grader.storage.tables.attempts import attempts, idempotency_keys, marks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
 from grader.storage.tables.grades import grade_changes, standings
-from grader.storage.tables.operation import jobs, rate_windows, site_secrets
+from grader.storage.tables.operation import jobs, rate_windows, regrade_findings, site_secrets
 from grader.storage.tables.signin import credentials, links, sign_ins
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "metadata",
     "problems",
     "rate_windows",
+    "regrade_findings",
     "sign_ins",
     "site_secrets",
     "standings",

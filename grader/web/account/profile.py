@@ -1,6 +1,6 @@
 """A person's own account: password, language and API tokens."""
 
-from flask import redirect, render_template, session, url_for
+from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
@@ -15,9 +15,13 @@ from grader.web.pages.forms import FormErrors, posted
 pages = Pages("profile", "/account")
 
 
-@pages.add("GET", "")
+@pages.add("GET POST", "")
 def index(visit: Visit) -> ResponseReturnValue:
-    return _page(visit, FormErrors())
+    issued = None
+    with form_errors() as errors:
+        if request.method == "POST":
+            issued = tokens.issue_token(visit.site, visit.caller, posted("name").strip())
+    return _page(visit, errors, issued)
 
 
 @pages.add("POST", "/password")
@@ -28,14 +32,6 @@ def change_password(visit: Visit) -> ResponseReturnValue:
         flash(Message("Your password is changed, and your other browsers are signed out."))
         return welcome(sign_in, url_for("profile.index"))
     return _page(visit, errors)
-
-
-@pages.add("POST", "")
-def issue_token(visit: Visit) -> ResponseReturnValue:
-    issued = None
-    with form_errors() as errors:
-        issued = tokens.issue_token(visit.site, visit.caller, posted("name").strip())
-    return _page(visit, errors, issued)
 
 
 @pages.add("POST", "/tokens/<int:token_id>/revoke")
