@@ -15,6 +15,7 @@ COMMANDS = {
     "worker": "grader.cli.worker",
     "demo": "grader.cli.demo",
     "token": "grader.cli.token",
+    "reset-link": "grader.cli.reset_link",
     "roster": "grader.cli.roster",
     "regrade": "grader.cli.regrade",
     "export": "grader.cli.export",

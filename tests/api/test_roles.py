@@ -50,6 +50,7 @@ ROUTES = {
     ("GET", f"{C}/tokens"): (INSTRUCTORS, {}),
     ("POST", f"{C}/tokens"): (INSTRUCTORS, {"json": {"scopes": ["grades"]}}),
     ("DELETE", f"{C}/tokens/<token_id>"): (INSTRUCTORS, {}),
+    ("POST", f"{C}/sign-in-links"): (INSTRUCTORS | {"sign-in"}, {"json": {"username": "ada"}}),
     ("GET", f"{C}/roster"): (STAFF | {"roster"}, {}),
     ("POST", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"data": b"username,name\ncy,Cy\n"}),
     ("PUT", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {"json": {"name": "Cy"}}),

@@ -17,8 +17,7 @@ from grader.services.jobs.leases import Lease
 from grader.services.regrades.plan import Order, Verdict, judge
 from grader.services.regrades.remarking import Remarked, remark
 from grader.services.site import Site
-from grader.storage.tables import standings
-from grader.storage.tables.operation import regrade_findings
+from grader.storage.tables import regrade_findings, standings
 
 KIND = "regrade"
 # A batch ends at the first of these, so that a submission never waits long for its writing.

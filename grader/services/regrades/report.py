@@ -12,8 +12,7 @@ from grader.services.paging import MAX_LIMIT, Page, Paging
 from grader.services.regrades.plan import Order, Unfit
 from grader.services.rights import Right, authorize
 from grader.services.site import Site
-from grader.storage.tables import enrolments, jobs
-from grader.storage.tables.operation import regrade_findings
+from grader.storage.tables import enrolments, jobs, regrade_findings
 
 _LONGEST_PAGE = Paging(limit=MAX_LIMIT)
 

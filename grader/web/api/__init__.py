@@ -16,6 +16,7 @@ from grader.web.api import (
     people,
     regrades,
     roster,
+    sign_in_links,
     tokens,
 )
 from grader.web.api.routes import PREFIX
@@ -32,6 +33,7 @@ MODULES = (
     exports,
     people,
     tokens,
+    sign_in_links,
 )
 
 _ABOUT = (

@@ -9,7 +9,7 @@ from grader.web.api.schemas.people import (
     SubjectQuerySchema,
 )
 
-routes = Routes("people", "One person's data, for administrators.")
+routes = Routes("personal data", "One person's data, for administrators.")
 
 PERSON = "/people/<path:username>"
 

@@ -7,6 +7,7 @@ from marshmallow import Schema, fields
 
 from grader.web.api.json_io import json_reply
 from grader.web.failures import Failure
+from grader.web.languages import translate
 
 PROBLEM_JSON = "application/problem+json"
 
@@ -26,9 +27,9 @@ def problem_reply(failure: Failure) -> Response:
         "type": "about:blank",
         "title": HTTPStatus(failure.status).phrase,
         "status": failure.status,
-        "detail": str(failure.message),
+        "detail": translate(failure.message),
     }
     if failure.errors:
-        body["errors"] = {field: str(cause) for field, cause in failure.errors.items()}
+        body["errors"] = {field: translate(cause) for field, cause in failure.errors.items()}
     challenge = {"WWW-Authenticate": "Bearer"} if failure.status == 401 else {}
     return json_reply(body, failure.status, {**challenge, **failure.headers}, PROBLEM_JSON)
