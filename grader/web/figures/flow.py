@@ -41,7 +41,7 @@ def draw_flow(
 def _cut(steps: Sequence[Step]) -> list[list[Step]]:
     """Between the parts that the names mark, such as `layer1.` and `layer2.`."""
     panels: list[list[Step]] = []
-    for _, grouped in groupby(steps, lambda step: step.name.rpartition(".")[0].split(".")[0]):
+    for _, grouped in groupby(steps, lambda step: step.name.rpartition(".")[0]):
         part = list(grouped)
         last = panels[-1] if panels else []
         is_stub = min(len(last), len(part)) < _FEWEST_ROWS

@@ -13,6 +13,7 @@ from grader.plugins.statements import Wording
 from grader.web.figures.markup import element
 
 _LETTER_AND_INDEX = re.compile(r"([A-Za-z])(?:_([A-Za-z0-9]+)|(\d+)|(?<=[A-Zb])([a-z]))?")
+_USUAL_SETTINGS: dict[str, str | Message] = {"none": Message("none"), "relu": "ReLU"}
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Given:
 
     name: str
     label: str
-    kind: Literal["matrix", "table", "words", "value"]
+    kind: Literal["matrix", "table", "words", "value", "setting"]
     rows: list[list[str | Message]]
 
     @property
@@ -48,13 +49,17 @@ def _given(name: str, value: Any, wording: Wording) -> Given:
     if isinstance(value, Mapping):
         return Given(name, label, "table", [[word, *_row(row)] for word, row in value.items()])
     if isinstance(value, str):
-        return Given(name, label, "value", [[wording.option(value)]])
+        return Given(name, label, "setting", [[_setting(value, wording)]])
     if not isinstance(value, list):
         return Given(name, label, "value", [_row(value)])
     if all(isinstance(item, str) for item in value):
         return Given(name, label, "words", [value])
     rows = value if isinstance(value[0], list) else [value]
     return Given(name, label, "matrix", [_row(row) for row in rows])
+
+
+def _setting(value: str, wording: Wording) -> str | Message:
+    return wording.file.options.get(value) or _USUAL_SETTINGS.get(value, value)
 
 
 def _row(values: Any) -> list[str | Message]:

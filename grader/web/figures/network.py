@@ -139,7 +139,7 @@ def _units(layer: Layer, places: Points) -> Iterator[Markup]:
 
 def _unit_name(step: str, unit: int, size: int) -> str:
     """A long name would not fit in its neuron."""
-    return "" if len(step) > 2 else step + _SUBSCRIPTS[unit] * (size > 1)
+    return "Σ" if len(step) > 2 else step + _SUBSCRIPTS[unit] * (size > 1)
 
 
 def _neuron(name: str, x: float, y: float, role: str) -> Markup:

@@ -39,7 +39,10 @@ def _mathml(latex: str, display: str) -> Markup:
 def _written(node: Element) -> Markup:
     """The converter's own writer leaves `<` in `\\text{…}` unescaped."""
     attributes = {key: value for key, value in node.items() if key not in _NOT_FOR_FORMULAS}
-    return element(node.tag, html.unescape(node.text or ""), *map(_written, node), **attributes)
+    words = html.unescape(node.text or "")
+    if node.tag == "mo" and words.isalpha():  # a function's name, which is not spaced as a sign is
+        attributes |= {"lspace": "0.1em", "rspace": "0.1em"}
+    return element(node.tag, words, *map(_written, node), **attributes)
 
 
 def _parser() -> MarkdownIt:

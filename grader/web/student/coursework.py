@@ -61,7 +61,7 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
     earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
     attempt = named_attempt(visit, view.posed) if view.preview else next(iter(earlier), None)
     slugs = [outline.slug for outline in entry.view.problems]
-    place = slugs.index(problem)
+    position = slugs.index(problem)
     return serve(
         visit,
         Desk(
@@ -73,7 +73,7 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
             can_submit=view.can_submit,
             may_see_solution=view.solution_visible,
             template="student/problem.html",
-            context={"entry": entry, "view": view, "earlier": earlier, "place": place},
+            context={"entry": entry, "view": view, "earlier": earlier, "position": position},
         ),
     )
 

@@ -8,6 +8,7 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.plugins.topics import topic_title
+from grader.services.attempts.own import solved_in_practice
 from grader.services.attempts.practice import practise
 from grader.services.exercises import DEFAULT_VARIANT, find_exercise, pose_practice
 from grader.web.pages import Visit
@@ -21,7 +22,8 @@ def catalogue(visit: Visit) -> str:
         (topic_title(topic), list(plugins))
         for topic, plugins in groupby(visit.site.catalogue, lambda plugin: plugin.topic)
     ]
-    return render_template("student/catalogue.html", topics=topics)
+    solved = solved_in_practice(visit.site, visit.caller)
+    return render_template("student/catalogue.html", topics=topics, solved=solved)
 
 
 def practice(visit: Visit, exercise: str) -> ResponseReturnValue:

@@ -18,6 +18,7 @@ from grader.web.student.answer_view import SIGNS, VERDICTS, CellView, StepView, 
 
 # A flow of so few steps tells no more than the boxes do.
 _FEWEST_STEPS_TO_DRAW = 3
+_FEWEST_DECIMALS = 3
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,14 @@ def _plots(problem: Problem, wording: Wording, known: Mapping[str, Array]) -> It
 def _solved(problem: Problem, wording: Wording) -> Iterator[SolvedStep]:
     for worked in worked_solution(problem):
         step = worked.step
-        values = step.key.round(problem.decimals).ravel().tolist()
+        values = step.key.round(max(problem.decimals, _FEWEST_DECIMALS)).ravel().tolist()
         texts = [
             wording.option(step.options[int(value)]) if step.options else written(value)
             for value in values
         ]
         cells = [CellView("", text) for text in texts]
         answer = StepView(step.name, wording.label(step.name), step.shape, cells)
-        yield SolvedStep(answer, () if step.options else worked.lines, step in problem.asked)
+        # A line with one sign has no working in it, and only repeats the matrix beside it.
+        has_working = any(line.count("=") + line.count("≈") > 1 for line in worked.lines)
+        lines = worked.lines if has_working and not step.options else ()
+        yield SolvedStep(answer, lines, step in problem.asked)

@@ -34,6 +34,5 @@ def _shape(text: str, boxes: int) -> Shape:
         shape = tuple(int(length) for length in text.split(",") if length)
         if math.prod(shape) == boxes <= MOST_CELLS:
             return shape
-    raise InputError(
-        {"shape": Message("Expected a step's shape, and a box for each of its cells.")}
-    )
+    cause = Message("Expected a step's shape, and a box for each of its cells.")
+    raise InputError({"shape": cause})

@@ -1,0 +1,113 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from grader.marking import Rules
+from grader.web import figures
+
+NASTY = '<b>"$\\x$&'
+
+
+def posed(catalogue, exercise, variant="default", **config):
+    plugin = catalogue.find(exercise)
+    problem = plugin.pose(plugin.configure(variant, config), Rules())
+    return problem, plugin.wording(problem)
+
+
+def texts(drawing):
+    """It parses as XML, so nothing in it is unescaped."""
+    return [node.text for node in ElementTree.fromstring(drawing).iter("text")]
+
+
+def test_a_statement_has_formulas_as_mathml_and_html_as_text():
+    page = figures.typeset("<script>x</script> $W_1$\n\n| a |\n| :-: |\n| b |")
+    assert "&lt;script&gt;" in page
+    assert "<msub><mi>W</mi><mn>1</mn></msub>" in page
+    assert "<td>b</td>" in page
+    assert "style=" not in page
+
+
+@pytest.mark.parametrize(
+    "latex", [r"\text{<img src=x>}", r"\href{//a.test}{x}", r"\frac{<img", "x^"]
+)
+def test_a_formula_cannot_write_markup(latex):
+    page = figures.typeset(f"${latex}$")
+    assert "<img" not in page
+    assert "href=" not in page
+
+
+def test_an_instructors_token_stays_text(catalogue):
+    _, wording = posed(catalogue, "tiny-transformer", candidates=[NASTY, "$y$"])
+    assert "&lt;b&gt;&quot;$\\x$&amp;, $y$" in figures.typeset(wording.statement)
+
+
+def test_every_bundled_formula_converts(catalogue):
+    for plugin in catalogue:
+        for language in plugin.statements:
+            wording = plugin.wording(plugin.pose(plugin.configure()), language)
+            page = figures.typeset(f"{wording.statement}\n\n{wording.hint}")
+            assert not re.search(r"[$\\]|\*\*", page), (plugin.id, language)
+
+
+def test_givens_are_sorted_by_their_kind(catalogue):
+    problem, wording = posed(catalogue, "tiny-transformer")
+    givens = {given.name: given for given in figures.givens_of(problem.config, wording)}
+    assert (givens["tokens"].kind, givens["tokens"].rows) == ("words", [["歡迎", "各"]])
+    assert (givens["embeddings"].kind, givens["embeddings"].rows[0]) == (
+        "table",
+        ["歡迎", "2", "0"],
+    )
+    assert givens["W_ffn"].rows == [["1", "−1"], ["−1", "1"]]
+    assert givens["eps"].rows == [["0.000001"]]
+
+
+def test_each_weight_lies_on_the_edge_from_its_row_to_its_column(catalogue):
+    problem, _ = posed(catalogue, "mlp-forward", W1=[[11, 12], [21, 22]], W2=[[31], [41]])
+    drawing = ElementTree.fromstring(figures.draw_network(figures.find_network(problem), ""))
+    neurons = {
+        (group[0].get("cx"), group[0].get("cy")): group[1].text
+        for group in drawing
+        if "neuron" in group.get("class")
+    }
+    edges = [
+        (neurons[line.get("x1"), line.get("y1")], neurons[line.get("x2"), line.get("y2")])
+        for line in drawing.iter("line")
+    ]
+    weights = [group[1].text for group in drawing if "weight" in group.get("class")]
+    assert dict(zip(edges, weights, strict=True)) == {
+        ("x₁", "h₁"): "11",
+        ("x₁", "h₂"): "12",
+        ("x₂", "h₁"): "21",
+        ("x₂", "h₂"): "22",
+        ("h₁", "y"): "31",
+        ("h₂", "y"): "41",
+    }
+
+
+def test_weights_that_the_student_must_find_are_not_drawn(catalogue):
+    assert figures.find_network(posed(catalogue, "rescale-input")[0]) is None
+
+
+def test_a_large_network_is_not_drawn(catalogue):
+    problem, _ = posed(catalogue, "mlp-forward", x=[1] * 5, W1=[[1, 2]] * 5)
+    assert figures.find_network(problem) is None
+
+
+def test_a_long_flow_names_every_step_in_panels_that_fit_a_phone(catalogue):
+    problem, _ = posed(catalogue, "tiny-transformer", layers=5)
+    badges = {"layer5.out": figures.Badge("17", "wrong", "17 first errors")}
+    flow = figures.draw_flow(problem, lambda name: NASTY, badges)
+    assert len(problem.steps) > 50
+    assert {step.name for step in problem.steps} | {"17", NASTY} <= set(texts(flow))
+    for panel in ElementTree.fromstring(flow):
+        assert float(panel.get("width")) <= 310
+        assert float(panel.get("height")) <= 640
+
+
+def test_a_heat_map_and_a_plot_say_their_values():
+    heat_map = figures.draw_heat_map(np.array([[1, 0], [0.237, 0.763]]), NASTY)
+    assert texts(heat_map)[-4:] == ["100%", "0%", "24%", "76%"]
+    plot = figures.draw_plot([1, -1], {NASTY: np.array([3.0, 3.0])})
+    assert ElementTree.fromstring(plot).get("aria-label") == f"{NASTY}: (−1, 3), (1, 3)"
