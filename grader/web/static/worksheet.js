@@ -189,6 +189,19 @@
     });
   }
 
+  // Beside a long form the problem stays in view: its foot, with the numbers, if it is too tall.
+  function pinProblem() {
+    const problem = document.querySelector(".worksheet > .problem");
+    const pin = () => {
+      const isBeside = problem.offsetLeft !== form.offsetLeft;
+      problem.classList.toggle("pinned", isBeside);
+      problem.style.top = `${Math.min(16, window.innerHeight - problem.offsetHeight - 16)}px`;
+    };
+    new ResizeObserver(pin).observe(problem);
+    window.addEventListener("resize", pin);
+  }
+
+  pinProblem();
   form.addEventListener("keydown", move);
   form.addEventListener("input", ({ target }) => {
     const step = stepOf(target);

@@ -78,7 +78,8 @@ def flat(nested: object) -> list[Any]:
 
 def as_text(cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell + 0.0:.15g}"
+        # A count must keep every digit, and a fraction needs no binary noise.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else f"{cell:.15g}"
     return "" if cell is None else str(cell)
 
 

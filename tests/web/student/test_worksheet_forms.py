@@ -1,8 +1,15 @@
 import html
 import re
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from flask import get_template_attribute
 
+from grader.services.attempts.log import view_attempt
+from grader.services.callers import OPERATOR
+from grader.web.app import create_app
+from grader.web.student.answer_view import attempt_steps
 from tests.support.school import ASSIGNMENT, TEXTBOOK
 from tests.support.visitor import Visitor
 
@@ -94,6 +101,8 @@ def test_one_number_in_the_first_box_leaves_the_rest_blank(classroom, ada):
 def test_the_reader_says_what_it_reads_and_stores_nothing(classroom, ada):
     reply = ada.post("/read", {"shape": "2", "box": ["［1/2，－1］", ""]})
     assert reply.json == {"words": "Read as [0.5, −1]", "cells": ["0.5", "-1"]}
+    count = "9007199254740991"
+    assert ada.post("/read", {"shape": "2", "box": [f"{count} 1", ""]}).json["cells"][0] == count
     assert ada.post("/read", {"shape": "", "box": "1 +"}).json["unreadable"]
     assert ada.post("/read", {"shape": "9999,9999", "box": "1"}).status_code == 422
     assert attempts(classroom) == []
@@ -166,6 +175,25 @@ def test_someone_elses_attempt_is_shown_nowhere(classroom, ada):
     prof = Visitor(classroom.app).sign_in_as(classroom.site, "prof", "instructor")
     for visitor in (ada, prof):
         assert "You have submitted nothing yet." in visitor.get("/attempts").text
+
+
+def test_an_attempt_opens_without_its_plugin(classroom):
+    attempt = classroom.ada.practise({"z": "1, -1", "h": [1, -1], "y": "4/2"})["id"]
+    bare = replace(classroom.site, catalogue=SimpleNamespace(find=lambda exercise: None))
+    page = Visitor(create_app(bare)).sign_in_as(bare, "ada").get(f"/attempts/{attempt}").text
+    assert re.findall(r'<bdi class="box">(.*?)<', page) == ["1", "-1", "1", "-1", "4/2"]
+    assert "Read as [2]" in page
+    assert DIAGNOSIS in page
+
+
+def test_with_its_evidence_an_attempt_stands_beside_its_key(classroom):
+    attempt = classroom.ada.practise({"z": [1, -1], "h": [1, -1], "y": 2})["id"]
+    detail = view_attempt(classroom.site, OPERATOR, attempt)
+    steps = attempt_steps(detail.attempt, evidence=detail.marks[-1].evidence)
+    with classroom.app.test_request_context():
+        drawn = get_template_attribute("student/answer_parts.html", "marked")(steps[-1:])
+    given, key, from_own_values = re.findall(r'<bdi class="box">(.*?)<', drawn)
+    assert (given, key, from_own_values) == ("2", "3", "2")
 
 
 def test_home_lists_what_is_left_to_do(classroom, ada, clock):
