@@ -2,6 +2,7 @@
 
 import re
 import time
+from io import BytesIO
 
 import pytest
 from flask import Flask
@@ -10,6 +11,7 @@ from grader.services.accounts import find_account
 from grader.services.tokens import list_tokens
 from grader.storage.database import DatabaseUnavailable
 from grader.web.context import SITE
+from grader.web.pages import Pages
 from grader.web.pages.setup import register_pages
 from tests.support.databases import on_sqlite
 from tests.support.visitor import PASSWORD, Visitor, hidden_fields
@@ -123,3 +125,28 @@ def test_people_get_error_pages_and_scripts_get_problem_details(app):
     assert visitor.get("/api/v1/nothing").mimetype == "application/problem+json"
     assert visitor.get("/account", headers={"Accept": "application/json"}).json["status"] == 401
     assert "Set-Cookie" not in Visitor(app).get("/api/v1/me").headers
+
+
+@on_sqlite
+def test_a_form_that_is_too_large_is_refused_unless_its_page_allows_it(app, site, clock):
+    pages, large = Pages("uploads"), {"file": (BytesIO(b"x" * 2**21), "roster.csv")}
+    pages.add("POST", "/upload", max_bytes=2**22)(lambda visit: "taken")
+    app.register_blueprint(pages.blueprint)
+    ada = Visitor(app).sign_in_as(site, "ada")
+    assert ada.post("/upload", large).text == "taken"
+    assert ada.post("/account", {"name": "x" * 2**21}).status_code == 413
+    clock.advance(days=8)
+    assert ada.post("/account", {"name": "x" * 2**21}).status_code == 303
+
+
+def test_only_an_administrator_manages_people_and_names_stay_text(ada, app, site):
+    root = Visitor(app).sign_in_as(site, "root", "admin")
+    invitation = {"username": TYPED, "role": "instructor"}
+    for form in (invitation, {"reset": "root"}):
+        assert ada.post("/people", form).status_code == 403
+    invited = root.post("/people", invitation)
+    assert "&lt;b&gt;两个" in invited.text
+    assert "<b>" not in invited.text
+    for bad in ({}, {"username": " "}, {"username": "a\0"}, {"username": "new", "role": "x"}):
+        assert root.post("/people", invitation | bad).status_code == 422
+    assert "No account matches." in root.get("/people?search=%25").text

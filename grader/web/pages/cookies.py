@@ -74,11 +74,14 @@ class Cookies(SecureCookieSessionInterface):
     """Flask's cookie, with attributes that follow the request instead of the configuration."""
 
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        # The API's calls have no cookie, and should not pay for one.
         if "Cookie" not in request.headers:
             return self.session_class()
         return super().open_session(app, request)
 
     def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
+        if not session.modified:
+            return
         super().save_session(app, session, response)  # type: ignore[arg-type]
         if g.get("framed") is False and _framed_name() in request.cookies:
             response.delete_cookie(_framed_name(), secure=True, samesite="None", partitioned=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode
 
 from flask import render_template, request
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from grader.web.pages.addresses import local_path, public_address, this_path
 
@@ -22,7 +23,10 @@ class HeldForm:
 
 def hold_form() -> HeldForm | None:
     """None if it cannot be sent again as it was, or if another site may have written it."""
-    has_secrets = any("password" in name for name in request.form)
+    try:
+        has_secrets = any("password" in name for name in request.form)
+    except RequestEntityTooLarge:
+        return None
     if request.method != "POST" or has_secrets or any(request.files.values()) or not _is_ours():
         return None
     fields = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]

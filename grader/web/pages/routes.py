@@ -37,8 +37,10 @@ class Pages:
     def __init__(self, name: str, url_prefix: str | None = None) -> None:
         self.blueprint = Blueprint(name, __name__, url_prefix=url_prefix)
 
-    def add(self, methods: str, rule: str) -> Callable[[View], View]:
-        """A page for those who have signed in."""
+    def add(
+        self, methods: str, rule: str, *, max_bytes: int | None = None
+    ) -> Callable[[View], View]:
+        """A page for those who have signed in. One that takes a file may allow a larger body."""
 
         def register(view: View) -> View:
             @wraps(view)
@@ -46,6 +48,7 @@ class Pages:
                 caller = current_caller()
                 if caller is None:
                     raise NotSignedIn(Message("Sign in to go on."))
+                request.max_content_length = max_bytes
                 _check_csrf()
                 return view(Visit(current_site(), caller), **path)
 
