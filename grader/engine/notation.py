@@ -1,11 +1,14 @@
 """Numbers and sums as they are written on paper, for worked solutions."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 
 
 def figure(number: float) -> str:
     """A number that stands alone: `−1.5`."""
-    return f"{number + 0.0:.15g}".replace("-", "−")  # adding 0.0 turns −0 into 0
+    digits = Decimal(f"{number + 0.0:.15g}")  # adding 0.0 turns −0 into 0
+    style = "f" if -10 < digits.adjusted() < 15 else "g"  # 0.000001, as a student would write it
+    return format(digits, style).replace("-", "−")
 
 
 def term(number: float) -> str:

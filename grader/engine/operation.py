@@ -1,11 +1,15 @@
 """An operation: a pure function, with all that is known about it attached."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from string import Formatter
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from grader.errors import AuthorError
 
 Array = NDArray[np.float64]
 Cell = tuple[int, ...]
@@ -41,6 +45,7 @@ class Operation:
         """A known-wrong twin. It takes the same arguments, and gives None if it does not apply."""
 
         def attach(twin: _Twin) -> _Twin:
+            _check_twin(mistake_id, twin, self)
             self.twins.append((mistake_id, Operation(twin, batched=self.batched)))
             return twin
 
@@ -75,4 +80,38 @@ def operation(
     an operation that works cell by cell. `batched` promises that the function and its twins treat
     leading axes as independent cases, which lets many replays share one call.
     """
-    return lambda function: Operation(function, formula, cell, batched)
+    if not isinstance(formula, str):
+        raise AuthorError("`@operation` has no formula.", 'Write, say, `@operation("f({x})")`.')
+
+    def declare(function: Callable[..., Any]) -> Operation:
+        for text in (formula, cell or ""):
+            _check_formula(text, _parameters(function))
+        return Operation(function, formula, cell, batched)
+
+    return declare
+
+
+def _parameters(function: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(function).parameters)
+
+
+def _check_formula(formula: str, parameters: list[str]) -> None:
+    for _, name, _, _ in Formatter().parse(formula):
+        if name is not None and name not in parameters:
+            raise AuthorError(
+                f"The formula {formula!r} names {name!r}, which is not a parameter.",
+                f"Write plain text, not LaTeX, with only these in braces: {', '.join(parameters)}.",
+            )
+
+
+def _check_twin(mistake_id: str, twin: Callable[..., Any], right: Operation) -> None:
+    """A twin that cannot be called would pass for one that does not apply, and never be named."""
+    parameters = _parameters(right.function)
+    try:
+        inspect.signature(twin).bind(*parameters)
+    except TypeError:
+        if _parameters(twin) != parameters:  # keyword-only ones do not bind by position
+            raise AuthorError(
+                f"The mistake {mistake_id!r} does not take the arguments of `{right.name}`.",
+                f"Give it the same parameters: {', '.join(parameters)}.",
+            ) from None
