@@ -1,12 +1,19 @@
 """The same last token after two contexts: attention carries the difference to the scores."""
 
+from typing import TYPE_CHECKING
+
 from grader.engine import highest
 from grader.sdk import Exercise, Numbers, Random, Sheet, bundled, words
 
 TRANSFORMER = bundled("tiny-transformer")
 
+if TYPE_CHECKING:  # plugins load by path, so only the type checker can import one by name
+    from exercises.tiny_transformer.config import Transformer
+else:
+    Transformer = TRANSFORMER.config
 
-class Contexts(TRANSFORMER.config):  # type: ignore[name-defined,misc]
+
+class Contexts(Transformer):
     other_tokens: tuple[str, ...] = words("other")
 
     def check(self) -> None:

@@ -1,5 +1,7 @@
 """Two rounds of generation: score, pick the likeliest token, append it, and run again."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from grader.engine import Array, exponentials, highest, operation, proportions
@@ -9,8 +11,13 @@ TRANSFORMER = bundled("tiny-transformer")
 TEXTBOOK = TRANSFORMER.presets["default"]
 PICKED = ""  # stands for whichever token was picked; no real token is empty
 
+if TYPE_CHECKING:  # plugins load by path, so only the type checker can import one by name
+    from exercises.tiny_transformer.config import Transformer
+else:
+    Transformer = TRANSFORMER.config
 
-class Generator(TRANSFORMER.config):  # type: ignore[name-defined,misc]
+
+class Generator(Transformer):
     def check(self) -> None:
         if len(self.positions) <= len(self.tokens):
             self.refuse("positions", "Expected at least {rows} rows.", rows=len(self.tokens) + 1)
