@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grader.engine import Array, affine, matmul, operation
+from grader.engine import Array, affine, attention_shares, matmul, operation
 from grader.sdk import (
     Config,
     Exercise,
@@ -56,6 +56,10 @@ def attend(net: Heads, sheet: Sheet, head: int) -> Value:
     for name, W in (("Q", net.Wq), ("K", net.Wk), ("V", net.Wv)):
         if W.shape == W.T.shape:
             sheet.mistake("transposed-weights", sheet[name], matmul, net.X, block(W.T))
+    all_heads = net.Wk.shape[1]
+    scores, shares = sheet["scores"], sheet["shares"]
+    if all_heads != len(net.Wk):  # one head already knows of dividing by the input's width
+        sheet.mistake("wrong-scale", shares, attention_shares, scores, all_heads, True, net.causal)
     return sheet["out"]
 
 

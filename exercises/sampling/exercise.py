@@ -14,16 +14,17 @@ class Sampler(Config):
 
 
 def solve(net: Sampler, sheet: Sheet) -> None:
+    p = None if net.top_p == 1 else net.top_p  # a sum of floats reaches 1 before its last terms
     scaled = sheet.step("scaled", cool, net.logits, net.temperature)
     powers = sheet.scratch("powers", exponentials, scaled)
-    name = "unfiltered" if net.top_k or net.top_p else "probabilities"
+    name = "unfiltered" if net.top_k or p else "probabilities"
     shares = sheet.step(name, proportions, powers)
     if net.top_k:
         kept = sheet.exact("in_top_k", top_k, scaled, net.top_k)
-        name = "after_top_k" if net.top_p else "probabilities"
+        name = "after_top_k" if p else "probabilities"
         shares = sheet.step(name, renormalise, shares, kept)
-    if net.top_p:
-        kept = sheet.exact("in_top_p", top_p, shares, net.top_p)
+    if p:
+        kept = sheet.exact("in_top_p", top_p, shares, p)
         sheet.step("probabilities", renormalise, shares, kept)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from grader.errors import InputError
-from grader.marking import worked_solution
+from grader.marking import mark, read_answers, worked_solution
 from tests.support.marking import plugin, posed
 from tests.support.paper import STUDENTS
 
@@ -111,3 +111,19 @@ def test_a_statement_follows_its_configuration(exercise, config, one, other, lan
 )
 def test_a_worked_solution_puts_the_numbers_in(exercise, preset, line):
     assert any(line in worked.lines for worked in worked_solution(posed(exercise, preset)))
+
+
+def test_a_top_p_of_1_drops_no_token_however_unlikely():
+    problem = posed("sampling", config={"logits": [1, 2, -30], "temperature": 1, "top_p": 1})
+    assert problem.solution()["probabilities"][2] > 0
+    for language in ("en", "zh-Hans", "zh-Hant"):
+        assert "in_top_p" not in plugin("sampling").wording(problem, language).statement
+
+
+def test_scaling_by_the_width_of_all_heads_is_named_when_the_input_is_narrower():
+    W = [[1, 0, 1, 1], [0, 1, 1, -1]]
+    config = {"X": [[1, 0], [0, 2]], "Wq": W, "Wk": W, "Wv": W}
+    problem = posed("multi-head-attention", config=config, ask=["head1.shares"])
+    # The second row's scores are 0 and 4, and softmax([0, 4] / √4) is [0.119, 0.881].
+    result = mark(problem, read_answers(problem, {"head1.shares": [[1, 0], [0.119, 0.881]]}))
+    assert result.to_json()["steps"]["head1.shares"]["mistake"] == "wrong-scale"
