@@ -1,11 +1,12 @@
 """Works out one student's new marks, on the numbers that they saw. It writes nothing."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Text, bindparam, select, type_coerce
 
 from grader.errors import AuthorError, InputError
 from grader.services.assignments.model import AssignedProblem, Assignment
@@ -17,7 +18,9 @@ from grader.services.site import Site
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import attempts, marks, worksheets
 
-_SUBSTANCE = ("score", "steps", "evidence", "exercise_version", "marking_version")
+_SUMMARY = ("score", "exercise_version", "marking_version")
+# Read as text, since parsing is costly and a mark whose summary differs needs none.
+_BULKY = (worksheets.c.config, worksheets.c.asked, marks.c.steps, marks.c.evidence)
 
 
 @dataclass(frozen=True)
@@ -48,17 +51,28 @@ def remark(
         for row, outcome in zip(theirs, outcomes, strict=True):
             if isinstance(outcome, str):
                 unfit.append(Unfit(row.id, problem.slug, outcome))
-            elif any(getattr(outcome, name) != getattr(row, name) for name in _SUBSTANCE):
+            elif _differs(outcome, row):
                 new[row.id] = outcome
     return Remarked({row.id: row.score for row in rows}, new, unfit, looked_at)
+
+
+def _differs(new: Mark, row: Any) -> bool:
+    return any(getattr(new, name) != getattr(row, name) for name in _SUMMARY) or (
+        (new.steps, new.evidence) != (_parsed(row.steps), _parsed(row.evidence))
+    )
+
+
+def _parsed(text: str | None) -> Any:
+    return None if text is None else json.loads(text)
 
 
 def _marked_again(
     site: Site, problem: AssignedProblem, rows: Sequence[Any], now: datetime
 ) -> Iterable[Mark | str]:
     """A mark for each attempt, or the reason why there is none."""
+    worksheet = Worksheet(_parsed(rows[0].config), _parsed(rows[0].asked))
     try:
-        posed = pose_worksheet(site, problem, Worksheet(rows[0].config, rows[0].asked))
+        posed = pose_worksheet(site, problem, worksheet)
     except AuthorError as error:
         yield from [error.cause] * len(rows)
         return
@@ -73,7 +87,9 @@ def _marked_again(
 
 def _reweighed(row: Any, problem: AssignedProblem, step: str, now: datetime) -> Mark:
     """It needs no plugin, so voiding a step never brings in a change that nobody previewed."""
-    old = from_row(Mark, row, marked_at=now)
+    old = from_row(
+        Mark, row, marked_at=now, steps=_parsed(row.steps), evidence=_parsed(row.evidence)
+    )
     if old.steps is None or old.evidence is None or step not in old.steps:
         return old
     weight = problem.rules().weights.get(step, 1.0)
@@ -88,8 +104,8 @@ def _reweighed(row: Any, problem: AssignedProblem, step: str, now: datetime) -> 
 _THEIRS = Prebuilt(
     select(
         *attempts.c["id", "problem_id", "answers"],
-        *worksheets.c["config", "asked"],
-        *marks.c["first_error", "fault", *_SUBSTANCE],
+        *marks.c["first_error", "fault", *_SUMMARY],
+        *(type_coerce(column, Text).label(column.name) for column in _BULKY),
     )
     .join_from(attempts, marks, IS_CURRENT_MARK)
     .join(
