@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from grader.services.attempts.filters import Filters, matching
-from grader.services.attempts.marks import IS_CURRENT_MARK
+from grader.services.attempts.marks import AttemptStatus
 from grader.services.attempts.model import Attempt
 from grader.services.attempts.store import as_attempt, load_attempts
 from grader.services.attempts.visibility import Sight
@@ -11,7 +11,7 @@ from grader.services.callers import Caller
 from grader.services.paging import FIRST_PAGE, Page, Paging
 from grader.services.rights import require_person
 from grader.services.site import Site
-from grader.storage.tables import attempts, enrolments, marks
+from grader.storage.tables import attempts, enrolments
 
 
 def own_attempts(
@@ -32,11 +32,12 @@ def own_attempts(
 def solved_in_practice(site: Site, caller: Caller) -> set[str]:
     """The exercises on which the caller's practice has earned full marks."""
     require_person(caller)
-    query = select(attempts.c.exercise).join_from(attempts, marks, IS_CURRENT_MARK).distinct()
-    query = query.where(attempts.c.assignment_id.is_(None), marks.c.score == 1)
+    filters, solved = Filters(status=AttemptStatus.CORRECT.value), set[str]()
     with site.database.read() as connection:
-        own = _own_sight(connection, caller).as_owner()
-        return {found for source in own for found in connection.scalars(query.where(source))}
+        for query in matching(connection, caller, _own_sight(connection, caller), filters):
+            practice = query.where(attempts.c.assignment_id.is_(None)).distinct()
+            solved.update(connection.scalars(practice.with_only_columns(attempts.c.exercise)))
+    return solved
 
 
 def _own_sight(connection: Connection, caller: Caller) -> Sight:

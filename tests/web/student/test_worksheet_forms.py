@@ -17,6 +17,7 @@ SHEET = "/courses/nn/hw/p"
 RIGHT = {"z[0]": "1", "z[1]": "-1", "h[0]": "1", "h[1]": "0", "y[0]": "3"}
 NO_RELU = RIGHT | {"h[1]": "-1", "y[0]": "2"}
 DIAGNOSIS = "The activation was not applied."
+on_both_databases = pytest.mark.parametrize("database_kind", ["sqlite", "postgresql"])
 
 
 def send(visitor, boxes, to=SHEET, key="k"):
@@ -196,6 +197,13 @@ def test_with_its_evidence_an_attempt_stands_beside_its_key(classroom):
     assert (given, key, from_own_values) == ("2", "3", "2")
 
 
+def test_an_assigned_worksheet_shows_neither_practice_nor_a_classmates_work(classroom, ada):
+    classroom.assign()
+    classroom.bob.submit({"y": 3})
+    send(ada, RIGHT, "/practice/mlp-forward")
+    assert set(boxes_on(ada.get(SHEET)).values()) == {""}
+
+
 def test_home_lists_what_is_left_to_do(classroom, ada, clock):
     classroom.assign(due=clock.after(days=1))
     assert "To do" in ada.get("/").text
@@ -217,6 +225,7 @@ def test_staff_preview_with_the_students_feedback_and_no_grade(classroom):
     classroom.prof.patch(ASSIGNMENT, {"problems": [TEXTBOOK | {"variant": "second-input"}]})
 
 
+@on_both_databases
 def test_a_sign_in_link_lands_on_its_course_and_can_work_there(classroom):
     classroom.assign()
     link = classroom.prof.post("/courses/nn/sign-in-links", {"username": "bob"})["url"]
@@ -228,6 +237,7 @@ def test_a_sign_in_link_lands_on_its_course_and_can_work_there(classroom):
     assert classroom.grade("bob") == 12
 
 
+@on_both_databases
 def test_the_catalogue_ticks_only_what_was_solved_by_oneself(classroom, ada):
     classroom.bob.practise({"z": [1, -1], "h": [1, 0], "y": 3})
     send(ada, NO_RELU, "/practice/mlp-forward")

@@ -109,7 +109,7 @@ def answer(page, step, decimals):
 def test_choices_pictures_and_solutions_are_accessible_in_the_dark_in_chinese(open_page, live):
     page = open_page(locale="zh-TW", color_scheme="dark", viewport=PHONE)
     sign_in(page, live.site, "ada")
-    for exercise, step in [("relu-kink", "y_relu"), ("tiny-transformer", "final")]:
+    for exercise, step in [("relu-kink", "y_relu"), ("attention", "out")]:
         page.goto(f"/practice/{exercise}")
         box(page, f"{step}[0]").fill("9")
         submit(page)
