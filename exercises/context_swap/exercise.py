@@ -1,33 +1,20 @@
 """The same last token after two contexts: attention carries the difference to the scores."""
 
-from typing import TYPE_CHECKING
-
 from grader.engine import highest
 from grader.sdk import Exercise, Numbers, Random, Sheet, bundled, words
 
 TRANSFORMER = bundled("tiny-transformer")
 
-if TYPE_CHECKING:  # plugins load by path, so only the type checker can import one by name
-    from exercises.tiny_transformer.config import Transformer
-else:
-    Transformer = TRANSFORMER.config
 
-
-class Contexts(Transformer):
+class Contexts(TRANSFORMER.config):  # type: ignore[name-defined,misc]
     other_tokens: tuple[str, ...] = words("other")
 
     def check(self) -> None:
         super().check()
-        for token in self.other_tokens:
-            if token not in self.embeddings:
-                self.refuse("other_tokens", "{token} has no vector in embeddings.", token=token)
-        if len(self.positions) < len(self.other_tokens):
-            self.refuse("positions", "Expected at least {rows} rows.", rows=len(self.other_tokens))
+        self.check_context("other_tokens", self.other_tokens)
         if self.other_tokens[-1] != self.tokens[-1]:
             cause = "Both contexts must end in the same token, {token}."
             self.refuse("other_tokens", cause, token=self.tokens[-1])
-        if len(set(self.candidates)) < len(self.candidates):
-            self.refuse("candidates", "Each candidate may be listed only once.")
 
 
 def solve(net: Contexts, sheet: Sheet) -> None:

@@ -1,7 +1,5 @@
 """Backpropagation through one hidden layer, one update, and the loss after it."""
 
-from typing import TYPE_CHECKING
-
 from grader.engine import Array, descend, squared_error, total
 from grader.sdk import (
     Exercise,
@@ -22,13 +20,8 @@ from .gradients import SLOPES, input_gradient, loss_gradient, through_activation
 FORWARD = bundled("mlp-forward")
 LOSS_FACTORS = {"half-squared": 0.5, "squared": 1.0}
 
-if TYPE_CHECKING:  # plugins load by path, so only the type checker can import one by name
-    from exercises.mlp_forward.exercise import Network
-else:
-    Network = FORWARD.config
 
-
-class Training(Network):
+class Training(FORWARD.config):  # type: ignore[name-defined,misc]
     target: Array = numbers("k")
     learning_rate: float = number(0, 100)
     loss: str = one_of(*LOSS_FACTORS)

@@ -1,7 +1,5 @@
 """Two rounds of generation: score, pick the likeliest token, append it, and run again."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from grader.engine import Array, exponentials, highest, operation, proportions
@@ -11,22 +9,12 @@ TRANSFORMER = bundled("tiny-transformer")
 TEXTBOOK = TRANSFORMER.presets["default"]
 PICKED = ""  # stands for whichever token was picked; no real token is empty
 
-if TYPE_CHECKING:  # plugins load by path, so only the type checker can import one by name
-    from exercises.tiny_transformer.config import Transformer
-else:
-    Transformer = TRANSFORMER.config
 
-
-class Generator(Transformer):
+class Generator(TRANSFORMER.config):  # type: ignore[name-defined,misc]
     def check(self) -> None:
-        if len(self.positions) <= len(self.tokens):
-            self.refuse("positions", "Expected at least {rows} rows.", rows=len(self.tokens) + 1)
         super().check()
         for token in self.candidates:
-            if token not in self.embeddings:
-                self.refuse("candidates", "{token} has no vector in embeddings.", token=token)
-        if len(set(self.candidates)) < len(self.candidates):
-            self.refuse("candidates", "Each candidate may be listed only once.")
+            self.check_context("candidates", (*self.tokens, token))
 
 
 @operation("the embedding of {token}")

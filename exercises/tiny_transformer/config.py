@@ -32,8 +32,13 @@ class Transformer(Config):
     eps: float = number(0, 1)
 
     def check(self) -> None:
-        for token in self.tokens:
+        self.check_context("tokens", self.tokens)
+        if len(set(self.candidates)) < len(self.candidates):
+            self.refuse("candidates", "Each candidate may be listed only once.")
+
+    def check_context(self, key: str, tokens: tuple[str, ...]) -> None:
+        for token in tokens:
             if token not in self.embeddings:
-                self.refuse("tokens", "{token} has no vector in embeddings.", token=token)
-        if len(self.positions) < len(self.tokens):
-            self.refuse("positions", "Expected at least {rows} rows.", rows=len(self.tokens))
+                self.refuse(key, "{token} has no vector in embeddings.", token=token)
+        if len(self.positions) < len(tokens):
+            self.refuse("positions", "Expected at least {rows} rows.", rows=len(tokens))

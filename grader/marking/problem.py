@@ -66,7 +66,7 @@ class Problem:
 
     def tolerance(self, step: Step, expected: Array, drift: Drift) -> Array:
         if stated := self.stated_tolerance(step):
-            return np.asarray(stated.atol + stated.rtol * np.abs(expected))
+            return stated.around(expected)
         return np.asarray(margin(self.decimals) + drift.of(step))
 
     @cached_property

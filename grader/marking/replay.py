@@ -15,6 +15,7 @@ class Replay:
     """Runs only as far as it is asked, so `given` can be filled in as marking goes along.
 
     `given` holds NaN where a cell is left to the solver. `swaps` replaces the calls of steps.
+    With `rounds_to`, the solver's own values are rounded as it goes on from them.
     """
 
     def __init__(
@@ -22,10 +23,12 @@ class Replay:
         steps: Sequence[Step],
         given: Mapping[str, Array] | None = None,
         swaps: Mapping[str, Call] = NO_SWAPS,
+        rounds_to: int | None = None,
     ) -> None:
         self.steps = steps
         self.given = dict(given or {})
         self.swaps = swaps
+        self._rounds_to = rounds_to
         self.values: dict[str, Array] = {}  # what later steps go on with
         self._expected: dict[str, Array] = {}
         self._off_key: set[str] = set()
@@ -50,7 +53,10 @@ class Replay:
         self._expected[step.name] = step.key if result is None else result
 
     def _go_on_from(self, step: Step) -> None:
-        value = overlay(self._expected[step.name], self.given.get(step.name))
+        value = self._expected[step.name]
+        if self._rounds_to is not None and step.kind != "exact":
+            value = np.asarray(value.round(self._rounds_to))
+        value = overlay(value, self.given.get(step.name))
         self.values[step.name] = value
         if value is not step.key:
             self._off_key.add(step.name)

@@ -11,7 +11,7 @@ from grader.marking.replay import Replay
 from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step
 
-# A wrong value beside a pole, such as a norm of almost 0, drifts so far that anything would pass.
+# A value beside a pole, such as a norm of almost 0, drifts so far that anything would pass.
 MOST_EXTRA_DRIFT = 100  # margins
 
 
@@ -20,8 +20,11 @@ class Trail:
         self._problem = problem
         self.correct_only = Replay(problem.steps)
         self.carried = Replay(problem.steps)  # with the wrong values too, but for shortcuts
-        self._correct_drift = Drift(self.correct_only, problem.decimals)
-        self._carried_drift = Drift(self.carried, problem.decimals)
+        self._rounding = Replay(problem.steps, rounds_to=problem.decimals)
+        self._rounding.given = self.correct_only.given
+        self._drifts = {
+            replay: Drift(replay, problem.decimals) for replay in (self.correct_only, self.carried)
+        }
         self._has_gaps = False
         self.carries_a_slip = False
 
@@ -42,26 +45,28 @@ class Trail:
         """Each rule with its value and tolerance, worked out only if some cell gets that far."""
         usual = self._problem.key_tolerances[step.name]
         yield "key", step.key, usual
-        replays = [("own-correct-values", self.correct_only, self._correct_drift)]
-        if self.carries_a_slip:
-            replays.append(("own-earlier-values", self.carried, self._carried_drift))
-        is_stated = self._problem.stated_tolerance(step) is not None
-        if not is_stated:
-            for rule, replay, _ in replays:
-                yield rule, replay.expected(step), usual
+        stated = self._problem.stated_tolerance(step)
+        for rule, replay in self._replays(step):
+            expected = replay.expected(step)
+            yield rule, expected, stated.around(expected) if stated else usual
+        if stated or not self._has_gaps:
+            return
 
         # Rounding builds up through a cell that is blank or wrong, as through one that is unasked.
         widest = usual + MOST_EXTRA_DRIFT * margin(self._problem.decimals)
-        for rule, replay, drift in replays:
+        for rule, replay in self._replays(step):
             expected = replay.expected(step)
-            if is_stated or (self._has_gaps and not self.carries_a_slip):
-                yield rule, expected, self._problem.tolerance(step, expected, drift)
-            elif self._has_gaps and _is_near(answer, expected, usual, widest):
-                yield (
-                    rule,
-                    expected,
-                    np.fmin(self._problem.tolerance(step, expected, drift), widest),
-                )
+            if replay in self._drifts and _is_near(answer, expected, usual, widest):
+                wider = self._problem.tolerance(step, expected, self._drifts[replay])
+                yield rule, expected, np.fmin(wider, widest)
+
+    def _replays(self, step: Step) -> Iterator[tuple[str, Replay]]:
+        yield "own-correct-values", self.correct_only
+        if step.kind != "numeric" or not self._problem.stated_tolerance(step):
+            # Rounding can tip a threshold, such as top-p's, which no tolerance would cover.
+            yield "own-correct-values", self._rounding
+        if self.carries_a_slip:
+            yield "own-earlier-values", self.carried
 
 
 def _is_near(answer: Array, expected: Array, usual: Array, widest: Array) -> bool:

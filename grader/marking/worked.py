@@ -28,7 +28,7 @@ def worked_solution(problem: Problem) -> list[WorkedStep]:
     shown = {step.name: step.key.round(decimals) for step in problem.steps}
     with np.errstate(all="ignore"):
         return [
-            WorkedStep(step, formula_of(problem, step), _lines(step, shown))
+            WorkedStep(step, formula_of(problem, step), _lines(step, shown, decimals))
             for step in problem.steps
         ]
 
@@ -63,6 +63,12 @@ def _symbol(arg: object, parameter: str, names: Mapping[int, str]) -> str:
     if isinstance(arg, Call):
         inner = _in_symbols(arg, names)
         return f"({inner})" if " " in inner and not inner.endswith((")", "]")) else inner
+    if (
+        isinstance(arg, np.ndarray)
+        and id(arg.base) in names
+        and arg.size < np.asarray(arg.base).size
+    ):
+        return f"{names[id(arg.base)]}[…]"
     return figure(arg) if isinstance(arg, int | float) else names.get(id(arg), parameter)
 
 
@@ -74,8 +80,11 @@ def _bind(operation: Operation, args: Sequence[Any], settings: Mapping[str, Any]
     return bound.arguments
 
 
-def _lines(step: Step, shown: Mapping[str, Array]) -> tuple[str, ...]:
-    args = step.call.arguments(shown)
+def _lines(step: Step, shown: Mapping[str, Array], decimals: int) -> tuple[str, ...]:
+    args = [
+        np.round(value * 1.0, decimals) if isinstance(source, Call) else value
+        for source, value in zip(step.call.args, step.call.arguments(shown), strict=True)
+    ]
     values = shown[step.name]
     return tuple(_line(step, cell, args, values.item(cell)) for cell in np.ndindex(step.shape))
 

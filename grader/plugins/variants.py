@@ -12,6 +12,7 @@ from grader.plugins.symptoms import hidden_mistakes
 from grader.sdk import Exercise, Random
 
 MOST_DRAWS = 2000
+NEVER_FITS = 100  # draws, all refused for one reason
 
 
 def draw_variant(
@@ -24,6 +25,9 @@ def draw_variant(
             problem = pose_drawn(random)
         except InputError as refusal:
             flaws[str(refusal)] += 1
+            if flaws[str(refusal)] == flaws.total() == NEVER_FITS:
+                fix = "Make `generate` fit the configuration's fields."
+                raise AuthorError(f"In generated numbers, {refusal}", fix) from refusal
             continue
         with np.errstate(all="ignore"):
             flaw = next(_flaws(exercise, problem), None)

@@ -146,10 +146,8 @@ def _word(raw: Any) -> str:
 
 
 def _array(raw: Any, axes: tuple[Axis, ...], sizes: Sizes) -> Array:
-    shape = _shape(raw)
-    sizes.fit(axes, shape)
-    rows = raw if len(axes) == 2 else [raw]
-    array = np.array([[_number(cell) for cell in row] for row in rows]).reshape(shape)
+    sizes.fit(axes, _shape(raw))
+    array = np.array([list(map(_number, row)) if len(axes) == 2 else _number(row) for row in raw])
     array.flags.writeable = False
     return array
 

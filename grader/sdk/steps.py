@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from grader.engine import Array
 from grader.sdk.calls import Call
 
@@ -15,6 +17,9 @@ class Tolerance:
 
     atol: float = 0.0
     rtol: float = 0.0
+
+    def around(self, expected: Array) -> Array:
+        return np.asarray(self.atol + self.rtol * np.abs(expected))
 
 
 @dataclass(frozen=True, eq=False)

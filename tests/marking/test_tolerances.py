@@ -85,3 +85,15 @@ def test_honest_rounding_through_blank_steps_is_not_wrong():
         work_transformer(problem.config, student)
         result = marked(problem, {"layer2.out": student.paper["layer2.out"].tolist()})
         assert statuses(result)["layer2.out"] == "correct"
+
+
+@pytest.mark.parametrize("probabilities", [[0.731, 0.269, 0], [0.665, 0.245, 0.09]])
+def test_a_threshold_that_rounding_tips_may_fall_either_way(probabilities):
+    config = {"logits": [2, 1, 0], "temperature": 1, "top_k": None, "top_p": 0.91}
+    problem = posed("sampling", config=config, ask=["probabilities"])
+    assert marked(problem, {"probabilities": probabilities})["score"] == 1
+
+
+def test_blank_steps_beside_a_pole_do_not_let_anything_pass():
+    problem = posed("normalization", config={"x": [0.01, 0.02, -0.03]})
+    assert marked(problem, {"out": [0.9, 0.1, -1]})["score"] == 0

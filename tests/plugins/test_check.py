@@ -30,6 +30,7 @@ FAULTS = {
         [('"b": nonzero(random, 5, 3)', '"b": [0, 0, 0]')],
         "dropped-bias would not show",
     ),
+    "generator misspells a key": ([('"b": nonzero', '"bias": nonzero')], "bias: There is no such"),
     "false batch": (
         [
             WITH_NUMPY,
@@ -86,6 +87,12 @@ def test_a_changed_key_passes_under_a_new_version_and_can_be_recorded(plant):
     assert "--record" in grader("check", folder).stdout
     assert grader("check", folder, "--record").exit_code == 0
     assert json.loads((folder / "keys.json").read_text())["keys"]["default"]["z"] == [6, -2]
+
+
+def test_a_twin_that_never_applies_is_warned_of(plant):
+    own = 'f = operation("")(lambda z: 2 * z); f.mistake("sign-slip")(lambda z: z[:1])'
+    folder = plant(WITH_NUMPY, (LAST_STEP, f'{own}; {LAST_STEP}; sheet.step("b", f, z)'))
+    assert "'sign-slip' never applies" in grader("check", folder, "--seeds", "1").stdout
 
 
 def test_the_table_says_which_mistakes_a_preset_hides():

@@ -14,7 +14,7 @@ from grader.plugins.check.recorded_keys import check_recorded_keys
 from grader.plugins.check.students import Classroom, Tally
 from grader.plugins.check.wording import wording_faults
 from grader.plugins.plugin import Plugin, unfit_preset
-from grader.plugins.symptoms import hidden_mistakes
+from grader.plugins.symptoms import applicable_twins, hidden_mistakes
 
 ENOUGH = 0.9  # of slips charged once, mistakes named and keys distinct
 
@@ -50,6 +50,7 @@ def _check(plugin: Plugin, seeds: int, report: Report) -> None:
     variants = _variants(plugin, seeds)
     for problem in variants[:1]:
         _check_problem(plugin, problem, report)
+    report.warnings += _idle_twins([*presets.values(), *variants])
     keys = {json.dumps(problem.solution()) for problem in variants}
     report.distinct_keys = Tally(len(keys), len(variants))
 
@@ -89,6 +90,21 @@ def _check_ask(plugin: Plugin, presets: list[Problem]) -> None:
         if not any(fnmatchcase(name, pattern) for name in asked):
             cause = f"`ask` names {pattern!r}, which is a step of no preset."
             raise AuthorError(cause, "Name steps that the solver writes.")
+
+
+def _idle_twins(problems: list[Problem]) -> list[str]:
+    """The engine's twins may well not apply; an author's own is there to."""
+    own = {
+        twin.mistake
+        for problem in problems
+        for twin in problem.twins
+        if not getattr(twin.call.operation.function, "__module__", "").startswith("grader.engine")
+    }
+    applying = {twin.mistake for problem in problems for twin in applicable_twins(problem)}
+    return [
+        f"The twin for {mistake!r} never applies: it raises, or gives None or another shape."
+        for mistake in sorted(own - applying)
+    ]
 
 
 def _judge(report: Report) -> None:
