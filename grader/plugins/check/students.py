@@ -49,7 +49,7 @@ class Classroom:
     def _faultless(self, problem: Problem) -> None:
         exact = {step.name: step.key for step in problem.asked}
         at_the_end = {step.name: _rounded(problem, step, step.key) for step in problem.asked}
-        for answers in (exact, at_the_end, _work_through(problem)):
+        for answers in (exact, at_the_end, work_through(problem)):
             result = self._mark(problem, answers)
             self.false_rejections.count(result.score < 1)
             if result.first_error:
@@ -60,14 +60,14 @@ class Classroom:
             slip = np.zeros(slipped.shape)
             size = SLIP * 10.0**-problem.decimals if slipped.kind == "numeric" else 1
             slip.flat[random.integers(slip.size)] = size + 2 * _stated(problem, slipped)
-            result = self._mark(problem, _work_through(problem, slips={slipped.name: slip}))
+            result = self._mark(problem, work_through(problem, slips={slipped.name: slip}))
             wrong = [step.step for step in result.steps if step.status == "wrong"]
             self.slips_charged_once.count(wrong == [slipped])
 
     def _known_mistakes(self, problem: Problem) -> None:
         twins = {symptom.twin.mistake: symptom.twin for symptom in telling_symptoms(problem)}
         for mistake, twin in twins.items():
-            result = self._mark(problem, _work_through(problem, swaps={twin.step: twin.call}))
+            result = self._mark(problem, work_through(problem, swaps={twin.step: twin.call}))
             self.mistakes_named.count(any(step.mistake == mistake for step in result.steps))
 
     def _lazy(self, problem: Problem) -> None:
@@ -86,7 +86,7 @@ class Classroom:
         return result
 
 
-def _work_through(
+def work_through(
     problem: Problem,
     swaps: Mapping[str, Call] = NO_SWAPS,
     slips: Mapping[str, Array] | None = None,

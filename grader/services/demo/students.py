@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.marking import Answers, Problem
 from grader.marking.cells import plain_values
-from grader.plugins.check.students import _work_through as work_through
+from grader.plugins.check.students import work_through as work_through
 from grader.plugins.symptoms import applicable_twins
 from grader.services.assignments.model import Assignment
 from grader.services.demo.syllabus import MAX_ATTEMPTS
