@@ -17,6 +17,8 @@ from grader.services.site import Site
 from grader.storage.statements import upsert
 from grader.storage.tables import courses, enrolments
 
+_RESERVED = "new"  # /teach/new is the page that makes a course
+
 
 @cache
 def time_zones() -> frozenset[str]:
@@ -24,10 +26,14 @@ def time_zones() -> frozenset[str]:
     return frozenset(available_timezones() - {"localtime"})
 
 
-def create_course(site: Site, caller: Caller, slug: str, title: str, timezone: str) -> Access:
-    """The caller becomes the course's first instructor."""
+def require_course_maker(caller: Caller) -> None:
     if not may_create_courses(caller):
         raise Forbidden(Message("Only instructors and administrators can create a course."))
+
+
+def create_course(site: Site, caller: Caller, slug: str, title: str, timezone: str) -> Access:
+    """The caller becomes the course's first instructor."""
+    require_course_maker(caller)
     now = site.clock()
     with site.database.write() as connection:
         course = insert_course(connection, slug, title, timezone, now)
@@ -50,7 +56,7 @@ def insert_course(
     course_id = connection.scalar(
         new.values(slug=slug, title=title, timezone=timezone, created_at=now)
     )
-    if course_id is None:
+    if course_id is None or slug == _RESERVED:
         raise Conflict(Message("The name {slug} is taken by another course.", slug=slug))
     return Course(course_id, slug, title, timezone)
 

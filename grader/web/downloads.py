@@ -7,7 +7,7 @@ from flask import Response
 
 CSV = "text/csv"
 JSON_LINES = "application/x-ndjson"
-_KINDS = {".csv": CSV, ".jsonl": JSON_LINES}
+_KINDS = {".csv": CSV, ".jsonl": JSON_LINES, ".json": "application/json"}
 _CHUNK = 2**16  # characters; a write to the socket for each line would cost more than making it
 
 

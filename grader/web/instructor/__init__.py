@@ -1,5 +1,54 @@
-"""The pages of a course's staff."""
+"""The pages of a course's staff, each with the right that opens it."""
 
-from flask import Blueprint
+from grader.services.rights import Right
+from grader.web.instructor import (
+    assignments,
+    attempts,
+    courses,
+    gradebook,
+    insight,
+    personal_data,
+    regrades,
+    roster,
+    roster_upload,
+    settings,
+    standings,
+)
+from grader.web.instructor.staff import StaffPages
 
-blueprints: tuple[Blueprint, ...] = ()
+_ONE = "/assignments/<assignment>"
+
+_pages = StaffPages("teach")
+_pages.add("GET POST", "/teach/new")(courses.new_course)
+_pages.add("GET POST", "/people/data")(personal_data.personal_data)
+_pages.blueprint.before_request(roster_upload.allow_large_file)
+
+for _methods, _rule, _right, _view in (
+    ("GET", "", Right.VIEW_WORK, courses.home),
+    ("GET", "/roster", Right.VIEW_ROSTER, roster.roster),
+    ("GET POST", "/roster/upload", Right.EDIT_ROSTER, roster_upload.upload),
+    ("GET POST", "/roster/member", Right.EDIT_ROSTER, roster.member),
+    ("POST", "/roster/drop", Right.EDIT_ROSTER, roster.drop),
+    ("POST", "/roster/link", Right.ISSUE_SIGN_IN_LINKS, roster.link),
+    ("POST", "/roster/invitations", Right.ISSUE_SIGN_IN_LINKS, roster.invitations),
+    ("GET POST", "/new-assignment", Right.EDIT_ASSIGNMENTS, assignments.new_assignment),
+    ("GET", _ONE, Right.VIEW_WORK, insight.insight),
+    ("GET POST", f"{_ONE}/edit", Right.EDIT_ASSIGNMENTS, assignments.edit_assignment),
+    ("POST", f"{_ONE}/delete", Right.EDIT_ASSIGNMENTS, assignments.delete_assignment),
+    ("GET", f"{_ONE}/students", Right.VIEW_WORK, standings.standings),
+    ("GET POST", f"{_ONE}/student", Right.VIEW_WORK, standings.standing),
+    ("GET POST", f"{_ONE}/regrades", Right.CHANGE_GRADES, regrades.regrades),
+    ("GET", f"{_ONE}/regrades/<int:job_id>", Right.CHANGE_GRADES, regrades.regrade),
+    ("GET", "/attempts", Right.VIEW_WORK, attempts.log),
+    ("GET", "/attempts.<any(csv, jsonl):format>", Right.VIEW_WORK, attempts.export_log),
+    ("GET", "/attempts/<int:attempt_id>", Right.VIEW_WORK, attempts.attempt),
+    ("GET", "/gradebook", Right.VIEW_WORK, gradebook.gradebook),
+    ("GET", "/gradebook.csv", Right.VIEW_WORK, gradebook.export_grades),
+    ("GET", "/audit-log", Right.MANAGE_COURSE, settings.audit_log),
+    ("GET POST", "/settings", Right.MANAGE_COURSE, settings.settings),
+    ("GET POST", "/tokens", Right.MANAGE_COURSE, settings.tokens),
+    ("POST", "/tokens/<int:token_id>/revoke", Right.MANAGE_COURSE, settings.revoke_token),
+):
+    _pages.add_to_course(_methods, _rule, _right, _view)
+
+blueprints = (_pages.blueprint,)

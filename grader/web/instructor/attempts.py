@@ -1,0 +1,74 @@
+"""The attempt log, and one attempt beside its key."""
+
+import json
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Message
+from grader.services.attempts.export import export_attempts
+from grader.services.attempts.filters import Filters
+from grader.services.attempts.log import list_attempts, view_attempt
+from grader.services.attempts.model import Attempt
+from grader.services.paging import Page
+from grader.services.refusals import NotFound
+from grader.web.downloads import download
+from grader.web.instructor.evidence import cell_evidence
+from grader.web.instructor.fields import Fields
+from grader.web.instructor.staff import Staff
+from grader.web.pages import form_errors, page_paging
+from grader.web.student.answer_view import attempt_steps
+from grader.web.student.history import sheet_of_attempt
+
+_TEXTS = ("username", "assignment", "problem", "status", "mistake")
+_TIMES = ("since", "until")
+
+
+def log(staff: Staff) -> ResponseReturnValue:
+    page = Page[Attempt]((), None)
+    with form_errors() as errors:
+        page = list_attempts(staff.site, staff.caller, _filters(staff), page_paging())
+    views = staff.assignments()
+    return staff.page(
+        "log.html",
+        errors,
+        page=page,
+        chosen={name: text for name in (*_TEXTS, *_TIMES) if (text := request.args.get(name))},
+        titles={view.policy.slug: view.policy.title for view in views},
+        problems=sorted(
+            {(problem.slug, problem.slug) for view in views for problem in view.problems}
+        ),
+        members=staff.members(),
+    )
+
+
+def export_log(staff: Staff, format: str) -> ResponseReturnValue:
+    lines = export_attempts(staff.site, staff.caller, _filters(staff), format)
+    return download(f"{staff.course}-attempts.{format}", lines)
+
+
+def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
+    detail = view_attempt(staff.site, staff.caller, attempt_id)
+    attempt = detail.attempt
+    if attempt.course != staff.course or not detail.marks:
+        raise NotFound(Message("This course has no such attempt."))
+    sheet, mark = sheet_of_attempt(staff.site, detail), detail.marks[-1]
+    return staff.page(
+        "attempt.html",
+        attempt=attempt,
+        marks=detail.marks,
+        view=staff.assignment(attempt.assignment) if attempt.assignment else None,
+        member=staff.members().get(attempt.username),
+        sheet=sheet,
+        steps=attempt_steps(attempt, sheet.wording if sheet else None, mark.evidence),
+        cells=list(cell_evidence(mark)),
+        stored=[json.dumps(each, ensure_ascii=False) for each in (attempt.answers, detail.config)],
+    )
+
+
+def _filters(staff: Staff) -> Filters:
+    fields = Fields(request.args)
+    since, until = map(fields.time, _TIMES)
+    fields.check()
+    texts = {name: fields.text(name) for name in _TEXTS}
+    return Filters(course=staff.course, since=since, until=until, **texts)

@@ -1,0 +1,61 @@
+"""What to reteach: one problem at a time, starting with the one that trips most students."""
+
+from flask import request
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from grader.errors import Message
+from grader.marking import feedback_for
+from grader.services.insight.flags import assignment_flags
+from grader.services.insight.summary import ProblemInsight, StepTally, assignment_insight
+from grader.web.figures import Badge, draw_flow, symbol
+from grader.web.instructor.samples import Sample, assigned_problems, sample_of
+from grader.web.instructor.staff import Staff
+from grader.web.pages import translate
+from grader.web.student.answer_view import written
+
+_LARGEST_BADGE = 999
+
+
+def insight(staff: Staff, assignment: str) -> ResponseReturnValue:
+    site, caller, view = staff.site, staff.caller, staff.assignment(assignment)
+    insights = assignment_insight(site, caller, staff.course, assignment)
+    wanted = request.args.get("problem")
+    shown = max(insights, key=lambda each: (each.slug == wanted, _tripped(each)))
+    flags = assignment_flags(site, caller, staff.course, assignment)
+    sample = sample_of(site, assigned_problems(view)[shown.slug])
+    return staff.page(
+        "insight.html",
+        view=view,
+        insights=insights,
+        shown=shown,
+        worst=_worst_step(shown),
+        flags=next(each for each in flags if each.slug == shown.slug),
+        flow=_flow(shown, sample) if sample else None,
+        label=sample.wording.label if sample else lambda _: "",
+        explain=sample.wording.feedback if sample else feedback_for,
+        members=staff.members(),
+        symbol=symbol,
+        written=written,
+    )
+
+
+def _worst_step(insight: ProblemInsight) -> StepTally | None:
+    tripping = (step for step in insight.steps if step.first_errors)
+    return max(tripping, key=lambda step: step.first_errors, default=None)
+
+
+def _tripped(insight: ProblemInsight) -> int:
+    worst = _worst_step(insight)
+    return worst.first_errors if worst else 0
+
+
+def _flow(insight: ProblemInsight, sample: Sample) -> Markup:
+    badges = {step.name: _badge(step.first_errors) for step in insight.steps}
+    return draw_flow(sample.problem, sample.wording.label, badges)
+
+
+def _badge(count: int) -> Badge:
+    text = str(count) if count <= _LARGEST_BADGE else f"{count // 1000}k"
+    spoken = translate(Message("First errors: {count}", count=count))
+    return Badge(text, "wrong" if count else "correct", spoken)

@@ -1,0 +1,47 @@
+"""An administrator's export or erasure of one person."""
+
+import json
+from datetime import datetime
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import InputError, Message
+from grader.services.people.erasing import erase_person
+from grader.services.people.exporting import export_person
+from grader.services.refusals import NotFound
+from grader.services.rights import require_admin
+from grader.web.downloads import download
+from grader.web.instructor.fields import Fields, kept_errors
+from grader.web.instructor.staff import done
+from grader.web.pages import Visit
+from grader.web.pages.forms import posted
+
+
+def personal_data(visit: Visit) -> ResponseReturnValue:
+    require_admin(visit.caller)
+    site, caller, fields, found = visit.site, visit.caller, Fields(request.args), None
+    username, course = fields.text("username"), fields.text("course")
+    with kept_errors() as errors:
+        if username:
+            try:
+                if "export" in request.args:
+                    data = export_person(site, caller, username, course)
+                    text = json.dumps(
+                        data, ensure_ascii=False, indent=2, default=datetime.isoformat
+                    )
+                    return download("personal-data.json", [text])
+                found = erase_person(site, caller, username, course, dry_run=True)
+            except NotFound as nobody:
+                raise InputError({"username": nobody.message}) from None
+            if request.method == "POST":
+                return _erase(visit, username, course)
+    page = render_template("instructor/personal_data.html", found=found, errors=errors)
+    return page, errors.status
+
+
+def _erase(visit: Visit, username: str, course: str | None) -> ResponseReturnValue:
+    if posted("confirmation").strip() != username:
+        raise InputError({"confirmation": Message("This is not the same username.")})
+    erase_person(visit.site, visit.caller, username, course)
+    return done(Message("Erased {username}.", username=username), ".personal_data")

@@ -1,0 +1,80 @@
+"""Who is in a course, and the links that let them in."""
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import InputError, Message
+from grader.rosters import csv_lines
+from grader.services.refusals import NotFound
+from grader.services.roster.members import drop_member, set_member
+from grader.services.roster.model import ROLES, Member
+from grader.services.roster.plan import Person
+from grader.services.signin.invitations import invite_member, invite_members
+from grader.services.signin.resets import reset_member
+from grader.web.downloads import download
+from grader.web.instructor.fields import kept_errors
+from grader.web.instructor.staff import Staff, done, searched
+from grader.web.pages import page_paging, public_address
+from grader.web.pages.forms import posted
+
+_DETAILS = ("name", "email", "student_number", "canvas_id")
+
+
+def roster(staff: Staff) -> ResponseReturnValue:
+    dropped = "dropped" in request.args
+    members = staff.members(dropped).values()
+    found = sorted(searched(members), key=lambda member: ROLES.index(member.role))
+    return staff.page(
+        "roster.html",
+        page=page_paging().page_of_list(found),
+        dropped=dropped,
+        students=sum(member.role == "student" for member in members),
+        waiting=sum(not member.joined for member in members),
+    )
+
+
+def member(staff: Staff) -> ResponseReturnValue:
+    """Changes the member whom the address names, or else adds one."""
+    username = request.args.get("username")
+    known = (staff.members(dropped=True) | staff.members()).get(username) if username else None
+    if username and known is None:
+        raise NotFound(Message("Nobody called {username} is on this roster.", username=username))
+    with kept_errors() as errors:
+        if request.method == "POST":
+            saved = _save(staff, known)
+            return done(Message("Saved {username}.", username=saved.username), ".roster")
+    return staff.page("member.html", errors, member=known)
+
+
+def drop(staff: Staff) -> ResponseReturnValue:
+    username = posted("username")
+    drop_member(staff.site, staff.caller, staff.course, username)
+    return done(Message("Dropped {username}. Their work is kept.", username=username), ".roster")
+
+
+def link(staff: Staff) -> ResponseReturnValue:
+    issue = reset_member if posted("kind") == "reset" else invite_member
+    issued = issue(staff.site, staff.caller, staff.course, posted("username"))
+    return staff.page("link.html", link=issued)
+
+
+def invitations(staff: Staff) -> ResponseReturnValue:
+    links = invite_members(staff.site, staff.caller, staff.course)
+    members, address = staff.members(), public_address()
+    rows = [
+        (who.username, who.name, who.email, each.url(address), each.expires_at.isoformat())
+        for each in links
+        if (who := members.get(each.username))
+    ]
+    lines = csv_lines([("username", "name", "email", "link", "expires_at"), *rows])
+    return download(f"{staff.course}-invitations.csv", lines)
+
+
+def _save(staff: Staff, known: Member | None) -> Member:
+    username = known.username if known else posted("username").strip()
+    if known is None and username in staff.members():
+        raise InputError({"username": Message("Someone on the roster has this username.")})
+    # A blank clears a detail only where the form showed it.
+    details = {name: posted(name).strip() or ("" if known else None) for name in _DETAILS}
+    person = Person(username, posted("role"), is_test="is_test" in request.form, **details)
+    return set_member(staff.site, staff.caller, staff.course, person)
