@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from grader.errors import OperatorError
 
 DEFAULT_RATE_LIMIT = 120
+_SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class Settings:
     exercise_path: tuple[Path, ...] = ()
     public_url: str | None = None
     rate_limit: int = DEFAULT_RATE_LIMIT
+    lms_allow_private: bool = False
+    lms_allow_http: bool = False
+    lms_ca_file: str | None = None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -32,7 +36,23 @@ class Settings:
             exercise_path=tuple(Path(folder).expanduser() for folder in folders if folder),
             public_url=_address(given, "GRADER_PUBLIC_URL"),
             rate_limit=_whole_number(given, "GRADER_RATE_LIMIT", DEFAULT_RATE_LIMIT),
+            lms_allow_private=_switch(given, "GRADER_LMS_ALLOW_PRIVATE"),
+            lms_allow_http=_switch(given, "GRADER_LMS_ALLOW_HTTP"),
+            lms_ca_file=_file(given, "GRADER_LMS_CA_FILE"),
         )
+
+
+def _switch(given: Mapping[str, str], name: str) -> bool:
+    text = given.get(name, "0")
+    if text.lower() not in _SWITCH:
+        raise OperatorError(f"{name} is {text!r}. Set it to 1 or 0.")
+    return _SWITCH[text.lower()]
+
+
+def _file(given: Mapping[str, str], name: str) -> str | None:
+    if name in given and not Path(given[name]).is_file():
+        raise OperatorError(f"{name} is {given[name]!r}, and there is no such file.")
+    return given.get(name)
 
 
 def _whole_number(given: Mapping[str, str], name: str, default: int) -> int:

@@ -20,6 +20,7 @@ COMMANDS = {
     "regrade": "grader.cli.regrade",
     "export": "grader.cli.export",
     "erase": "grader.cli.erase",
+    "lti": "grader.cli.lti",
     "exercises": "grader.cli.exercises",
     "show": "grader.cli.show",
     "solve": "grader.cli.solve",

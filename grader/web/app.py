@@ -5,8 +5,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from grader.services.checks import character_fault, refuse
+from grader.services.lms.platforms import framing_origins
 from grader.services.site import Site
-from grader.web import account, health, instructor, student
+from grader.web import account, health, instructor, lti, student
 from grader.web.api import register_api
 from grader.web.api.problem_details import problem_reply
 from grader.web.context import SITE
@@ -21,12 +22,13 @@ def create_app(site: Site) -> Flask:
     app = Flask(__name__)
     app.config.update(SECRET_KEY=site.secret_key, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions[SITE] = site
-    register_pages(app)
+    register_pages(app, framers=framing_origins)
     app.before_request(_refuse_nul)
     app.register_blueprint(health.blueprint)
     register_api(app)
-    for blueprint in (*account.blueprints, *student.blueprints, *instructor.blueprints):
-        app.register_blueprint(blueprint)
+    for area in (account, student, instructor, lti):
+        for blueprint in area.blueprints:
+            app.register_blueprint(blueprint)
     app.register_error_handler(Exception, _report)
     return app
 

@@ -53,6 +53,7 @@ ROUTES = {
     ("POST", f"{C}/sign-in-links"): (INSTRUCTORS | {"sign-in"}, {"json": {"username": "ada"}}),
     ("GET", f"{C}/roster"): (STAFF | {"roster"}, {}),
     ("POST", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"data": b"username,name\ncy,Cy\n"}),
+    ("PUT", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"json": {"members": [{"lms_id": "7"}]}}),
     ("PUT", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {"json": {"name": "Cy"}}),
     ("DELETE", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {}),
     ("GET", f"{C}/assignments"): (INSIDERS, {}),

@@ -21,6 +21,8 @@ def variables_for(settings):
         "GRADER_EXERCISE_PATH": os.pathsep.join(map(str, settings.exercise_path)),
         "GRADER_PUBLIC_URL": settings.public_url or "",
         "GRADER_RATE_LIMIT": str(settings.rate_limit),
+        "GRADER_LMS_ALLOW_PRIVATE": str(settings.lms_allow_private),
+        "GRADER_LMS_ALLOW_HTTP": str(settings.lms_allow_http),
     }
 
 

@@ -19,7 +19,7 @@ from grader.services.paging import FIRST_PAGE, Page, Paging
 from grader.services.rights import Access, Right, authorize
 from grader.services.roster.model import IS_CURRENT_STUDENT, find_student
 from grader.services.site import Site
-from grader.storage.tables import enrolments, standings
+from grader.storage.tables import assignments, enrolments, standings
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,10 @@ def _adjust(
         assignment = find_assignment(site, connection, access.course.id, whose.assignment)
         student = find_student(connection, access.course.id, whose.username)
         values = decide(access)
+        # An edit or a new LMS link locks every standing, but cannot see one that is being made.
+        connection.execute(
+            select(assignments.c.id).filter_by(id=assignment.id).with_for_update(read=True)
+        ).all()
         ensure_standing(connection, assignment.id, student.id)
         theirs = (
             standings.c.assignment_id == assignment.id,

@@ -10,6 +10,7 @@ from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import load_assignment
 from grader.services.grades.records import Announced, Record, batches, load_records
 from grader.services.grades.rule import GradeStatus, derive_grade
+from grader.services.lms.debts import HAS_LINKS, owe_grade
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import grade_changes, standings
 
@@ -48,13 +49,13 @@ def lock_standings(
 def announce(
     connection: Connection, assignment: Assignment, record: Record, cause: Cause, now: datetime
 ) -> None:
-    """Add to the feed if the grade has moved. The caller holds the record's lock."""
+    """If the grade has moved, tell the feed and owe any LMS. The caller holds the record's lock."""
     grade = derive_grade(assignment, record)
     out_of = None if grade.points is None else grade.out_of
     news = Announced(grade.points, out_of, grade.status is GradeStatus.EXCUSED)
     if news == record.announced:
         return
-    _REMEMBER.all(
+    remembered = _REMEMBER.first(
         connection,
         assignment=assignment.id,
         enrolment=record.enrolment_id,
@@ -73,12 +74,16 @@ def announce(
         cause=cause,
         changed_at=now,
     )
+    if remembered.has_links:
+        owe_grade(connection, assignment.id, record.enrolment_id, now)
 
 
 _REMEMBER = Prebuilt(
-    update(standings).where(
+    update(standings)
+    .where(
         standings.c.assignment_id == bindparam("assignment"),
         standings.c.enrolment_id == bindparam("enrolment"),
     )
+    .returning(HAS_LINKS.label("has_links"))
 )
 _APPEND = Prebuilt(insert(grade_changes).inline())

@@ -12,6 +12,8 @@ from grader.services.demo import filling
 from grader.services.jobs.leases import claim, unattended_jobs
 from grader.services.jobs.queue import enqueue, register
 from grader.services.jobs.running import RUN_JOB, Batch, run
+from grader.services.lms.passback import PAY_LINK, pay_link, sweep_debts
+from grader.services.lms.roster_sync import SYNC_ROSTER, sweep_rosters, sync_roster
 from grader.services.regrades import batch
 from grader.services.site import Site
 from grader.storage.queue import open_queue
@@ -36,9 +38,13 @@ def sweep_jobs(site: Site) -> None:
 KINDS: Mapping[str, Batch] = {batch.KIND: batch.regrade_batch, filling.KIND: filling.demo_batch}
 # What `enqueue` can ask for. A task is given the site, an event that asks it to stop, and its
 # arguments. It may run twice or never: huey forgets a task before it runs it.
-TASKS: Mapping[str, Callable[..., None]] = {RUN_JOB: run_job}
+TASKS: Mapping[str, Callable[..., None]] = {
+    RUN_JOB: run_job,
+    PAY_LINK: pay_link,
+    SYNC_ROSTER: sync_roster,
+}
 # Each looks in our tables for work that nobody is doing, and enqueues it.
-SWEEPS: tuple[Callable[[Site], None], ...] = (sweep_jobs,)
+SWEEPS: tuple[Callable[[Site], None], ...] = (sweep_jobs, sweep_debts, sweep_rosters)
 
 
 class _Scheduler(Scheduler):  # type: ignore[misc]

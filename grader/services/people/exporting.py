@@ -18,6 +18,9 @@ from grader.storage.tables import (
     courses,
     enrolments,
     grade_changes,
+    lti_links,
+    lti_members,
+    lti_scores,
     marks,
     problems,
     standings,
@@ -84,6 +87,12 @@ def _sections(subject: Subject) -> dict[str, Query]:
         .select_from(grade_changes.join(assignments).join(courses, in_course))
         .where(theirs(grade_changes))
         .order_by(grade_changes.c.id),
+        "lms_identities": select(course, *lti_members.c["subject", "launched_at"])
+        .join_from(lti_members, courses)
+        .where(theirs(lti_members)),
+        "lms_grades": select(course, assignment, *lti_scores.c["state", "sent_points", "sent_at"])
+        .select_from(lti_scores.join(lti_links).join(assignments).join(courses, in_course))
+        .where(theirs(lti_scores)),
         "audit_entries": select(
             course, *audit_entries.c["assignment", "action", "details", "reason", "created_at"]
         )

@@ -6,6 +6,15 @@ from grader.storage.tables.assignments import assignments, problems, worksheets
 from grader.storage.tables.attempts import attempts, idempotency_keys, marks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
 from grader.storage.tables.grades import grade_changes, standings
+from grader.storage.tables.lms import (
+    lti_courses,
+    lti_keys,
+    lti_links,
+    lti_members,
+    lti_platforms,
+    lti_scores,
+    lti_tickets,
+)
 from grader.storage.tables.operation import jobs, rate_windows, regrade_findings, site_secrets
 from grader.storage.tables.signin import credentials, links, sign_ins
 
@@ -20,6 +29,13 @@ __all__ = [
     "idempotency_keys",
     "jobs",
     "links",
+    "lti_courses",
+    "lti_keys",
+    "lti_links",
+    "lti_members",
+    "lti_platforms",
+    "lti_scores",
+    "lti_tickets",
     "marks",
     "metadata",
     "problems",

@@ -7,7 +7,7 @@ from grader.rosters import MAX_FILE_BYTES
 from grader.services.courses import open_course
 from grader.services.rights import Right
 from grader.services.roster import importing, members
-from grader.services.roster.plan import Person
+from grader.services.roster.plan import BadPerson, Person
 from grader.web.api.courses import COURSE
 from grader.web.api.routes import Call, Routes, content
 from grader.web.api.schemas.basics import page_of
@@ -17,6 +17,7 @@ from grader.web.api.schemas.courses import (
     MemberDetailsSchema,
     MemberSchema,
     RosterQuerySchema,
+    RosterSyncSchema,
 )
 from grader.web.context import whole_body
 
@@ -46,6 +47,17 @@ def import_roster(call: Call, course: str) -> object:
     open_course(call.site, call.caller, course, Right.EDIT_ROSTER)
     request.max_content_length = MAX_FILE_BYTES
     return importing.import_roster(call.site, call.caller, course, _uploaded_file(), **call.query)
+
+
+@routes.add("PUT", ROSTER, body=RosterSyncSchema, query=ImportQuerySchema, reply=ImportSchema)
+def sync_roster(call: Call, course: str) -> object:
+    """Sync members by the LMS's own user ids: all of them or none"""
+    people = call.body["members"]
+    try:
+        return importing.sync_roster(call.site, call.caller, course, people, **call.query)
+    except BadPerson as bad:
+        located = {f"members.{bad.index}.{field}": cause for field, cause in bad.errors.items()}
+        raise InputError(located) from None
 
 
 @routes.add("PUT", MEMBER, body=MemberDetailsSchema, reply=MemberSchema)

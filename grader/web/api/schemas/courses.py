@@ -1,9 +1,12 @@
 """Courses, their members and their audit logs."""
 
-from marshmallow import Schema, fields
+from typing import Any
+
+from marshmallow import Schema, fields, post_load, validate
 
 from grader.services.roster.importing import ACTIONS
 from grader.services.roster.model import ROLES
+from grader.services.roster.plan import Person
 from grader.web.api.schemas.basics import PagingSchema, about, slug, text_or_null
 
 
@@ -52,6 +55,25 @@ class MemberDetailsSchema(Schema):
     is_test = fields.Boolean(metadata=about("A test student stays out of insight and flags."))
 
 
+class LmsMemberSchema(MemberDetailsSchema):
+    lms_id = fields.String(
+        required=True,
+        validate=validate.Length(min=1),
+        metadata=about(
+            "The LMS's own id for the user. It finds them, whatever else changes.", "4711"
+        ),
+    )
+    username = fields.String(metadata=about("For a new member. By default lms-ID.", "ada"))
+
+    @post_load
+    def as_person(self, data: dict[str, Any], **_: object) -> Person:
+        return Person(**{"username": f"lms-{data['lms_id']}", **data})
+
+
+class RosterSyncSchema(Schema):
+    members = fields.List(fields.Nested(LmsMemberSchema), required=True)
+
+
 class PersonSchema(Schema):
     username = fields.String(required=True, metadata=about(example="ada"))
     role = fields.String(required=True, metadata=about(enum=list(ROLES)))
@@ -77,7 +99,7 @@ class RosterQuerySchema(PagingSchema):
 class ImportQuerySchema(Schema):
     dry_run = fields.Boolean(load_default=False, metadata=about("Preview, and change nothing."))
     drop_missing = fields.Boolean(
-        load_default=False, metadata=about("Drop the students whom the file does not list.")
+        load_default=False, metadata=about("Drop the students who are not listed.")
     )
 
 

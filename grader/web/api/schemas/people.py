@@ -29,6 +29,8 @@ class PersonalDataSchema(Schema):
     marks = _records()
     standings = _records()
     grade_changes = _records()
+    lms_identities = _records()
+    lms_grades = _records()
     audit_entries = _records()
     same_name_in = fields.List(fields.String(), required=True, metadata=_NAMESAKES)
 

@@ -51,7 +51,7 @@ class Column:
 
     @property
     def points(self):
-        return {user_id: grade.points for user_id, grade in self.grades.items()}
+        return {user_id: grade.points for user_id, grade in list(self.grades.items())}
 
 
 @dataclass

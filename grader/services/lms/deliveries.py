@@ -1,0 +1,150 @@
+"""What a course's staff see of its LMS: the roster, the links, and where each grade stands."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, select, update
+
+from grader.errors import Message
+from grader.services.callers import Caller
+from grader.services.lms.debts import FAILED, PENDING, STATES, owe_again
+from grader.services.lms.reasons import restored
+from grader.services.paging import FIRST_PAGE, Page, Paging, Query
+from grader.services.rights import Access, Right, authorize
+from grader.services.roster.model import IS_CURRENT_STUDENT, find_student
+from grader.services.rows import from_row
+from grader.services.site import Site
+from grader.storage.tables import assignments, enrolments, lti_courses, lti_links, lti_scores
+
+
+@dataclass(frozen=True)
+class RosterSync:
+    is_shared: bool
+    sync_due_at: datetime | None
+    synced_at: datetime | None
+    reason: Message | None
+
+
+@dataclass(frozen=True)
+class LinkSummary:
+    """`link_id` is None for an assignment that nobody has opened from the LMS yet."""
+
+    assignment: str
+    link_id: int | None
+    link_title: str | None
+    takes_grades: bool
+    counts: dict[str, int]
+    reason: Message | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`roster` is None for a course that did not come from an LMS."""
+
+    access: Access
+    roster: RosterSync | None
+    links: list[LinkSummary]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    username: str
+    name: str | None
+    state: str
+    reason: Message | None
+    sent_points: float | None
+    sent_at: datetime | None
+
+
+def overview(site: Site, caller: Caller, course: str) -> Overview:
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_WORK)
+        row = connection.execute(select(lti_courses).filter_by(course_id=access.course.id)).first()
+        if row is None:
+            return Overview(access, None, [])
+        is_shared = bool(row.roster_url and row.platform_id)
+        roster = from_row(RosterSync, row, is_shared=is_shared, reason=restored(row.reason))
+        return Overview(access, roster, _links(connection, access))
+
+
+def list_deliveries(
+    site: Site,
+    caller: Caller,
+    course: str,
+    link_id: int,
+    state: str | None = None,
+    paging: Paging = FIRST_PAGE,
+) -> Page[Delivery]:
+    """A grade that waits its turn takes the reason for which the whole link waits."""
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_WORK)
+        columns = *enrolments.c["id", "username", "name"], lti_links.c.reason.label("link_reason")
+        query = _of_students(access, lti_scores, *columns).where(lti_links.c.id == link_id)
+        query = query.where(lti_scores.c.state == state) if state else query
+        rows = connection.execute(paging.oldest_first(query, enrolments.c.id)).all()
+
+    def make(row: Any) -> Delivery:
+        reason = row.reason or (row.state == PENDING and row.link_reason)
+        return from_row(Delivery, row, reason=restored(reason))
+
+    return paging.page(rows, make)
+
+
+def resend(
+    site: Site,
+    caller: Caller,
+    course: str,
+    link_id: int,
+    *,
+    username: str | None = None,
+    only_failed: bool = False,
+) -> int:
+    """Gives how many grades are owed again."""
+    with site.database.write() as connection:
+        course_id = authorize(connection, caller, course, Right.CHANGE_GRADES).course.id
+        # A column that we found or made may have been deleted since, so look for it again.
+        link = update(lti_links).filter_by(id=link_id, course_id=course_id)
+        if not connection.execute(link.values(column_url=None)).rowcount:
+            return 0
+        among = [lti_scores.c.link_id == link_id]
+        if only_failed:
+            among.append(lti_scores.c.state == FAILED)
+        if username:
+            student = find_student(connection, course_id, username)
+            among.append(lti_scores.c.enrolment_id == student.id)
+        return owe_again(connection, site.clock(), *among)
+
+
+def _of_students(access: Access, *columns: Any) -> Query:
+    return (
+        select(*columns)
+        .select_from(lti_scores.join(lti_links).join(enrolments, _THE_STUDENT))
+        .where(lti_links.c.course_id == access.course.id, IS_CURRENT_STUDENT)
+    )
+
+
+def _links(connection: Connection, access: Access) -> list[LinkSummary]:
+    key = lti_scores.c["link_id", "state"]
+    counted = connection.execute(_of_students(access, *key, func.count()).group_by(*key))
+    counts = {(link_id, state): count for link_id, state, count in counted}
+    query = (
+        select(assignments.c.title.label("assignment"), lti_links)
+        .outerjoin_from(assignments, lti_links)
+        .where(assignments.c.course_id == access.course.id)
+        .order_by(assignments.c.id, lti_links.c.id)
+    )
+    return [
+        LinkSummary(
+            row.assignment,
+            row.id,
+            row.title,
+            row.grades is not None,
+            {state: counts.get((row.id, state), 0) for state in STATES},
+            restored(row.reason),
+        )
+        for row in connection.execute(query)
+    ]
+
+
+_THE_STUDENT = enrolments.c.id == lti_scores.c.enrolment_id

@@ -1,0 +1,147 @@
+"""Pays the grades that are owed to an LMS. A worker does it, so no submission ever waits."""
+
+import logging
+import time
+from datetime import datetime, timedelta
+from threading import Event
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Update, select, update
+
+from grader import lti
+from grader.errors import Message
+from grader.services.assignments.store import load_assignment
+from grader.services.grades.records import load_record
+from grader.services.grades.rule import derive_grade
+from grader.services.jobs.queue import enqueue
+from grader.services.lms.choosing import column_for
+from grader.services.lms.client import client_of
+from grader.services.lms.debts import FAILED, PENDING, SENT, owe_again
+from grader.services.lms.leases import Lease, is_free, leasing
+from grader.services.lms.links import grade_service
+from grader.services.lms.platforms import find_registration
+from grader.services.lms.reasons import stored
+from grader.services.site import Site
+from grader.storage.tables import lti_links, lti_members, lti_scores
+
+logger = logging.getLogger(__name__)
+
+PAY_LINK = "pay-link"
+_TURN_SECONDS = 30  # then other links get the thread
+# A link's pause stays short, or one grade that always fails would hold up the rest of the class.
+_LONGEST_PAUSE_SECONDS = 60
+_LONGEST_DELAY_SECONDS = 900
+
+
+def sweep_debts(site: Site) -> None:
+    now = site.clock()
+    owes = select(lti_scores).where(lti_scores.c.link_id == lti_links.c.id, _is_due(now)).exists()
+    with site.database.read() as connection:
+        found = connection.scalars(select(lti_links.c.id).where(is_free(now), owes)).all()
+    for link_id in found:
+        enqueue(site, PAY_LINK, link_id)
+
+
+def pay_link(site: Site, stopping: Event, link_id: int) -> None:
+    deadline = time.monotonic() + _TURN_SECONDS
+    with leasing(site, link_id) as lease:
+        while lease and not stopping.is_set() and _pay_next(site, lease):
+            if time.monotonic() > deadline:
+                break
+        else:
+            return
+    enqueue(site, PAY_LINK, link_id)
+
+
+def _is_due(now: datetime) -> ColumnElement[bool]:
+    sent = lti_scores.c.sent_at
+    spaced = sent.is_(None) | (sent <= now - timedelta(seconds=lti.SCORE_SPACING_SECONDS))
+    return (lti_scores.c.state == PENDING) & (lti_scores.c.due_at <= now) & spaced
+
+
+def _pay_next(site: Site, lease: Lease) -> bool:
+    """Whether to go on."""
+    query = (
+        select(lti_scores, lti_members.c.subject, lti_links.c.column_url)
+        .join_from(lti_scores, lti_links)
+        .outerjoin(lti_members, lti_members.c.enrolment_id == lti_scores.c.enrolment_id)
+        .where(lti_scores.c.link_id == lease.link.id, lti_links.c.holder == lease.link.holder)
+        .where(_is_due(site.clock()))
+    )
+    with site.database.read() as connection:
+        debt = connection.execute(query.order_by(lti_scores.c.due_at).limit(1)).first()
+    if debt is None:
+        return False
+    try:
+        points = _send(site, lease, debt)
+    except lti.LtiError as error:
+        logger.warning("A grade for link %s was not delivered: %s", lease.link.id, error)
+        with site.database.write() as connection:
+            _record_failure(connection, lease, debt, error, site.clock())
+    else:
+        with site.database.write() as connection:
+            _record_delivery(connection, lease, debt, points, site.clock())
+    return True
+
+
+def _send(site: Site, lease: Lease, debt: Any) -> float | None:
+    """The grade is read after the debt, so it is never older than the version that it settles."""
+    link, client = lease.link, client_of(site)
+    with site.database.read() as connection:
+        platform = find_registration(connection, link.platform_id).platform
+        assignment = load_assignment(connection, link.assignment_id)
+        grade = derive_grade(assignment, load_record(connection, assignment.id, debt.enrolment_id))
+    if debt.subject is None:
+        raise lti.Refused("not_from_lms", Message("This student was not enrolled by the LMS."))
+    if not grade.out_of:
+        raise lti.Refused("no_points", Message("An LMS takes no grade out of 0 points."))
+    if (url := debt.column_url) is None:
+        service, wanted = grade_service(link.grades), column_for(assignment)
+        url = client.ensure_line_item(platform, service, wanted, link.resource_link_id)
+        with site.database.write() as connection:
+            lease.write(connection, column_url=url)
+    client.send_score(platform, url, lti.Score(debt.subject, grade.points, grade.out_of))
+    return grade.points
+
+
+def _record_delivery(
+    connection: Connection, lease: Lease, debt: Any, points: float | None, now: datetime
+) -> None:
+    if not lease.write(connection, tries=0, reason=None):
+        # This grade may have landed after a newer one that the next holder sent.
+        owe_again(connection, now, _same(debt))
+        return
+    connection.execute(
+        update(lti_scores).where(_same(debt)).values(sent_points=points, sent_at=now)
+    )
+    connection.execute(_unless_changed(debt).values(state=SENT, reason=None))
+
+
+def _record_failure(
+    connection: Connection, lease: Lease, debt: Any, error: lti.LtiError, now: datetime
+) -> None:
+    reason = stored(error.message)
+    if not isinstance(error, lti.TryLater):
+        connection.execute(_unless_changed(debt).values(state=FAILED, reason=reason))
+        return
+    if error.cause != "conflict":
+        # The trouble is the LMS's, so the whole link waits. That also ends this lease.
+        tries = connection.scalar(select(lti_links.c.tries).filter_by(id=lease.link.id)) or 0
+        pause = _back_off(error, tries, _LONGEST_PAUSE_SECONDS)
+        lease.write(connection, holder=None, free_at=now + pause, tries=tries + 1, reason=reason)
+    due_at = now + _back_off(error, debt.tries, _LONGEST_DELAY_SECONDS)
+    later = {"due_at": due_at, "tries": debt.tries + 1, "reason": reason}
+    connection.execute(_unless_changed(debt).values(later))
+
+
+def _back_off(error: lti.TryLater, tries: int, longest: int) -> timedelta:
+    doubled = min(2 ** min(tries, 20), longest)
+    return timedelta(seconds=max(doubled, error.retry_after or 0))
+
+
+def _same(debt: Any) -> ColumnElement[bool]:
+    return (lti_scores.c.link_id == debt.link_id) & (lti_scores.c.enrolment_id == debt.enrolment_id)
+
+
+def _unless_changed(debt: Any) -> Update:
+    return update(lti_scores).where(_same(debt), lti_scores.c.version == debt.version)

@@ -1,0 +1,126 @@
+"""The LMSs that this installation is registered with."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, select, update
+
+from grader.errors import Message
+from grader.lti import Platform
+from grader.lti.urls import origins_of
+from grader.services.callers import Caller
+from grader.services.checks import refuse, text_fault
+from grader.services.refusals import NotFound
+from grader.services.rights import require_admin
+from grader.services.rows import from_row, to_row
+from grader.services.site import Site
+from grader.storage.columns import LARGEST_ID
+from grader.storage.statements import upsert
+from grader.storage.tables import lti_platforms
+
+_MOST_WAITING = 20
+
+
+@dataclass(frozen=True)
+class Registration:
+    id: int
+    platform: Platform
+    waiting_deployments: tuple[str, ...]
+
+
+def list_registrations(site: Site, caller: Caller) -> list[Registration]:
+    require_admin(caller)
+    with site.database.read() as connection:
+        return load_registrations(connection)
+
+
+def load_registrations(connection: Connection, *among: ColumnElement[bool]) -> list[Registration]:
+    query = select(lti_platforms).where(*among).order_by(lti_platforms.c.id)
+    return [_registration(row) for row in connection.execute(query)]
+
+
+def find_registration(connection: Connection, platform_id: int) -> Registration:
+    if 0 < platform_id <= LARGEST_ID:
+        for found in load_registrations(connection, lti_platforms.c.id == platform_id):
+            return found
+    raise NotFound(Message("There is no such LMS registration."))
+
+
+def framing_origins(site: Site) -> frozenset[str]:
+    with site.database.read() as connection:
+        registrations = load_registrations(connection)
+    return frozenset(origin for each in registrations for origin in each.platform.origins)
+
+
+def register_platform(site: Site, caller: Caller, platform: Platform) -> Registration:
+    """It replaces the registration that has the same issuer and client id."""
+    require_admin(caller)
+    platform.check(allow_http=site.settings.lms_allow_http)
+    refuse(
+        {
+            "name": text_fault(platform.name),
+            "audience": text_fault(platform.audience),
+            "deployments": next(filter(None, map(_id_fault, platform.deployments)), None),
+        }
+    )
+    values = _row(replace(platform, name=platform.name or platform.issuer))
+    with site.database.write() as connection:
+        new = upsert(connection.dialect, lti_platforms).values(waiting_deployments=[], **values)
+        kept = new.on_conflict_do_update(index_elements=["issuer", "client_id"], set_=values)
+        return _registration(connection.execute(kept.returning(lti_platforms)).one())
+
+
+def remove_platform(site: Site, caller: Caller, platform_id: int) -> None:
+    """Its courses and their work stay, and are found again if it is registered again."""
+    require_admin(caller)
+    with site.database.write() as connection:
+        find_registration(connection, platform_id)
+        connection.execute(delete(lti_platforms).where(lti_platforms.c.id == platform_id))
+
+
+def accept_deployment(site: Site, caller: Caller, platform_id: int, deployment: str) -> None:
+    require_admin(caller)
+    refuse({"deployment": _id_fault(deployment)})
+    _extend(site, platform_id, "deployments", lambda known: {*known, deployment})
+
+
+def note_deployment(site: Site, platform_id: int, deployment: str) -> None:
+    """For an id that came in a launch whose signature was good."""
+
+    def latest(waiting: list[str]) -> list[str]:
+        return list(dict.fromkeys([*waiting, deployment]))[-_MOST_WAITING:]
+
+    _extend(site, platform_id, "waiting_deployments", latest)
+
+
+def learn_origins(site: Site, registration: Registration, signed: frozenset[str]) -> None:
+    if new := signed - registration.platform.origins:
+        _extend(site, registration.id, "other_origins", lambda known: {*known, *new})
+
+
+def _extend(
+    site: Site, platform_id: int, name: str, change: Callable[[list[str]], Collection[str]]
+) -> None:
+    that = lti_platforms.c.id == platform_id
+    with site.database.write() as connection:
+        find_registration(connection, platform_id)
+        known = connection.scalar(select(lti_platforms.c[name]).where(that).with_for_update())
+        connection.execute(update(lti_platforms).where(that), {name: list(change(known or []))})
+
+
+def _id_fault(deployment: str) -> Message | None:
+    return text_fault(deployment, 255)
+
+
+def _row(platform: Platform) -> dict[str, Any]:
+    return to_row(platform, lti_platforms) | {
+        "deployments": sorted(platform.deployments),
+        "other_origins": sorted(origins_of(*platform.other_origins)),
+    }
+
+
+def _registration(row: Any) -> Registration:
+    sets = {name: frozenset(getattr(row, name)) for name in ("deployments", "other_origins")}
+    waiting = tuple(each for each in row.waiting_deployments if each not in row.deployments)
+    return Registration(row.id, from_row(Platform, row, **sets), waiting)

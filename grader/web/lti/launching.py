@@ -1,0 +1,98 @@
+"""A launch. In a frame it takes a Partitioned cookie, else the LMS's storage, else a new window."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from urllib.parse import urlencode
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.wrappers import Response
+
+from grader import lti
+from grader.errors import Message
+from grader.services.lms import arrivals, logins
+from grader.services.lms.arrivals import Arrival
+from grader.web.context import current_site
+from grader.web.lti import browser
+from grader.web.pages import flash, public_address
+from grader.web.pages.cookies import remember
+
+logger = logging.getLogger(__name__)
+
+_PROBED = "cookie_probed"
+
+
+def _explaining(view: Callable[[], ResponseReturnValue]) -> Callable[[], ResponseReturnValue]:
+    @wraps(view)
+    def serve() -> ResponseReturnValue:
+        try:
+            return view()
+        except lti.LaunchRefused as refused:
+            logger.warning("LTI launch refused: %s", refused)
+            return render_template("lti/refused.html", refused=refused), 400
+
+    return serve
+
+
+@_explaining
+def login() -> ResponseReturnValue:
+    params = request.values.to_dict()
+    has_probed = params.pop(_PROBED, None)
+    lacks_cookie = browser.is_framed() and not browser.held()
+    # Find out now: once the LMS has been asked, it may refuse to start the same launch again.
+    if lacks_cookie and not has_probed:
+        return browser.hold(redirect(_login_url(params | {_PROBED: "1"}), 303))
+    begun = logins.begin_login(current_site(), params, lti.Tool(public_address()))
+    if not lacks_cookie:
+        return browser.hold(redirect(begun.redirect_url), begun.state)
+    return render_template("lti/no_cookies.html", login=begun, again=_login_url(params))
+
+
+@_explaining
+def launch() -> ResponseReturnValue:
+    site, posted = current_site(), lti.read_posted_launch(request.form)
+    in_cookie = browser.held(posted.state)
+    in_storage = request.form.get("held_state")
+    if not in_cookie and in_storage is None and (storage := logins.storage_of(site, posted.state)):
+        return render_template("lti/ask_storage.html", posted=posted, storage=storage)
+    # Any site can post this field, so only our own page's word for it counts.
+    posted.check_browser(in_cookie or (in_storage if browser.is_from_our_page() else None))
+    registration, verified = logins.verify_launch(site, posted)
+    arrival = arrivals.arrive(site, registration.id, verified)
+    if arrival is None:
+        logger.info("LTI launch from %s had no role in its course", verified.issuer)
+        return render_template("lti/no_role.html")
+    if not in_cookie:
+        return render_template(
+            "lti/new_window.html", ticket=arrivals.hold_for_window(site, arrival)
+        )
+    return browser.release(_land(arrival), posted.state)
+
+
+@_explaining
+def window() -> ResponseReturnValue:
+    if not browser.is_from_our_page():
+        raise lti.refusal("wrong_state")
+    return _land(arrivals.take_for_window(current_site(), request.form.get("ticket", "")))
+
+
+def _login_url(params: dict[str, str]) -> str:
+    return f"{url_for('.login')}?{urlencode(params)}"
+
+
+def _land(arrival: Arrival) -> Response:
+    remember(arrivals.sign_in(current_site(), arrival), framed=browser.is_framed())
+    course, assignment = arrival.course, arrival.assignment
+    if arrival.choice:
+        url = url_for(".choose", course=course, ticket=arrival.choice)
+    elif arrival.problem:
+        url = url_for(
+            "student.problem", course=course, assignment=assignment, problem=arrival.problem
+        )
+    elif assignment:
+        url = url_for("student.assignment", course=course, assignment=assignment)
+    else:
+        flash(Message("An instructor has yet to choose an assignment for this link."), "info")
+        url = url_for("student.course", course=course)
+    return redirect(url, 303)

@@ -1,0 +1,114 @@
+"""Registering with an LMS: what we publish, Dynamic Registration, and the administrator's page."""
+
+import json
+import logging
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from grader import lti
+from grader.errors import InputError, Message
+from grader.lti.urls import origins_of
+from grader.services.lms import invitations, keys
+from grader.services.lms import platforms as registrations
+from grader.web.context import current_site
+from grader.web.pages import Visit, flash, form_errors, public_address
+from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.headers import content_policy
+
+logger = logging.getLogger(__name__)
+
+_VALUES = ("issuer", "client_id", "auth_url", "token_url", "jwks_url")
+
+
+def jwks() -> ResponseReturnValue:
+    return lti.jwks(listed.key for listed in keys.listed_keys(current_site()))
+
+
+def canvas_json() -> ResponseReturnValue:
+    return lti.canvas_configuration(_tool())
+
+
+def register() -> ResponseReturnValue:
+    try:
+        made = invitations.register_by_invitation(current_site(), request.args, _tool())
+    except (lti.LtiError, InputError) as error:
+        logger.warning("LTI registration failed: %s", error)
+        causes = error.errors.values() if isinstance(error, InputError) else [error.message]
+        # The invitation was good, and the LMS that holds it must be able to show what failed.
+        policy = content_policy(origins_of(request.args.get("openid_configuration")))
+        page = render_template("lti/registered.html", causes=causes)
+        return page, 400, {"Content-Security-Policy": policy}
+    return render_template("lti/registered.html", made=made, subject=lti.CLOSE_SUBJECT)
+
+
+def platforms(visit: Visit) -> ResponseReturnValue:
+    with form_errors() as errors:
+        if request.method == "POST":
+            registrations.register_platform(visit.site, visit.caller, _posted_platform())
+            return _done(Message("The registration is saved."))
+    return _page(visit, errors), errors.status
+
+
+def invite(visit: Visit) -> str:
+    address = invitations.invite_platform(visit.site, visit.caller, _tool())
+    return _page(visit, FormErrors(), address)
+
+
+def accept(visit: Visit, platform_id: int) -> ResponseReturnValue:
+    registrations.accept_deployment(visit.site, visit.caller, platform_id, posted("deployment"))
+    return _done(Message("The deployment is accepted. Open the activity in the LMS again."))
+
+
+def remove(visit: Visit, platform_id: int) -> ResponseReturnValue:
+    registrations.remove_platform(visit.site, visit.caller, platform_id)
+    return _done(Message("The registration is removed. Its courses are kept."))
+
+
+def rotate(visit: Visit) -> ResponseReturnValue:
+    keys.rotate_key(visit.site, visit.caller)
+    return _done(Message("A new key signs from now on."))
+
+
+def _tool() -> lti.Tool:
+    return lti.Tool(public_address())
+
+
+def _done(message: Message) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".platforms"), 303)
+
+
+def _posted_platform() -> lti.Platform:
+    issuer, client_id, auth_url, token_url, jwks_url = (posted(name).strip() for name in _VALUES)
+    return lti.Platform(
+        issuer,
+        client_id,
+        auth_url,
+        token_url,
+        jwks_url,
+        deployments=_lines("deployments"),
+        audience=posted("audience").strip() or None,
+        other_origins=_lines("other_origins"),
+        name=posted("name").strip(),
+    )
+
+
+def _lines(name: str) -> frozenset[str]:
+    return frozenset(filter(None, map(str.strip, posted(name).splitlines())))
+
+
+def _page(visit: Visit, errors: FormErrors, invitation: str | None = None) -> str:
+    known = registrations.list_registrations(visit.site, visit.caller)
+    edited = (each.platform for each in known if str(each.id) == request.args.get("edit"))
+    return render_template(
+        "lti/platforms.html",
+        registrations=known,
+        edited=next(edited, None),
+        tool=_tool(),
+        canvas=json.dumps(lti.canvas_configuration(_tool()), indent=2),
+        keys=keys.listed_keys(visit.site),
+        invitation=invitation,
+        has_public_url=bool(visit.site.settings.public_url),
+        errors=errors,
+    )
