@@ -18,7 +18,7 @@ from grader.services.exercises import DEFAULT_VARIANT
 from grader.web.instructor.fields import Fields, local_text, number_text, slug_from
 from grader.web.instructor.problem_form import ProblemForm, Values, problem_values
 
-_TIMES = ("opens", "due", "closes")
+TIMES = ("opens", "due", "closes")
 _USUAL_POINTS = 10
 
 
@@ -36,7 +36,7 @@ class AssignmentForm:
         policy = self.policy
         self.values.update(
             {name: getattr(policy, name) for name in ("slug", "title", *CHOICES)}
-            | {name: local_text(getattr(policy, name), self.zone) for name in _TIMES}
+            | {name: local_text(getattr(policy, name), self.zone) for name in TIMES}
             | {"late_penalty": number_text(policy.late_penalty * 100)}
             | {"max_attempts": number_text(policy.max_attempts)}
         )
@@ -67,7 +67,7 @@ class AssignmentForm:
         fields = Fields(self.values)
         title = fields.text("title") or ""
         settings: dict[str, Any] = {
-            **{name: fields.time(name, getattr(self.policy, name), self.zone) for name in _TIMES},
+            **{name: fields.time(name, getattr(self.policy, name), self.zone) for name in TIMES},
             **{name: fields.text(name) or getattr(self.policy, name) for name in CHOICES},
         }
         slug = self.policy.slug or fields.text("slug")

@@ -69,10 +69,14 @@ def home(staff: Staff) -> ResponseReturnValue:
 
 
 def _create(visit: Visit) -> str:
-    title = posted("title").strip()
-    slug = posted("slug").strip() or slug_from(title, "course")
-    try:
-        create_course(visit.site, visit.caller, slug, title, posted("timezone"))
-    except Conflict as taken:
-        raise InputError({"slug": taken.message}) from None
-    return slug
+    title, chosen, taken = posted("title").strip(), posted("slug").strip(), set[str]()
+    while True:
+        slug = chosen or slug_from(title, "course", taken)
+        try:
+            create_course(visit.site, visit.caller, slug, title, posted("timezone"))
+        except Conflict as conflict:
+            if chosen:
+                raise InputError({"slug": conflict.message}) from None
+            taken.add(slug)
+        else:
+            return slug

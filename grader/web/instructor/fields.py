@@ -36,8 +36,7 @@ class Fields:
         return self._read(name, _finite, Message("Give a number, such as 2.5."))
 
     def required_number(self, name: str) -> float:
-        if self.text(name) is None:
-            self._faults[name] = Message("This cannot be empty.")
+        self.require(name, self.text(name), Message("This cannot be empty."))
         return self.number(name) or 0.0
 
     def whole(self, name: str) -> int | None:
@@ -60,6 +59,10 @@ class Fields:
     def json_object(self, name: str) -> dict[str, Any] | None:
         cause = Message("Give a JSON object, like the example below.")
         return self._read(name, _json_object, cause)
+
+    def require(self, name: str, given: object, cause: Message) -> None:
+        if not given:
+            self._faults[name] = cause
 
     def check(self) -> None:
         refuse(self._faults)

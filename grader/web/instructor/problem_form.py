@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from werkzeug.datastructures import MultiDict
 
-from grader.errors import AuthorError, InputError
+from grader.errors import AuthorError, InputError, Message
 from grader.marking import Rules
 from grader.plugins import Plugin
 from grader.services.assignments.model import PER_STUDENT, ProblemDraft
@@ -46,6 +46,8 @@ class ProblemForm:
         return any(name.startswith(self.name("")) for name in errors)
 
     def read(self, fields: Fields) -> ProblemDraft:
+        if self._has_own_steps:
+            fields.require(self.name("ask"), self._ticked, Message("Tick at least one."))
         return ProblemDraft(
             slug=self.value("slug").strip(),
             exercise=self.value("exercise"),

@@ -41,15 +41,16 @@ def member(staff: Staff) -> ResponseReturnValue:
         raise NotFound(Message("Nobody called {username} is on this roster.", username=username))
     with kept_errors() as errors:
         if request.method == "POST":
-            saved = _save(staff, known)
-            return done(Message("Saved {username}.", username=saved.username), ".roster")
+            username = _save(staff, known).username
+            return done(Message("Saved {username}.", username=username), _next(staff, username))
     return staff.page("member.html", errors, member=known)
 
 
 def drop(staff: Staff) -> ResponseReturnValue:
     username = posted("username")
     drop_member(staff.site, staff.caller, staff.course, username)
-    return done(Message("Dropped {username}. Their work is kept.", username=username), ".roster")
+    told = Message("Dropped {username}. Their work is kept.", username=username)
+    return done(told, _next(staff, username))
 
 
 def link(staff: Staff) -> ResponseReturnValue:
@@ -68,6 +69,11 @@ def invitations(staff: Staff) -> ResponseReturnValue:
     ]
     lines = csv_lines([("username", "name", "email", "link", "expires_at"), *rows])
     return download(f"{staff.course}-invitations.csv", lines)
+
+
+def _next(staff: Staff, changed: str) -> str:
+    """Someone who changes their own place may no longer see the roster."""
+    return "student.home" if changed == staff.access.username else ".roster"
 
 
 def _save(staff: Staff, known: Member | None) -> Member:

@@ -1,5 +1,9 @@
 """A course's own settings, its integration tokens and its audit log."""
 
+import json
+from datetime import datetime
+from functools import partial
+
 from flask import request
 from flask.typing import ResponseReturnValue
 
@@ -7,9 +11,11 @@ from grader.errors import Message
 from grader.services import audit
 from grader.services import tokens as integrations
 from grader.services.courses import change_course
-from grader.web.instructor.fields import zone_choices
+from grader.web.instructor.assignment_form import TIMES
+from grader.web.instructor.fields import local_text, zone_choices
 from grader.web.instructor.staff import Staff, done
 from grader.web.pages import form_errors, page_paging
+from grader.web.pages.formats import NOTHING
 from grader.web.pages.forms import posted
 
 
@@ -39,4 +45,17 @@ def revoke_token(staff: Staff, token_id: int) -> ResponseReturnValue:
 
 def audit_log(staff: Staff) -> ResponseReturnValue:
     page = audit.audit_log(staff.site, staff.caller, staff.course, page_paging())
-    return staff.page("audit_log.html", page=page)
+    return staff.page("audit_log.html", page=page, detail_text=partial(_detail_text, staff.zone))
+
+
+def _detail_text(zone: str, name: str, value: object) -> str:
+    match value:
+        case {"from": before, "to": after}:
+            return " → ".join(_detail_text(zone, name, each) for each in (before, after))
+        case None:
+            return NOTHING
+        case str() if name in TIMES:
+            return local_text(datetime.fromisoformat(value), zone).replace("T", " ")
+        case str():
+            return value
+    return json.dumps(value, ensure_ascii=False)

@@ -15,7 +15,7 @@ from grader.services.paging import every_item
 from grader.services.rights import Access, Right
 from grader.services.roster.members import list_members
 from grader.services.roster.model import Member
-from grader.web.instructor.fields import local_text
+from grader.web.instructor.fields import local_text, number_text
 from grader.web.pages import Pages, Visit, flash
 from grader.web.pages.forms import FormErrors
 from grader.web.pages.routes import View
@@ -60,6 +60,7 @@ class StaffPages(Pages):
         super().__init__(name)
         self.blueprint.url_defaults(_stay_in_place)
         self.blueprint.add_app_template_filter(local_text)
+        self.blueprint.add_app_template_filter(number_text)
         self.blueprint.record_once(
             lambda state: state.app.jinja_env.globals.update(
                 Right=Right, endpoints=state.app.view_functions
