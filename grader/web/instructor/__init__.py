@@ -21,12 +21,18 @@ _ONE = "/assignments/<assignment>"
 _pages = StaffPages("teach")
 _pages.add("GET POST", "/teach/new")(courses.new_course)
 _pages.add("GET POST", "/people/data")(personal_data.personal_data)
-_pages.blueprint.before_request(roster_upload.allow_large_file)
+_pages.blueprint.before_request(roster_upload.refuse_before_reading)
+_pages.add_to_course(
+    "GET POST",
+    "/roster/upload",
+    Right.EDIT_ROSTER,
+    roster_upload.upload,
+    roster_upload.LARGEST_FORM,
+)
 
 for _methods, _rule, _right, _view in (
     ("GET", "", Right.VIEW_WORK, courses.home),
     ("GET", "/roster", Right.VIEW_ROSTER, roster.roster),
-    ("GET POST", "/roster/upload", Right.EDIT_ROSTER, roster_upload.upload),
     ("GET POST", "/roster/member", Right.EDIT_ROSTER, roster.member),
     ("POST", "/roster/drop", Right.EDIT_ROSTER, roster.drop),
     ("POST", "/roster/link", Right.ISSUE_SIGN_IN_LINKS, roster.link),

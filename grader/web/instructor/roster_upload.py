@@ -17,14 +17,13 @@ from grader.web.pages import current_caller
 from grader.web.pages.forms import posted
 
 # Base64 adds a third.
-_LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
+LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
 
 
-def allow_large_file() -> None:
-    """Runs before the form is first read. Only someone who may import gets to send so much."""
+def refuse_before_reading() -> None:
+    """Only someone who may import gets to send so large a form."""
     if request.endpoint == "teach.upload" and request.view_args and (caller := current_caller()):
         open_course(current_site(), caller, request.view_args["course"], Right.EDIT_ROSTER)
-        request.max_content_length = request.max_form_memory_size = _LARGEST_FORM
 
 
 def upload(staff: Staff) -> ResponseReturnValue:

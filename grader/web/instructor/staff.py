@@ -61,19 +61,17 @@ class StaffPages(Pages):
         self.blueprint.url_defaults(_stay_in_place)
         self.blueprint.add_app_template_filter(local_text)
         self.blueprint.add_app_template_filter(number_text)
-        self.blueprint.record_once(
-            lambda state: state.app.jinja_env.globals.update(
-                Right=Right, endpoints=state.app.view_functions
-            )
-        )
+        self.blueprint.add_app_template_global(Right)
 
-    def add_to_course(self, methods: str, rule: str, right: Right, view: View) -> None:
+    def add_to_course(
+        self, methods: str, rule: str, right: Right, view: View, max_bytes: int | None = None
+    ) -> None:
         @wraps(view)
         def serve(visit: Visit, course: str, **path: object) -> ResponseReturnValue:
             access = open_course(visit.site, visit.caller, course, right)
             return view(Staff(visit.site, visit.caller, access), **path)
 
-        self.add(methods, f"/teach/<course>{rule}")(serve)
+        self.add(methods, f"/teach/<course>{rule}", max_bytes=max_bytes)(serve)
 
 
 def done(message: Message, endpoint: str, **values: Any) -> ResponseReturnValue:

@@ -48,7 +48,7 @@ class Pages:
                 caller = current_caller()
                 if caller is None:
                     raise NotSignedIn(Message("Sign in to go on."))
-                request.max_content_length = max_bytes
+                request.max_content_length = request.max_form_memory_size = max_bytes
                 _check_csrf()
                 return view(Visit(current_site(), caller), **path)
 

@@ -1,0 +1,126 @@
+"""Every staff page, with every role."""
+
+import re
+
+import pytest
+
+from grader.services.jobs.model import list_jobs
+from grader.services.tokens import authenticate
+from tests.support.databases import on_sqlite
+from tests.support.school import ASSIGNMENT, COURSE, NO_RELU
+from tests.support.visitor import Visitor
+
+pytestmark = on_sqlite
+
+READ_BY_ASSISTANTS = {
+    *("home", "roster", "insight", "standings", "standing"),
+    *("log", "export_log", "attempt", "gradebook", "export_grades"),
+}
+# Each would succeed for an instructor. In this order, none takes away what a later one needs.
+FORMS = {
+    "new_course": {"title": "Another", "timezone": "UTC"},
+    "upload": {"previewed": "dXNlcm5hbWUKY3kK"},  # "username\ncy\n"
+    "member": {"role": "student", "name": "Ada"},
+    "link": {"username": "cy"},
+    "invitations": {},
+    "new_assignment": {"save": "", "title": "Next", "exercise": "mlp-forward"},
+    "edit_assignment": {"refresh": ""},
+    "standing": {"decision": "extension", "extra_attempts": "1"},
+    "regrades": {},
+    "settings": {"title": "Renamed", "timezone": "UTC"},
+    "tokens": {"scopes": "grades"},
+    "revoke_token": {},
+    "drop": {"username": "bob"},
+    "delete_assignment": {},
+    "personal_data": {"confirmation": "ada"},
+}
+ROLES = {
+    "prof": "instructor",
+    "ta": "student",
+    "ada": "student",
+    "rival": "instructor",
+    "root": "admin",
+    "nobody": None,
+}
+
+
+@pytest.fixture
+def requests(app, classroom):
+    """(page, method, path) for all that the URL map has."""
+    classroom.assign()
+    classroom.assign(slug="unused")
+    classroom.account("rival", "instructor").post(
+        "/courses", {"slug": "theirs", "title": "Theirs", "timezone": "UTC"}
+    )
+    values = {
+        "course": "nn",
+        "assignment": "hw",
+        "format": "csv",
+        "username": "ada",
+        "attempt_id": classroom.ada.submit(NO_RELU)["id"],
+        "token_id": classroom.prof.post(f"{COURSE}/tokens", {"scopes": ["grades"]})["id"],
+    }
+    classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, expect=200)
+    prof = authenticate(classroom.site, classroom.prof.token)
+    values["job_id"] = list_jobs(classroom.site, prof, "nn").items[0].id
+    found = []
+    for rule in app.url_map.iter_rules():
+        blueprint, _, page = rule.endpoint.partition(".")
+        if blueprint == "teach":
+            own = values | ({"assignment": "unused"} if page == "delete_assignment" else {})
+            path = rule.build({name: own[name] for name in {*rule.arguments, "username"}})[1]
+            found += [(page, method, path) for method in rule.methods & {"GET", "POST"}]
+    assert {page for page, method, _ in found if method == "POST"} == set(FORMS)
+    return sorted(found, key=lambda r: [*FORMS].index(r[0]) if r[1] == "POST" else -1)
+
+
+def expected(who, page):
+    if who == "nobody":
+        return "sign in"
+    if page == "personal_data":
+        return "allowed" if who == "root" else 403
+    if page == "new_course":
+        return 403 if who in ("ta", "ada") else "allowed"
+    if who in ("prof", "root") or (who == "ta" and page in READ_BY_ASSISTANTS):
+        return "allowed"
+    return 404 if who == "rival" else 403
+
+
+def outcome(reply):
+    if reply.status_code == 401 or (reply.location or "").startswith("/login"):
+        return "sign in"
+    return "allowed" if reply.status_code in (200, 303) else reply.status_code
+
+
+@pytest.mark.parametrize("who", ROLES)
+def test_each_role_opens_its_own_pages_and_no_others(app, site, requests, who):
+    visitor = Visitor(app).sign_in_as(site, who, ROLES[who]) if ROLES[who] else Visitor(app)
+    got = {
+        (page, method): outcome(
+            visitor.get(path) if method == "GET" else visitor.post(path, FORMS[page])
+        )
+        for page, method, path in requests
+    }
+    assert got == {(page, method): expected(who, page) for page, method, _ in requests}
+
+
+def test_an_assistant_is_offered_only_what_they_may_do(app, site, classroom, requests):
+    ta = Visitor(app).sign_in_as(site, "ta")
+    pages = [ta.get(p).text for n, m, p in requests if m == "GET" and n in READ_BY_ASSISTANTS]
+    links = {link for text in pages for link in re.findall(r'"(/teach/[^"#]*)', text)}
+    assert len(links) > 10
+    assert {ta.get(link.replace("&amp;", "&")).status_code for link in links} == {200}
+    assert not any(re.search('value="(override|excusal)"', text) for text in pages)
+
+    ada = "/teach/nn/assignments/hw/student?username=ada"
+    for decision in ("override", "excusal"):
+        fields = {"decision": decision, "points": "12", "override_reason": "Kindness"}
+        assert ta.post(ada, fields).status_code == 403
+    assert classroom.grade() == 10
+
+
+def test_an_attempt_does_not_open_under_another_course(app, site, requests):
+    [path] = [path for page, _, path in requests if page == "attempt"]
+    for who in ("rival", "root"):
+        visitor = Visitor(app).sign_in_as(site, who, ROLES[who])
+        assert visitor.get(path.replace("/nn/", "/theirs/")).status_code == 404
