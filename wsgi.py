@@ -3,5 +3,8 @@
 from grader.services.site import open_site
 from grader.settings import Settings
 from grader.web.app import create_app
+from grader.web.monitoring.logs import start_logging
 
-app = application = create_app(open_site(Settings.from_environment()))
+settings = Settings.from_environment()
+start_logging(settings)
+app = application = create_app(open_site(settings))

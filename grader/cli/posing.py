@@ -50,7 +50,8 @@ def pose(plugin: Plugin, choices: Mapping[str, Any]) -> Problem:
 
 
 def installed_catalogue() -> Catalogue:
-    return load_catalogue(Settings.from_environment().exercise_path)
+    settings = Settings.from_environment()
+    return load_catalogue(settings.exercise_path, settings.plugin_seconds)
 
 
 def find_plugin(name: str) -> Plugin:

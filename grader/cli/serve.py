@@ -4,15 +4,17 @@ import os
 
 import click
 
+from grader.cli.starting import start_site
 from grader.services.signin.first_run import issue_setup_link
 from grader.services.signin.links import Link
-from grader.services.site import Site, open_site
-from grader.settings import Settings
+from grader.services.site import Site
 from grader.web.app import create_app
+from grader.web.monitoring.tally import MOST_WORKERS
 from grader.web.server import Server, listen
 
 # Each worker has its own memory and connections; more than this is a choice to make knowingly.
 _MOST_WORKERS_BY_DEFAULT = 4
+_MOST_THREADS = 16  # each needs one of its worker's connections to the database
 
 
 @click.command()
@@ -25,20 +27,27 @@ _MOST_WORKERS_BY_DEFAULT = 4
     help="0 picks a free one.",
 )
 @click.option(
-    "--workers", type=click.IntRange(min=1), help="Processes.  [default: one a core, up to 4]"
+    "--workers",
+    type=click.IntRange(1, MOST_WORKERS),
+    help="Processes.  [default: one a core, up to 4]",
 )
-def serve(host: str, port: int, workers: int | None) -> None:
+@click.option(
+    "--threads",
+    default=4,
+    show_default=True,
+    type=click.IntRange(1, _MOST_THREADS),
+    help="Requests at once in each process. Behind nginx, 1 is faster.",
+)
+def serve(host: str, port: int, workers: int | None, threads: int) -> None:
     """Migrate the database, then serve."""
-    site = open_site(Settings.from_environment())
-    for fault in site.catalogue.faults:
-        click.echo(f"Warning: {fault}", err=True)
+    site = start_site()
     listener = listen(host, port)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     workers = workers or min(os.cpu_count() or 1, _MOST_WORKERS_BY_DEFAULT)
     setup = issue_setup_link(site)
     # The workers are forked, and must not share the connection that this opened.
     site.database.close()
-    Server(create_app(site), listener, workers, lambda: _greet(site, address, setup)).run()
+    Server(create_app(site), listener, workers, threads, lambda: _greet(site, address, setup)).run()
 
 
 def _greet(site: Site, address: str, setup: Link | None) -> None:

@@ -1,7 +1,7 @@
 """Turns whatever a plugin's code raises into an error with its file, the cause and the fix."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,9 +23,13 @@ def blaming(source: Path) -> Iterator[None]:
 
 
 def _place(error: BaseException, source: Path) -> str:
+    return place_among(traceback.extract_tb(error.__traceback__), source)
+
+
+def place_among(stack: Sequence[traceback.FrameSummary], source: Path) -> str:
     """The last line of the plugin's own that ran."""
     folder = source.parent.resolve()
-    frames = reversed(traceback.extract_tb(error.__traceback__))
+    frames = reversed(stack)
     own = next((f for f in frames if Path(f.filename).resolve().is_relative_to(folder)), None)
     return f"{own.filename}:{own.lineno}" if own else str(source)
 

@@ -28,11 +28,15 @@ class Catalogue:
         return self.plugins.get(exercise_id)
 
 
-def load_catalogue(folders: Iterable[Path] = ()) -> Catalogue:
-    """The bundled plugins, those in `folders`, and those that installed packages offer."""
+def load_catalogue(folders: Iterable[Path] = (), seconds: float = 0) -> Catalogue:
+    """The bundled plugins, those in `folders`, and those that installed packages offer.
+
+    `seconds` is their time limit. It costs a thread a call, which the bundled ones are spared.
+    """
+    bundled = bundled_folder("exercises").resolve()
     found: dict[Path, None] = {}
     faults: list[AuthorError] = []
-    for place in (bundled_folder("exercises"), *folders, *entry_points(group=ENTRY_POINT_GROUP)):
+    for place in (bundled, *folders, *entry_points(group=ENTRY_POINT_GROUP)):
         try:
             folder = place if isinstance(place, Path) else _package_folder(place)
             found |= dict.fromkeys(plugin_folders(folder))
@@ -41,7 +45,7 @@ def load_catalogue(folders: Iterable[Path] = ()) -> Catalogue:
     plugins: dict[str, Plugin] = {}
     for folder in found:
         try:
-            plugin = load_plugin(folder)
+            plugin = load_plugin(folder, 0 if folder.parent == bundled else seconds)
             refuse_duplicate(plugin, plugins.get(plugin.id))
             plugins[plugin.id] = plugin
         except AuthorError as fault:

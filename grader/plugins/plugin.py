@@ -20,6 +20,7 @@ from grader.plugins.statements import (
     nearest_statement,
     read_statements,
 )
+from grader.plugins.time_limit import TimeLimit
 from grader.plugins.variants import draw_variant
 from grader.sdk import Exercise, Numbers, Random
 from grader.sdk.loading import SOURCE_FILE, load_exercise
@@ -33,6 +34,7 @@ class Plugin:
     exercise: Exercise[Any]
     folder: Path
     statements: Mapping[str, StatementFile]
+    time_limit: TimeLimit
 
     @property
     def id(self) -> str:
@@ -82,11 +84,15 @@ class Plugin:
 
     def pose(self, config: Mapping[str, Any], rules: Rules = USUAL_RULES) -> Problem:
         with blaming(self.source):
-            return pose(self.exercise, config, rules, self._option_names)
+            return self.time_limit.run(
+                lambda: pose(self.exercise, config, rules, self._option_names)
+            )
 
     def draw(self, seed: int) -> Mapping[str, Any]:
         with blaming(self.source):
-            return draw_variant(self.exercise, seed, self._pose_drawn).config
+            return self.time_limit.run(
+                lambda: draw_variant(self.exercise, seed, self._pose_drawn)
+            ).config
 
     def _pose_drawn(self, random: Random) -> Problem:
         assert self.exercise.generate is not None
@@ -124,14 +130,17 @@ class Plugin:
         return names
 
 
-def load_plugin(folder: Path) -> Plugin:
+def load_plugin(folder: Path, seconds: float = 0) -> Plugin:
+    """`seconds` limits the loading, and each later call of the plugin's code."""
     folder = folder.resolve()
     source = folder / SOURCE_FILE
     if not source.is_file():
         raise AuthorError(f"There is no {SOURCE_FILE}.", "`grader new` writes one.", folder)
+    limit = TimeLimit(source, seconds)
     try:
         with blaming(source):
-            plugin = Plugin(load_exercise(folder), folder, read_statements(folder))
+            exercise = limit.run(lambda: load_exercise(folder))
+            plugin = Plugin(exercise, folder, read_statements(folder), limit)
             plugin.wording(plugin.pose(plugin.configure()))
     except InputError as error:
         raise unfit_preset(source, "default", error) from error

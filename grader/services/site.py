@@ -13,6 +13,7 @@ from grader.settings import Settings
 from grader.storage.database import Database
 from grader.storage.database import DatabaseUnavailable as DatabaseUnavailable
 from grader.storage.migrations import is_current, migrate
+from grader.storage.presence import announce_use
 from grader.storage.statements import upsert
 from grader.storage.tables import site_secrets
 
@@ -38,10 +39,12 @@ class Site:
 def open_site(settings: Settings, clock: Clock = system_clock) -> Site:
     """Migrate and load the exercises. No connection stays open, so the process may fork."""
     database = Database(settings)
+    announce_use(database)
     migrate(database)
     secret_key = settings.secret_key or shared_secret(database, "secret_key")
     database.close()
-    return Site(settings, database, load_catalogue(settings.exercise_path), secret_key, clock)
+    catalogue = load_catalogue(settings.exercise_path, settings.plugin_seconds)
+    return Site(settings, database, catalogue, secret_key, clock)
 
 
 def shared_secret(database: Database, name: str) -> str:

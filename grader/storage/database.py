@@ -2,34 +2,25 @@
 
 import fcntl
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from sqlalchemy import Connection, exc
 
-from grader.errors import OperatorError
 from grader.settings import Settings
-from grader.storage.engines import database_url, postgresql_engine, sqlite_engine
-
-
-class DatabaseUnavailable(OperatorError):
-    """The database is away, full or too busy. The same request may work a little later."""
-
-    def __init__(self, cause: BaseException) -> None:
-        reason = str(getattr(cause, "orig", cause)).partition("\n")[0]
-        super().__init__(
-            f"The database cannot be used: {reason}. "
-            "Check that it is running and has room, and check GRADER_DATABASE_URL."
-        )
+from grader.storage.engines import database_url, postgresql_engine, sqlite_engine, sqlite_file
+from grader.storage.outages import DatabaseUnavailable as DatabaseUnavailable
+from grader.storage.outages import Silence
 
 
 class Database:
     def __init__(self, settings: Settings) -> None:
         url = database_url(settings)
-        self.file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+        self.file = sqlite_file(url)
         self.engine = sqlite_engine(url) if self.file else postgresql_engine(url)
         self._lock_file = f"{self.file}.lock"
+        self._locked_out = Silence()
         driver = self.engine.dialect.loaded_dbapi
         self._outages = (exc.OperationalError, exc.TimeoutError, driver.OperationalError)
 
@@ -38,10 +29,15 @@ class Database:
         """A connection on which each statement sees whatever was committed before it."""
         try:
             with self.engine.connect() as connection:
-                yield connection
+                try:
+                    yield connection
+                except self._outages:
+                    if not self.file:
+                        # After a restart every pooled connection is dead, not only this one.
+                        connection.invalidate()
+                        self.close()
+                    raise
         except self._outages as error:
-            # After a restart every pooled connection is dead, not only the one that showed it.
-            self.close()
             raise DatabaseUnavailable(error) from error
 
     @contextmanager
@@ -55,8 +51,7 @@ class Database:
         """As `write`, on a connection that has only been read from so far."""
         driver = connection.connection
         with self._turn():
-            # A deferred SQLite transaction fails, not waits, if another writes first.
-            driver.cursor().execute("BEGIN IMMEDIATE" if self.file else "BEGIN")
+            self._begin(connection)
             try:
                 yield
                 driver.commit()
@@ -73,6 +68,18 @@ class Database:
     def close(self) -> None:
         """Close the idle connections, as before a fork. New ones open when they are needed."""
         self.engine.dispose()
+
+    def _begin(self, connection: Connection) -> None:
+        self._locked_out.check()
+        try:
+            # A deferred SQLite transaction fails, not waits, if another writes first.
+            connection.connection.cursor().execute("BEGIN IMMEDIATE" if self.file else "BEGIN")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                # Our own writers take turns, so another program holds the file.
+                self._locked_out.begin()
+            raise
+        self._locked_out.end()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

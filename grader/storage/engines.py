@@ -9,11 +9,18 @@ from sqlalchemy.exc import ArgumentError
 
 from grader.errors import OperatorError
 from grader.settings import Settings
+from grader.storage.outages import PATIENCE_SECONDS, Silence
 
 # Reads need no transaction, and Database.write opens its own with the statement that it needs.
 _OPTIONS = {"isolation_level": "AUTOCOMMIT", "pool_size": 8, "max_overflow": 8, "pool_timeout": 5}
-_CONNECT_SECONDS = "3"
-_BUSY_SECONDS = 15
+_POSTGRESQL_DEFAULTS = {
+    "connect_timeout": str(PATIENCE_SECONDS),
+    # After a failover the old server's connections are never closed, only silent.
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "10000",
+}
 
 
 def database_url(settings: Settings) -> URL:
@@ -33,20 +40,31 @@ def database_url(settings: Settings) -> URL:
     )
 
 
+def sqlite_file(url: URL) -> Path | None:
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+
+
 def postgresql_engine(url: URL) -> Engine:
-    url = url.set(query={"connect_timeout": _CONNECT_SECONDS, **url.query})
     try:
-        return create_engine(url, hide_parameters=True, **_OPTIONS)
+        from grader.storage.postgresql import connect
     except ImportError as error:
         raise OperatorError(
             "PostgreSQL needs its driver. Install it: pip install 'stepwise-grader[postgresql]'."
         ) from error
+    url = url.set(query={**_POSTGRESQL_DEFAULTS, **url.query})
+    engine, silence = create_engine(url, hide_parameters=True, **_OPTIONS), Silence()
+    event.listen(
+        engine,
+        "do_connect",
+        lambda _dialect, _record, args, named: connect(silence, *args, **named),
+    )
+    return engine
 
 
 def sqlite_engine(url: URL) -> Engine:
     _create_private_file(Path(str(url.database)))
     engine = create_engine(
-        url, connect_args={"timeout": _BUSY_SECONDS}, hide_parameters=True, **_OPTIONS
+        url, connect_args={"timeout": PATIENCE_SECONDS}, hide_parameters=True, **_OPTIONS
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine

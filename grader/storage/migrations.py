@@ -1,5 +1,6 @@
 """Brings a database up to the schema that this code needs."""
 
+import logging
 from functools import cache
 
 from alembic import command
@@ -12,6 +13,9 @@ from grader.bundle import bundled_folder
 from grader.errors import OperatorError
 from grader.storage.database import Database
 from grader.storage.queue import create_queue, has_queue
+from grader.storage.snapshots import new_backup_path, take_snapshot
+
+logger = logging.getLogger(__name__)
 
 _ADVISORY_LOCK = int.from_bytes(b"grader")
 
@@ -21,7 +25,7 @@ def migrate(database: Database) -> None:
     if is_current(database) and has_queue(database):
         return
     with database.read() as connection:
-        _refuse_newer(connection)
+        refuse_newer(_revision(connection))
         if database.file:
             database.use_write_ahead_log(connection)
             # SQLite alters a table by dropping it, which must not cascade to other tables.
@@ -30,6 +34,7 @@ def migrate(database: Database) -> None:
             with database.transaction(connection):
                 if not database.file:
                     connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+                _back_up_if_behind(database, _revision(connection))
                 command.upgrade(alembic_config(connection), "head")
                 create_queue(database, connection)
         finally:
@@ -47,13 +52,20 @@ def alembic_config(connection: Connection | None = None) -> Config:
     return config
 
 
-def _refuse_newer(connection: Connection) -> None:
-    revision = _revision(connection)
+def refuse_newer(revision: str | None) -> None:
     if revision is not None and revision not in _known_revisions():
         raise OperatorError(
             f"The database has schema {revision}, which is newer than this version of the grader. "
             "Nothing was changed. Install the newer version again."
         )
+
+
+def _back_up_if_behind(database: Database, revision: str | None) -> None:
+    """Under the migration's lock, so it is made once and lacks nothing. No backup, no upgrade."""
+    if database.file and revision in _known_revisions()[1:]:
+        backup = new_backup_path(database.file, f"before-upgrade-from-{revision}")
+        take_snapshot(database.file, backup)
+        logger.warning("The database is being upgraded. Its backup is %s", backup)
 
 
 def _revision(connection: Connection) -> str | None:

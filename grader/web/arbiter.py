@@ -53,6 +53,7 @@ class KeepingArbiter(Arbiter):  # type: ignore[misc]
         except Exception:
             logger.exception("The background worker failed, and will be started again.")
         finally:
+            logging.shutdown()
             os._exit(0)
 
     def _is_alive(self) -> bool:

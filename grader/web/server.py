@@ -1,64 +1,67 @@
 """Runs the application under gunicorn, with a background worker beside it."""
 
 import socket
+import struct
 from collections.abc import Callable
 from functools import partial
-from selectors import EVENT_READ
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
-from gunicorn.workers.gthread import TConn, ThreadWorker
+from gunicorn.glogging import Logger
 
 from grader.errors import OperatorError
 from grader.services.jobs.worker import work
 from grader.web.arbiter import KeepingArbiter
 from grader.web.context import SITE
+from grader.web.workers import SingleWorker, Worker
 
-THREADS = 4
 IDLE_SECONDS = 5
-
-
-class Worker(ThreadWorker):  # type: ignore[misc]
-    """Gives a connection a thread only once it has sent something.
-
-    Browsers open connections ahead of need, and gunicorn's own worker lets each of those hold a
-    thread for five seconds: one browser could stall a whole class.
-    """
-
-    def enqueue_req(self, conn: TConn) -> None:
-        if conn.initialized or conn.data_ready:
-            super().enqueue_req(conn)
-            return
-        conn.set_timeout()
-        self.pending_conns.append(conn)
-        self.poller.register(conn.sock, EVENT_READ, partial(self.on_pending_socket_readable, conn))
+# For a client that stops halfway through a request or a reply, and would keep its thread for ever.
+STALL_SECONDS = 30
 
 
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise OperatorError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
         ) from error
+    # Accepted connections inherit these.
+    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", STALL_SECONDS, 0))
+    return listener
+
+
+class _IntoOurLog(Logger):  # type: ignore[misc]
+    def setup(self, _config: object) -> None:
+        self.error_log.propagate = True
+        self.error_log.setLevel("WARNING")
 
 
 class Server(BaseApplication):  # type: ignore[misc]
     """The app is built before the workers fork, so they share its memory and start at once."""
 
     def __init__(
-        self, app: Flask, listener: socket.socket, workers: int, when_ready: Callable[[], None]
+        self,
+        app: Flask,
+        listener: socket.socket,
+        workers: int,
+        threads: int,
+        when_ready: Callable[[], None],
     ) -> None:
         self._app = app
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
-            "worker_class": f"{__name__}.Worker",
-            "threads": THREADS,
+            "worker_class": Worker if threads > 1 else SingleWorker,
+            "threads": threads,
             "keepalive": IDLE_SECONDS,
             "preload_app": True,
-            "loglevel": "warning",
+            "logger_class": _IntoOurLog,
+            # GRADER_TRUSTED_PROXIES decides this, and gunicorn would trust any local client.
+            "forwarded_allow_ips": "",
             "control_socket_disable": True,
             "when_ready": lambda _arbiter: when_ready(),
         }

@@ -3,22 +3,28 @@
 import importlib
 import os
 import shutil
+from types import ModuleType
+from typing import NoReturn
 
 import pytest
 
 
-def lacking(reason):
+def lacking(reason: str) -> NoReturn:
     if os.environ.get("CI") == "true":
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason, allow_module_level=True)
 
 
-def need_program(name):
-    return shutil.which(name) or lacking(f"{name} is not on PATH")
+def need_program(name: str) -> str:
+    return (
+        shutil.which(name)
+        or shutil.which(name, path="/usr/sbin")
+        or lacking(f"{name} is not on PATH")
+    )
 
 
-def need_module(name):
+def need_module(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:
-        return lacking(f"{name} is not installed; `make peers` installs it")
+        lacking(f"{name} is not installed; `make peers` installs it")

@@ -78,7 +78,8 @@ def try_out(site: Site, index: int, problem: ProblemDraft, voided: Sequence[str]
 
 def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
     try:
-        found = list(_sample(site, problem).problem.warnings())
+        sample = _sample(site, problem)
+        found = list(sample.plugin.time_limit.run(sample.problem.warnings))
     except (NotFound, AuthorError, InputError):
         found = [Message("The exercise is broken or missing, so attempts are kept unmarked.")]
     if problem.variant != PER_STUDENT and not problem.config:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, func, insert, select
 
 from grader.marking import MARKING_VERSION, mark, read_answers
+from grader.marking.answers import Answers as Readings
 from grader.services.exercises import Posed
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import attempts, marks
@@ -59,23 +60,27 @@ class Mark:
 
 
 def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
-    """Raises InputError for unreadable answers. If marking crashes, the mark has no score."""
+    """Unreadable answers raise InputError. If marking crashes or hangs, there is no score."""
     version = posed.plugin.version
     read = read_answers(posed.problem, answers)
     try:
-        result = mark(posed.problem, read)
+        shown, evidence = posed.plugin.time_limit.run(lambda: _judge(posed, read))
     except Exception as error:
         # Whether the fault is the plugin's or ours, the student's work is kept for a regrade.
         return unmarked(error, version, now)
-    shown = result.to_json()
     return Mark(
         score=shown["score"],
         first_error=shown["first_error"],
         steps=shown["steps"],
-        evidence=result.evidence(),
+        evidence=evidence,
         exercise_version=version,
         marked_at=now,
     )
+
+
+def _judge(posed: Posed, read: Readings) -> tuple[Mapping[str, Any], Steps]:
+    result = mark(posed.problem, read)
+    return result.to_json(), result.evidence()
 
 
 def unmarked(error: Exception, exercise_version: int, now: datetime) -> Mark:

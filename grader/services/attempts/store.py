@@ -11,6 +11,7 @@ from grader.errors import InputError, Message
 from grader.services.assignments.terms import extended, is_past
 from grader.services.attempts.marks import IS_CURRENT_MARK, Answers, Mark, insert_mark
 from grader.services.attempts.model import Attempt
+from grader.services.attempts.size import check_size
 from grader.services.checks import character_fault, data_fault, refuse
 from grader.services.rows import from_row
 from grader.storage.statements import Prebuilt
@@ -36,6 +37,7 @@ def check_answers(answers: Answers) -> None:
     """What must hold even for an attempt that is stored without having been read."""
     if not answers:
         raise InputError({"answers": Message("Answer at least one step.")})
+    check_size(answers)
     refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
 
 

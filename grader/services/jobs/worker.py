@@ -1,5 +1,6 @@
 """The background worker. To give it new work, add a line to KINDS, TASKS or SWEEPS."""
 
+import faulthandler
 import os
 import signal
 import time
@@ -8,6 +9,7 @@ from threading import Event, Thread
 
 from huey.consumer import Consumer, Scheduler
 
+from grader.plugins.time_limit import has_stuck_calls
 from grader.services.demo import filling
 from grader.services.jobs.leases import claim, unattended_jobs
 from grader.services.jobs.queue import enqueue, register
@@ -21,6 +23,7 @@ from grader.storage.queue import open_queue
 THREADS = 4
 SWEEP_SECONDS = 5
 STOP_SECONDS = 5
+FROZEN_SECONDS = 30
 _POLL_SECONDS = 0.5
 
 
@@ -69,13 +72,14 @@ def work(site: Site, parent: int | None = None) -> None:
     for sweep in SWEEPS:
         periodic = queue.periodic_task(lambda _: True, name=sweep.__name__, expires=SWEEP_SECONDS)
         periodic(lambda sweep=sweep: sweep(site))
-    if parent is not None:
-        Thread(target=_follow, args=[parent], daemon=True).start()
+    Thread(target=_watch, args=[parent], daemon=True).start()
     consumer.run()
 
 
-def _follow(parent: int) -> None:
-    """A process that is killed with -9 cannot stop its children."""
-    while os.getppid() == parent:
+def _watch(parent: int | None) -> None:
+    """A parent that is killed with -9 cannot stop its children. One that lives replaces them."""
+    while parent is None or (os.getppid() == parent and not has_stuck_calls()):
+        # This timer fires even while a plugin keeps every thread of Python from running.
+        faulthandler.dump_traceback_later(FROZEN_SECONDS, exit=True)
         time.sleep(_POLL_SECONDS)
     os.kill(os.getpid(), signal.SIGTERM)

@@ -9,6 +9,7 @@ from grader.errors import InputError, Message
 from grader.marking.cells import nest
 from grader.marking.problem import MOST_CELLS
 from grader.reading import Unreadable, read_numbers
+from grader.services.attempts.size import check_size
 from grader.web.pages import Visit, translate
 from grader.web.student.answer_view import written
 from grader.web.student.boxes import Shape, answer_of, as_text, fits_one_box
@@ -19,6 +20,7 @@ _SHAPE = re.compile(r"([1-9][0-9]{0,3}(,[1-9][0-9]{0,3})?)?")
 def read(visit: Visit) -> dict[str, object]:
     """`cells` comes with a first box that can only be a whole step, to be spread over the rest."""
     boxes = request.form.getlist("box")
+    check_size(boxes)
     shape = _shape(request.form.get("shape", ""), len(boxes))
     try:
         cells = read_numbers(answer_of(boxes, shape), shape)

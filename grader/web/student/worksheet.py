@@ -12,6 +12,7 @@ from grader.services.attempts.idempotency import owner_key
 from grader.services.attempts.log import view_attempt
 from grader.services.attempts.marks import Answers
 from grader.services.attempts.model import Attempt, Receipt
+from grader.services.attempts.size import check_size
 from grader.services.attempts.store import digest
 from grader.services.exercises import Posed
 from grader.services.refusals import Conflict, Forbidden, NotFound, TooOften
@@ -40,8 +41,9 @@ def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
     if request.method != "POST":
         return _page(visit, desk, _as_submitted(desk))
     typed = typed_in(request.form, desk.posed.problem)
-    answers = answers_of(typed, desk.posed.problem)
     try:
+        check_size(typed)
+        answers = answers_of(typed, desk.posed.problem)
         # With the answers in the key, a form that is changed and sent again is a new attempt.
         receipt = desk.submit(answers, digest([request.form.get("key"), desk.url(), answers]))
     except (InputError, Forbidden, Conflict, TooOften) as error:

@@ -1,0 +1,1 @@
+"""Faults brought on real servers under load. Each drill returns what it saw, or fails."""

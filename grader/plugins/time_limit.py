@@ -1,0 +1,96 @@
+"""Keeps a plugin that hangs from holding whoever called it."""
+
+import ctypes
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+from mmap import mmap
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from grader.errors import AuthorError
+from grader.plugins.blame import place_among
+
+T = TypeVar("T")
+
+# A plugin that overran this often lately is not called, or its students would hold every worker.
+MOST_OVERRUNS = 3
+LATELY_SECONDS = 60
+_MOST_CALLS = 64
+_DYING_SECONDS = 1
+_FIX = "Find what never ends there. If it is only slow, raise GRADER_PLUGIN_SECONDS."
+
+
+class TimeLimit:
+    """One plugin's. With 0 seconds there is none."""
+
+    def __init__(self, source: Path, seconds: float) -> None:
+        self._source = source
+        self._seconds = seconds
+        # The deadlines of calls that have not returned. Forked workers share this memory, so a
+        # call counts even if it took its process down.
+        self._deadlines = memoryview(mmap(-1, 8 * _MOST_CALLS)).cast("d")
+
+    def run(self, work: Callable[[], T]) -> T:
+        """Raises AuthorError if the work overruns, or if too much has lately."""
+        if not self._seconds or isinstance(threading.current_thread(), _Call):
+            return work()
+        slot = self._admit()
+        call = _Call(work)
+        call.start()
+        call.join(self._seconds)
+        if not call.outcome.done():
+            place = place_among(call.abandon(), self._source)
+            raise AuthorError(f"It was still running after {self._seconds:g} s.", _FIX, place)
+        self._deadlines[slot] = 0
+        return call.outcome.result()
+
+    def _admit(self) -> int:
+        now, deadlines = time.time(), list(self._deadlines)
+        if sum(now - LATELY_SECONDS < each < now for each in deadlines if each) >= MOST_OVERRUNS:
+            raise AuthorError(
+                "It keeps hanging, and is left alone for a minute.", _FIX, self._source
+            )
+        slot = deadlines.index(min(deadlines))
+        self._deadlines[slot] = now + self._seconds
+        return slot
+
+
+def has_stuck_calls() -> bool:
+    """Whether an abandoned call would not stop. Only the end of this process is rid of it."""
+    long_ago = time.monotonic() - _DYING_SECONDS
+    return any(isinstance(t, _Call) and t.abandoned_at < long_ago for t in threading.enumerate())
+
+
+class _Abandoned(BaseException):
+    """Not an Exception, which marking would take for a student's value breaking a replay."""
+
+
+class _Call(threading.Thread, Generic[T]):
+    def __init__(self, work: Callable[[], T]) -> None:
+        super().__init__(daemon=True)
+        self.outcome: Future[T] = Future()
+        self.abandoned_at = float("inf")
+        self._work = work
+        self._variables = copy_context()
+
+    def run(self) -> None:
+        try:
+            self.outcome.set_result(self._variables.run(self._work))
+        except BaseException as error:
+            self.outcome.set_exception(error)
+
+    def abandon(self) -> list[traceback.FrameSummary]:
+        """Returns where it was. It stops at its next line of Python, if it ever gets to one."""
+        self.abandoned_at = time.monotonic()
+        frame = sys._current_frames().get(self.ident or 0)
+        if frame is None:
+            return []
+        stack = traceback.extract_stack(frame)
+        thread = ctypes.c_ulong(self.ident or 0)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Abandoned))
+        return stack

@@ -1,0 +1,52 @@
+"""Gunicorn's two kinds of worker, each made safe from what could hold it."""
+
+import os
+import signal
+import time
+from functools import partial
+from selectors import EVENT_READ
+from threading import Thread
+
+from gunicorn.workers.base import Worker as BaseWorker
+from gunicorn.workers.gthread import TConn, ThreadWorker
+from gunicorn.workers.sync import SyncWorker
+
+from grader.plugins.time_limit import has_stuck_calls
+
+_PULSE_SECONDS = 1
+
+
+class _Pulsing(BaseWorker):  # type: ignore[misc]
+    """The master kills a worker only if no thread of it can run, and not for a long export."""
+
+    def run(self) -> None:
+        Thread(target=self._pulse, daemon=True).start()
+        super().run()
+
+    def _pulse(self) -> None:
+        while self.alive and not has_stuck_calls():
+            self.notify()
+            time.sleep(_PULSE_SECONDS)
+        if self.alive:
+            self.log.warning("A plugin will not stop, so this worker makes way for a new one.")
+            os.kill(os.getpid(), signal.SIGTERM)
+
+
+class SingleWorker(_Pulsing, SyncWorker):  # type: ignore[misc]
+    """One request at a time: faster, but only behind a proxy that waits for slow clients."""
+
+
+class Worker(_Pulsing, ThreadWorker):  # type: ignore[misc]
+    """Gives a connection a thread only once it has sent something.
+
+    Browsers open connections ahead of need, and gunicorn's own worker lets each of those hold a
+    thread for five seconds: one browser could stall a whole class.
+    """
+
+    def enqueue_req(self, conn: TConn) -> None:
+        if conn.initialized or conn.data_ready:
+            super().enqueue_req(conn)
+            return
+        conn.set_timeout()
+        self.pending_conns.append(conn)
+        self.poller.register(conn.sock, EVENT_READ, partial(self.on_pending_socket_readable, conn))
