@@ -1,4 +1,4 @@
-"""The least web application around grader.lti, for the platforms to talk to."""
+"""Hands a test the Launch or the refusal itself. tests/lms drives the real application."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -8,19 +8,6 @@ from flask import Flask, make_response, redirect, render_template_string, reques
 from grader import lti
 
 LOCAL = lti.OutboundPolicy(allow_private=True, allow_http=True)
-
-# Asks the platform's storage, then submits the form with the answer.
-_STORAGE_PAGE = """<!doctype html><form method="post" action="{{ action }}">
-{% for name, value in fields.items() %}<input type="hidden" name="{{ name }}" value="{{ value }}">
-{% endfor %}<input type="hidden" name="held"></form><script>
-addEventListener("message", ({data, origin}) => {
-  if (origin !== {{ storage.origin | tojson }}) return;
-  document.forms[0].held.value = data.value ?? "";
-  document.forms[0].submit();
-});
-parent.frames[{{ storage.target | tojson }}]
-  .postMessage({{ message | tojson }}, {{ storage.origin | tojson }});
-</script>"""
 
 
 class Clock:
@@ -49,7 +36,6 @@ class SmallTool:
     def __init__(self, clock):
         self.keys, self.platforms, self.logins = [tool_key(1)], [], {}
         self.client = lti.LtiClient(lambda: self.keys[-1], clock, LOCAL, loopback)
-        self.partitioned = True
         self.url = self.outcome = None
         self.app = Flask(__name__)
         self.app.add_url_rule("/lti/jwks", "jwks", lambda: lti.jwks(self.keys))
@@ -66,18 +52,13 @@ class SmallTool:
     def _login(self):
         login = lti.begin_login(request.values, self.platforms, lti.Tool(self.url))
         self.logins[login.state] = login
-        if login.storage:
-            return _ask_storage(login, login.redirect_url, {}, "lti.put_data", value=login.state)
         response = make_response(redirect(login.redirect_url))
-        flags = {"secure": True, "samesite": "None", "partitioned": self.partitioned}
-        response.set_cookie("state", login.state, **flags)
+        response.set_cookie("state", login.state)
         return response
 
     def _launch(self):
         posted = lti.read_posted_launch(request.form)
-        if posted.storage_target and "held" not in request.form:
-            return _ask_storage(self.logins[posted.state], "", request.form, "lti.get_data")
-        posted.check_browser(request.form.get("held") or request.cookies.get("state"))
+        posted.check_browser(request.cookies.get("state"))
         if not (login := self.logins.pop(posted.state, None)):
             raise lti.refusal("used_state")
         self.outcome = self.client.verify_launch(login.platform, posted.id_token, login.nonce)
@@ -86,9 +67,3 @@ class SmallTool:
     def _refuse(self, error):
         self.outcome = error
         return render_template_string("<h1>{{ cause }}</h1>", cause=error.cause), 400
-
-
-def _ask_storage(login, action, fields, subject, **values):
-    message = {"subject": subject, "message_id": "1", "key": "state", **values}
-    page = {"action": action, "fields": fields, "storage": login.storage, "message": message}
-    return render_template_string(_STORAGE_PAGE, **page)

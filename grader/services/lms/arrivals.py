@@ -37,9 +37,10 @@ def arrive(site: Site, platform_id: int, launch: Launch) -> Arrival | None:
     if launch.user.role not in members.ROLES:
         return None
     course_id, now = contexts.course_of(site, launch), site.clock()
-    placement = launch.link and links.placement_of(
-        platform_id, launch, launch.link, read_reference(site, launch)
-    )
+    placement = None
+    if launch.link:
+        reference = read_reference(site, launch)
+        placement = links.placement_of(platform_id, launch, launch.link, reference)
     with site.database.write() as connection:
         access = contexts.as_the_lms(connection, course_id)
         assignment_id = links.follow_link(connection, access, placement, now) if placement else None

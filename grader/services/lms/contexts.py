@@ -66,14 +66,10 @@ def _context_id(launch: Launch) -> str:
 
 
 def _make(connection: Connection, launch: Launch, key: dict[str, str], now: datetime) -> int:
-    context = launch.context
-    names = [
-        context and context.title,
-        context and context.label,
-        launch.link and launch.link.title,
-    ]
-    title = next(filter(None, names), launch.issuer)[:MAX_TEXT]
-    words = re.findall("[a-z0-9]+", ((context and context.label) or title).lower()[:40])
+    place = launch.context or launch.link
+    label = launch.context.label if launch.context else None
+    title = ((place.title if place else None) or label or launch.issuer)[:MAX_TEXT]
+    words = re.findall("[a-z0-9]+", (label or title).lower()[:40])
     slug = "-".join([*words, secrets.token_hex(4)])
     course = insert_course(connection, slug, title, "UTC", now)
     connection.execute(insert(lti_courses).values(course_id=course.id), key)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from grader.errors import Message
 from grader.services.callers import Caller
@@ -103,11 +103,8 @@ def resend(
     """Gives how many grades are owed again."""
     with site.database.write() as connection:
         course_id = authorize(connection, caller, course, Right.CHANGE_GRADES).course.id
-        # A column that we found or made may have been deleted since, so look for it again.
-        link = update(lti_links).filter_by(id=link_id, course_id=course_id)
-        if not connection.execute(link.values(column_url=None)).rowcount:
-            return 0
-        among = [lti_scores.c.link_id == link_id]
+        ours = select(lti_links.c.id).filter_by(id=link_id, course_id=course_id)
+        among: list[ColumnElement[bool]] = [lti_scores.c.link_id.in_(ours)]
         if only_failed:
             among.append(lti_scores.c.state == FAILED)
         if username:

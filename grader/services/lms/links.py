@@ -36,7 +36,9 @@ def placement_of(
 
 
 def grade_service(grades: dict[str, Any]) -> GradeService:
-    return GradeService(**grades | {"scopes": frozenset(grades["scopes"])})
+    return GradeService(
+        frozenset(grades["scopes"]), grades["line_items_url"], grades["line_item_url"]
+    )
 
 
 def follow_link(
@@ -60,7 +62,10 @@ def tie_link(
     """The caller holds the course's lock. A column that is new to us is owed every grade."""
     link = _stored(connection, access, placement)
     values = asdict(placement) | {"assignment_id": assignment_id}
-    if _would_count_twice(connection, placement, assignment_id):
+    if link and placement.grades is None:
+        # One launch that leaves the service out must not stop the whole class's grades.
+        values["grades"] = link.grades
+    elif _would_count_twice(connection, placement, assignment_id):
         values["grades"] = None
     changed = {name for name in values if link is None or getattr(link, name) != values[name]}
     if not changed:

@@ -58,10 +58,13 @@ def enrol(
 
 def _change(member: Member | None, person: lti.Person) -> Change:
     details = (person.name, person.email, person.student_number)
+    name, email, number = (detail and detail[:MAX_TEXT] for detail in details)
     said = Person(
         member.username if member else _new_username(person),
         ROLES[person.role],
-        *(detail and detail[:MAX_TEXT] for detail in details),
+        name,
+        email,
+        number,
         # A roster does not always repeat what a launch said of a test student.
         is_test=person.is_test_user or None,
     )

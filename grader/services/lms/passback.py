@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from threading import Event
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Update, select, update
+from sqlalchemy import ColumnElement, Connection, Update, and_, select, update
 
 from grader import lti
 from grader.errors import Message
+from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import load_assignment
 from grader.services.grades.records import load_record
 from grader.services.grades.rule import derive_grade
@@ -86,7 +87,7 @@ def _pay_next(site: Site, lease: Lease) -> bool:
 
 def _send(site: Site, lease: Lease, debt: Any) -> float | None:
     """The grade is read after the debt, so it is never older than the version that it settles."""
-    link, client = lease.link, client_of(site)
+    link = lease.link
     with site.database.read() as connection:
         platform = find_registration(connection, link.platform_id).platform
         assignment = load_assignment(connection, link.assignment_id)
@@ -95,13 +96,29 @@ def _send(site: Site, lease: Lease, debt: Any) -> float | None:
         raise lti.Refused("not_from_lms", Message("This student was not enrolled by the LMS."))
     if not grade.out_of:
         raise lti.Refused("no_points", Message("An LMS takes no grade out of 0 points."))
-    if (url := debt.column_url) is None:
-        service, wanted = grade_service(link.grades), column_for(assignment)
-        url = client.ensure_line_item(platform, service, wanted, link.resource_link_id)
-        with site.database.write() as connection:
-            lease.write(connection, column_url=url)
-    client.send_score(platform, url, lti.Score(debt.subject, grade.points, grade.out_of))
+    score = lti.Score(debt.subject, grade.points, grade.out_of)
+    url = debt.column_url or _find_column(site, lease, platform, assignment, None)
+    try:
+        client_of(site).send_score(platform, url, score)
+    except lti.Refused as error:
+        if error.cause == "not_found":
+            _find_column(site, lease, platform, assignment, url)
+        raise
     return grade.points
+
+
+def _find_column(
+    site: Site, lease: Lease, platform: lti.Platform, assignment: Assignment, lost: str | None
+) -> str:
+    """One that takes the place of a `lost` one is owed every grade again."""
+    link = lease.link
+    url = client_of(site).ensure_line_item(
+        platform, grade_service(link.grades), column_for(assignment), link.resource_link_id
+    )
+    with site.database.write() as connection:
+        if lease.write(connection, column_url=url) and lost not in (None, url):
+            owe_again(connection, site.clock(), lti_scores.c.link_id == link.id)
+    return url
 
 
 def _record_delivery(
@@ -140,7 +157,9 @@ def _back_off(error: lti.TryLater, tries: int, longest: int) -> timedelta:
 
 
 def _same(debt: Any) -> ColumnElement[bool]:
-    return (lti_scores.c.link_id == debt.link_id) & (lti_scores.c.enrolment_id == debt.enrolment_id)
+    return and_(
+        lti_scores.c.link_id == debt.link_id, lti_scores.c.enrolment_id == debt.enrolment_id
+    )
 
 
 def _unless_changed(debt: Any) -> Update:

@@ -43,9 +43,12 @@ def resolve(
     connection: Connection, access: Access, reference: Reference, now: datetime
 ) -> int | None:
     """An assignment of this course. One from another course is copied, once."""
-    course_id, ids = access.course.id, select(assignments.c.id)
+    course_id = access.course.id
     if reference.source_id is None:
-        return connection.scalar(ids.filter_by(course_id=course_id, slug=reference.slug))
+        named: int | None = connection.scalar(
+            select(assignments.c.id).filter_by(course_id=course_id, slug=reference.slug)
+        )
+        return named
     home = connection.scalar(select(assignments.c.course_id).filter_by(id=reference.source_id))
     if home is None:
         return None

@@ -30,13 +30,16 @@ class Tickets:
 
     def peek(self, site: Site, secret: str) -> Content | None:
         with site.database.read() as connection:
-            return connection.scalar(select(lti_tickets.c.content).where(self._is(site, secret)))
+            query = select(lti_tickets.c.content).where(self._is(site, secret))
+            content: Content | None = connection.scalar(query)
+        return content
 
     def take(self, site: Site, secret: str) -> Content | None:
         """Of all who ask, however close together, one gets it."""
         taken = delete(lti_tickets).where(self._is(site, secret))
         with site.database.write() as connection:
-            return connection.scalar(taken.returning(lti_tickets.c.content))
+            content: Content | None = connection.scalar(taken.returning(lti_tickets.c.content))
+        return content
 
     def _is(self, site: Site, secret: str) -> ColumnElement[bool]:
         return (

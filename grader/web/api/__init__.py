@@ -1,8 +1,9 @@
 """The REST API, and the OpenAPI document that is made from its schemas."""
 
+from copy import deepcopy
 from importlib.metadata import version
 
-from flask import Flask
+from flask import Flask, Response
 from flask_smorest import Api
 
 from grader.web.api import (
@@ -19,6 +20,8 @@ from grader.web.api import (
     sign_in_links,
     tokens,
 )
+from grader.web.api.examples import add_examples
+from grader.web.api.json_io import json_reply
 from grader.web.api.routes import PREFIX
 
 MODULES = (
@@ -47,6 +50,11 @@ class _Api(Api):  # type: ignore[misc]
 
     def _register_error_handlers(self) -> None:
         """The application has one handler for all errors."""
+
+    def _openapi_json(self) -> Response:
+        document = deepcopy(self.spec.to_dict())
+        add_examples(document)
+        return json_reply(document)
 
 
 def register_api(app: Flask) -> None:

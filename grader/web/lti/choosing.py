@@ -51,6 +51,6 @@ def _finish(visit: Visit, choice: Choice, slug: str | None) -> ResponseReturnVal
         policy = content_policy(framing_origins(visit.site), targets)
         return render_template("lti/reply.html", reply=reply), {"Content-Security-Policy": policy}
     if slug is None:
-        return redirect(url_for("student.course", course=course), 303)
+        return redirect(url_for("teach.home", course=course), 303)
     flash(Message("The link in the LMS now opens this assignment."))
-    return redirect(url_for("student.assignment", course=course, assignment=slug), 303)
+    return redirect(url_for("teach.insight", course=course, assignment=slug), 303)

@@ -91,7 +91,8 @@ def _land(arrival: Arrival) -> Response:
             "student.problem", course=course, assignment=assignment, problem=arrival.problem
         )
     elif assignment:
-        url = url_for("student.assignment", course=course, assignment=assignment)
+        endpoint = "student.assignment" if arrival.role == "student" else "teach.insight"
+        url = url_for(endpoint, course=course, assignment=assignment)
     else:
         flash(Message("An instructor has yet to choose an assignment for this link."), "info")
         url = url_for("student.course", course=course)

@@ -1,0 +1,67 @@
+"""Completes the OpenAPI document: an example of every body, built from those of its fields."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Node = Mapping[str, Any]
+
+_IN_PATH = {
+    "course": ("The course's slug.", "nn-101"),
+    "assignment": ("The assignment's slug.", "week-1"),
+    "problem": ("The problem's slug.", "forward"),
+    "exercise": ("An id from /exercises.", "mlp-forward"),
+    "step": ("A step's name.", "h"),
+    "username": ("As the roster gives it.", "ada"),
+    "attempt_id": ("An attempt's `id`.", 7),
+    "job_id": ("A job's `id`.", 3),
+    "token_id": ("A token's `id`.", 2),
+}
+_BY_NAME = {name: example for name, (_, example) in _IN_PATH.items()} | {
+    "slug": "week-1",
+    "title": "The forward pass",
+    "actor": "prof",
+}
+_BY_TYPE = {"string": "text", "integer": 1, "number": 1.0, "boolean": False}
+_MOMENT = "2030-01-31T15:59:00+00:00"
+
+
+def add_examples(document: Node) -> None:
+    schemas = document["components"]["schemas"]
+    for path in document["paths"].values():
+        for parameter in path.get("parameters", ()):
+            parameter["description"], parameter["example"] = _IN_PATH[parameter["name"]]
+        for content in _json_bodies(path):
+            content["example"] = _example(content["schema"], schemas)
+
+
+def _json_bodies(path: Node) -> Iterator[dict[str, Any]]:
+    for operation in (path[method] for method in path if method != "parameters"):
+        for body in (operation.get("requestBody", {}), *operation["responses"].values()):
+            contents = body.get("content", {})
+            yield from (contents[kind] for kind in contents if kind.endswith("json"))
+
+
+def _example(schema: Node, schemas: Node, name: str = "") -> object:
+    if given := schema.get("examples") or schema.get("enum"):
+        return given[0]
+    if inner := schema.get("anyOf") or schema.get("allOf"):
+        return _example(inner[0], schemas, name)
+    if "$ref" in schema:
+        return _example(schemas[schema["$ref"].rpartition("/")[2]], schemas)
+    kinds = schema.get("type", "null")
+    if "null" in kinds:
+        return None
+    if kinds == "array":
+        return [_example(schema["items"], schemas)]
+    if kinds == "object":
+        fields = schema.get("properties", {}).items()
+        shown = (
+            (key, field)
+            for key, field in fields
+            if key in schema.get("required", ()) or "examples" in field
+        )
+        return {key: _example(field, schemas, key) for key, field in shown}
+    if schema.get("format") == "date-time":
+        return _MOMENT
+    named = _BY_NAME.get(name)
+    return named if type(named) is type(_BY_TYPE[kinds]) else _BY_TYPE[kinds]
