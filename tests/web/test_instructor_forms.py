@@ -132,6 +132,29 @@ def test_every_exercise_can_be_assigned_as_the_form_offers_it(prof, classroom, c
     assert [p["ask"] for p in classroom.prof.get(ASSIGNMENT)["problems"]] == [None] * len(keys)
 
 
+def test_every_exercise_opens_beside_its_key(prof, classroom, catalogue):
+    problems = [TEXTBOOK | {"slug": each.id, "exercise": each.id} for each in catalogue]
+    classroom.assign(problems=problems)
+    for plugin in catalogue:
+        problem = plugin.pose(plugin.configure())
+        last = problem.asked[-1].name
+        sent = classroom.ada.submit(
+            {last: problem.solution()[last]}, to=f"{ASSIGNMENT}/problems/{plugin.id}"
+        )
+        page = prof.get(f"/teach/nn/attempts/{sent['id']}").text
+        assert page.count('"verdict-sign ') == sum(step.key.size for step in problem.asked)
+    assert prof.get(f"{HW}?problem={plugin.id}").status_code == 200
+
+
+def test_flags_are_worded_as_evidence(prof, classroom):
+    classroom.assign()
+    for student in (classroom.ada, classroom.bob, classroom.member("cy")):
+        student.submit(RIGHT | {"y": 100})
+    page = prof.get(HW).text
+    assert "3 students gave y = [100]." in page
+    assert "No known mistake explains it." in page
+
+
 def test_a_fault_stands_beside_its_field_and_nothing_typed_is_lost(prof):
     page = send(prof, NEW, prof.get(NEW), {"exercise": "mlp-forward"})
     for name, text in [

@@ -1,5 +1,6 @@
 """Every staff page, with every role."""
 
+import io
 import re
 
 import pytest
@@ -117,6 +118,13 @@ def test_an_assistant_is_offered_only_what_they_may_do(app, site, classroom, req
         fields = {"decision": decision, "points": "12", "override_reason": "Kindness"}
         assert ta.post(ada, fields).status_code == 403
     assert classroom.grade() == 10
+
+
+def test_a_large_upload_from_a_student_is_refused_unread(app, site, classroom):
+    ada, body = Visitor(app).sign_in_as(site, "ada"), io.BytesIO(b"previewed=" + b"A" * 2**21)
+    kind = "application/x-www-form-urlencoded"
+    reply = ada.client.post("/teach/nn/roster/upload", input_stream=body, content_type=kind)
+    assert (reply.status_code, body.tell()) == (403, 0)
 
 
 def test_an_attempt_does_not_open_under_another_course(app, site, requests):

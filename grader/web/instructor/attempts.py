@@ -1,7 +1,5 @@
 """The attempt log, and one attempt beside its key."""
 
-import json
-
 from flask import request
 from flask.typing import ResponseReturnValue
 
@@ -62,7 +60,7 @@ def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
         sheet=sheet,
         steps=attempt_steps(attempt, sheet.wording if sheet else None, mark.evidence),
         cells=list(cell_evidence(mark)),
-        stored=[json.dumps(each, ensure_ascii=False) for each in (attempt.answers, detail.config)],
+        config=detail.config,
     )
 
 

@@ -51,13 +51,14 @@ def _tripped(insight: ProblemInsight) -> int:
 
 
 def _flow(insight: ProblemInsight, sample: Sample) -> Markup:
-    badges = {step.name: _badge(step.first_errors, _tripped(insight)) for step in insight.steps}
+    most = _tripped(insight)
+    badges = {s.name: _badge(s.first_errors, most) for s in insight.steps if s.first_errors}
     return draw_flow(sample.problem, sample.wording.label, badges)
 
 
 def _badge(count: int, most: int) -> Badge:
     """Only the worst steps are red, so that the eye goes there."""
-    tone = "correct" if count == 0 else "wrong" if count == most else "missing"
+    tone = "wrong" if count == most else "missing"
     text = str(count) if count <= _LARGEST_BADGE else f"{count // 1000}k"
     spoken = translate(Message("First errors: {count}", count=count))
     return Badge(text, tone, spoken)

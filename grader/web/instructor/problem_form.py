@@ -1,6 +1,5 @@
 """One problem in the assignment form. Its fields are named `KEY.setting`."""
 
-import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from grader.plugins import Plugin
 from grader.services.assignments.model import PER_STUDENT, ProblemDraft
 from grader.services.exercises import DEFAULT_VARIANT, Posed, pose
 from grader.services.site import Site
-from grader.web.instructor.fields import Fields, number_text
+from grader.web.instructor.fields import Fields, json_text, number_text
 from grader.web.pages import current_language
 
 Values = MultiDict[str, str]
@@ -110,7 +109,7 @@ def problem_values(key: str, problem: ProblemDraft) -> Sequence[tuple[str, str]]
         "slug": problem.slug,
         "exercise": problem.exercise,
         "seed" if variant.isdecimal() else "variant": variant,
-        "config": json.dumps(problem.config, ensure_ascii=False) if problem.config else "",
+        "config": json_text(problem.config) if problem.config else "",
         "follow_through": number_text(problem.follow_through * 100),
         **{n: number_text(getattr(problem, n)) for n in ("points", "decimals", "atol", "rtol")},
         **{f"weight.{step}": number_text(weight) for step, weight in problem.weights.items()},

@@ -21,8 +21,11 @@ LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
 
 
 def refuse_before_reading() -> None:
-    """Only someone who may import gets to send so large a form."""
-    if request.endpoint == "teach.upload" and request.view_args and (caller := current_caller()):
+    """Only someone who may import gets to send more than any form may hold."""
+    size, usual = request.content_length, request.max_content_length or 0
+    if request.endpoint != "teach.upload" or (size is not None and size <= usual):
+        return
+    if request.view_args and (caller := current_caller()):
         open_course(current_site(), caller, request.view_args["course"], Right.EDIT_ROSTER)
 
 

@@ -1,6 +1,5 @@
 """A course's own settings, its integration tokens and its audit log."""
 
-import json
 from datetime import datetime
 from functools import partial
 
@@ -12,7 +11,7 @@ from grader.services import audit
 from grader.services import tokens as integrations
 from grader.services.courses import change_course
 from grader.web.instructor.assignment_form import TIMES
-from grader.web.instructor.fields import local_text, zone_choices
+from grader.web.instructor.fields import json_text, local_text, zone_choices
 from grader.web.instructor.staff import Staff, done
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.formats import NOTHING
@@ -58,4 +57,4 @@ def _detail_text(zone: str, name: str, value: object) -> str:
             return local_text(datetime.fromisoformat(value), zone).replace("T", " ")
         case str():
             return value
-    return json.dumps(value, ensure_ascii=False)
+    return json_text(value)

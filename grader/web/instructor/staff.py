@@ -15,7 +15,7 @@ from grader.services.paging import every_item
 from grader.services.rights import Access, Right
 from grader.services.roster.members import list_members
 from grader.services.roster.model import Member
-from grader.web.instructor.fields import local_text, number_text
+from grader.web.instructor.fields import json_text, local_text, number_text
 from grader.web.pages import Pages, Visit, flash
 from grader.web.pages.forms import FormErrors
 from grader.web.pages.routes import View
@@ -59,8 +59,8 @@ class StaffPages(Pages):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.blueprint.url_defaults(_stay_in_place)
-        self.blueprint.add_app_template_filter(local_text)
-        self.blueprint.add_app_template_filter(number_text)
+        for write in (json_text, local_text, number_text):
+            self.blueprint.add_app_template_filter(write)
         self.blueprint.add_app_template_global(Right)
 
     def add_to_course(
