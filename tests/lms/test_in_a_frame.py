@@ -9,6 +9,7 @@ from grader.services.callers import OPERATOR
 from grader.services.lms.invitations import invite_platform
 from tests.support.browser import assert_accessible, assert_fits_phone, chromium, log_in
 from tests.support.databases import on_sqlite
+from tests.support.lms.loopback import serve
 from tests.support.lms.strict import StrictLms
 from tests.support.lms.tool import RIGHT_BOXES, Tab
 from tests.support.visitor import account_with_password
@@ -21,7 +22,7 @@ both = pytest.mark.parametrize("lms", ["moodle", "canvas"], indirect=True)
 
 @pytest.fixture
 def page(chromium):
-    with chromium.new_context(locale="en-GB") as context:
+    with chromium.new_context(locale="en-GB", ignore_https_errors=True) as context:
         context.set_default_timeout(15_000)
         yield context.new_page()
 
@@ -29,12 +30,12 @@ def page(chromium):
 @pytest.fixture
 def no_cookies_in_frames(app):
     """As in a browser that keeps not even a Partitioned cookie there."""
-    serve = app.wsgi_app
+    respond = app.wsgi_app
 
     def forget(environment, start_response):
         if environment.get("HTTP_SEC_FETCH_DEST") == "iframe":
             environment.pop("HTTP_COOKIE", None)
-        return serve(environment, start_response)
+        return respond(environment, start_response)
 
     app.wsgi_app = forget
 
@@ -56,6 +57,15 @@ def test_the_framed_worksheet_submits(page, lms, grader, link):
     assert frame.locator("body").evaluate("document.cookie") == ""
     grader.work()
     assert link.column.points == {"ada": 12}
+
+
+def test_it_also_submits_over_https_where_the_cookies_are_stricter(page, app, lms, course, link):
+    with serve(app, tls="adhoc") as port:
+        course.client.login_url = f"https://127.0.0.1:{port}/lti/login"
+        course.client.redirect_uris = [f"https://127.0.0.1:{port}/lti/launch"]
+        page.goto(lms.course_page(link, "ada"))
+        work_and_submit(page.frame_locator("#tool"))
+    assert {cookie["name"][:7] for cookie in page.context.cookies()} == {"__Host-"}
 
 
 @both
