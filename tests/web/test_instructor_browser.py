@@ -121,7 +121,10 @@ def test_a_new_administrator_loads_the_demo_with_one_click(open_page, live):
     page = open_page(locale="zh-TW", color_scheme="dark")
     sign_in(page, live.site, "root", "admin")
     press(page, "載入示範課程")
+    # Polling is cut off meanwhile, so that the page does not reload under axe. It must recover.
+    page.route("**/teach/demo", lambda route: route.abort())
     check(page, "模擬學生正在作答")
+    page.unroute("**/teach/demo")
     page.locator("[data-progress]").wait_for(state="detached", timeout=120_000)
     with page.expect_navigation():
         page.click("a.summary-card")

@@ -22,8 +22,7 @@ LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
 
 def refuse_before_reading() -> None:
     """Only someone who may import gets to send more than any form may hold."""
-    size, usual = request.content_length, request.max_content_length or 0
-    if request.endpoint != "teach.upload" or (size is not None and size <= usual):
+    if request.endpoint != "teach.upload" or not _may_be_large():
         return
     if request.view_args and (caller := current_caller()):
         open_course(current_site(), caller, request.view_args["course"], Right.EDIT_ROSTER)
@@ -34,6 +33,11 @@ def upload(staff: Staff) -> ResponseReturnValue:
         if request.method == "POST":
             return _import(staff)
     return staff.page("upload.html", errors)
+
+
+def _may_be_large() -> bool:
+    is_chunked = "Transfer-Encoding" in request.headers
+    return is_chunked or (request.content_length or 0) > (request.max_content_length or 0)
 
 
 def _import(staff: Staff) -> ResponseReturnValue:
