@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.drills import hanging, outages, stopping
+from benchmarks.drills import hanging, limits, outages, stopping
 from grader.settings import Settings
 from tests.support.postgresql import Cluster
 
@@ -30,7 +30,7 @@ def main(words: list[str]) -> int:
                 url = cluster.create(f"drill_{uuid.uuid4().hex}") if "postgresql" in name else None
                 try:
                     print(f"{name}: {drill(Settings(Path(folder, 'data'), url))}", flush=True)
-                except AssertionError:
+                except Exception:
                     failures += 1
                     print(f"{name}: FAILED\n{traceback.format_exc()}", flush=True)
     return 1 if failures else 0
@@ -48,12 +48,13 @@ def _drills(cluster: Cluster) -> Iterator[tuple[str, Drill]]:
             yield f"sigterm {database} {kind}", partial(stopping.terminate, options=options)
         outage = partial(outages.outage, seconds=OUTAGE_SECONDS, options=options)
         for name, fault in faults.items():
-            yield f"{name} postgresql {kind}", partial(outage, fault=fault)
+            yield f"{name} postgresql {kind}", partial(outage, faults=[fault])
         yield f"lock sqlite {kind}", partial(_locked, outage)
         yield f"disk sqlite {kind}", partial(_full_disk, outage)
         for way in hanging.WAYS:
             yield f"hang web {way} {kind}", partial(hanging.in_web_worker, way=way, options=options)
     yield "disk postgresql", _full_postgresql_disk
+    yield "limits", partial(limits.edges, limits=limits.ALL, growth=True)
     for way in hanging.WAYS:
         yield f"hang job {way}", partial(hanging.in_job_worker, way=way)
     for way in ("loop", "sleep"):
@@ -61,12 +62,12 @@ def _drills(cluster: Cluster) -> Iterator[tuple[str, Drill]]:
 
 
 def _locked(outage: Callable[..., str], settings: Settings) -> str:
-    return outage(settings, fault=lambda _: outages.locked(settings))
+    return outage(settings, faults=[lambda _: outages.locked(settings)])
 
 
 def _full_disk(outage: Callable[..., str], settings: Settings) -> str:
     with outages.small_disk(settings.data_dir) as fill:
-        return outage(settings, fault=fill)
+        return outage(settings, faults=[fill])
 
 
 def _full_postgresql_disk(settings: Settings) -> str:
@@ -75,7 +76,7 @@ def _full_postgresql_disk(settings: Settings) -> str:
         if fill is outages.size_limited:
             return "left out, as this account may not mount a disk"
         url = cluster.create_in(cluster.folder / "small" / "tables", "drill")
-        return outages.outage(replace(settings, database_url=url), fill, OUTAGE_SECONDS)
+        return outages.outage(replace(settings, database_url=url), [fill], OUTAGE_SECONDS)
 
 
 if __name__ == "__main__":

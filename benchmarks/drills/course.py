@@ -60,7 +60,9 @@ def open_course(settings: Settings, *more_problems: Mapping[str, Any]) -> Course
     roles = {"prof": SiteRole.INSTRUCTOR} | {f"s{n}": SiteRole.STUDENT for n in range(STUDENTS)}
     with opened(settings) as site:
         accounts = {name: ensure_account(site, name, role) for name, role in roles.items()}
-        tokens = {name: issue_token(site, account).secret for name, account in accounts.items()}
+        tokens = {
+            name: issue_token(site, account).secret or "" for name, account in accounts.items()
+        }
         course, app = Course(replace(settings, rate_limit=0), tokens), create_app(site)
         new = {"slug": "nn", "title": "Networks", "timezone": "UTC"}
         course.ask(app, "prof", "POST", "/api/v1/courses", new)
@@ -71,7 +73,7 @@ def open_course(settings: Settings, *more_problems: Mapping[str, Any]) -> Course
     return course
 
 
-def eventually(look: Callable[[], T], seconds: float = 60) -> T:
+def eventually(look: Callable[[], T | None], seconds: float = 60) -> T:
     deadline = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < deadline, f"It had not happened after {seconds} s."

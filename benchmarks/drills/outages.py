@@ -29,23 +29,30 @@ QUICK_SECONDS = 8
 _TMPFS_BYTES = 32 * 2**20
 
 
-def outage(settings: Settings, fault: Fault, seconds: float, options: Sequence[str] = ()) -> str:
+def outage(
+    settings: Settings, faults: Sequence[Fault], seconds: float, options: Sequence[str] = ()
+) -> str:
     course = open_course(settings)
     with serving(course.settings, *options) as server:
         with Crowd(course, server.url) as crowd:
             crowd.wait_for_attempts()
-            with fault(server):
-                crowd.wait_for_refusals()
-                time.sleep(seconds)
-                assert requests.get(f"{server.url}/healthz", timeout=QUICK_SECONDS).ok
-            mended = time.monotonic()
-            crowd.wait_for_attempts()
-            recovery = time.monotonic() - mended
+            recovery = max(_endure(server, crowd, fault, seconds) for fault in faults)
         _check_that_jobs_run(course)
         assert course.send("prof", f"{server.url}{COURSE}/gradebook").ok
     slowest = crowd.slowest_refusal()
     assert slowest < QUICK_SECONDS, f"A 503 took {slowest:.1f} s."
     return f"slowest 503 {slowest:.1f} s, back in {recovery:.1f} s; {crowd.audit(503)}"
+
+
+def _endure(server: Server, crowd: Crowd, fault: Fault, seconds: float) -> float:
+    """Returns how long it took, after the fault, until attempts were stored again."""
+    with fault(server):
+        crowd.wait_for_refusals()
+        time.sleep(seconds)
+        assert requests.get(f"{server.url}/healthz", timeout=QUICK_SECONDS).ok
+    mended = time.monotonic()
+    crowd.wait_for_attempts()
+    return time.monotonic() - mended
 
 
 @contextmanager

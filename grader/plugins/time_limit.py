@@ -17,9 +17,10 @@ from grader.plugins.blame import place_among
 
 T = TypeVar("T")
 
-# A plugin that overran this often lately is not called, or its students would hold every worker.
-MOST_OVERRUNS = 3
-LATELY_SECONDS = 60
+# A plugin that keeps overrunning is rested, or its students would hold every worker.
+_MOST_OVERRUNS = 3
+_REMEMBERED_SECONDS = 300
+_REST_SECONDS = 60
 _MOST_CALLS = 64
 _DYING_SECONDS = 1
 _FIX = "Find what never ends there. If it is only slow, raise GRADER_PLUGIN_SECONDS."
@@ -51,7 +52,8 @@ class TimeLimit:
 
     def _admit(self) -> int:
         now, deadlines = time.time(), list(self._deadlines)
-        if sum(now - LATELY_SECONDS < each < now for each in deadlines if each) >= MOST_OVERRUNS:
+        overruns = [each for each in deadlines if now - _REMEMBERED_SECONDS < each < now]
+        if len(overruns) >= _MOST_OVERRUNS and now < max(overruns) + _REST_SECONDS:
             raise AuthorError(
                 "It keeps hanging, and is left alone for a minute.", _FIX, self._source
             )

@@ -50,7 +50,10 @@ class Database:
     def transaction(self, connection: Connection) -> Iterator[None]:
         """As `write`, on a connection that has only been read from so far."""
         driver = connection.connection
+        is_trial = self._locked_out.check()
         with self._turn():
+            if not is_trial:
+                self._locked_out.check()
             self._begin(connection)
             try:
                 yield
@@ -70,7 +73,6 @@ class Database:
         self.engine.dispose()
 
     def _begin(self, connection: Connection) -> None:
-        self._locked_out.check()
         try:
             # A deferred SQLite transaction fails, not waits, if another writes first.
             connection.connection.cursor().execute("BEGIN IMMEDIATE" if self.file else "BEGIN")

@@ -1,6 +1,7 @@
 """What happens while the database is away."""
 
 import time
+from mmap import mmap
 
 from grader.errors import OperatorError
 
@@ -24,18 +25,20 @@ class Silence:
     """Remembers that the database kept someone waiting, so that the queue behind does not wait."""
 
     def __init__(self) -> None:
-        self._next_try: float | None = None
+        # When to try again, or 0. Forked workers share it, as they share SQLite's queue.
+        self._next_try = memoryview(mmap(-1, 8)).cast("d")
 
     def begin(self) -> None:
-        self._next_try = time.monotonic() + _PAUSE_SECONDS
+        self._next_try[0] = time.monotonic() + _PAUSE_SECONDS
 
     def end(self) -> None:
-        self._next_try = None
+        self._next_try[0] = 0
 
-    def check(self) -> None:
-        """Lets one caller through now and then, to find out whether it is over."""
-        if (next_try := self._next_try) is None:
-            return
+    def check(self) -> bool:
+        """Now and then it lets one caller through to see whether it is over, and returns True."""
+        if not (next_try := self._next_try[0]):
+            return False
         if time.monotonic() < next_try:
             raise DatabaseUnavailable("it did not answer a moment ago")
-        self._next_try = time.monotonic() + PATIENCE_SECONDS
+        self._next_try[0] = time.monotonic() + PATIENCE_SECONDS
+        return True

@@ -23,6 +23,10 @@ def connect(silence: Silence, *arguments: Any, **named: Any) -> psycopg.Connecti
     except ConnectionTimeout:
         silence.begin()
         raise
+    except psycopg.OperationalError:
+        # A refusal is quick, so nobody needs to be spared it.
+        silence.end()
+        raise
     silence.end()
     connection.is_frozen = partial(_is_frozen, silence, *arguments, **named)
     return connection

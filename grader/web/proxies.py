@@ -1,6 +1,6 @@
 """Finds a request's own address and scheme, behind the proxies that the operator trusts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -11,9 +11,10 @@ from grader.settings import Network
 class BehindProxies:
     """Werkzeug's ProxyFix counts hops, so it also believes whoever gets past the proxy."""
 
-    def __init__(self, inner: WSGIApplication, trusted: Sequence[Network]) -> None:
+    def __init__(self, inner: WSGIApplication, trusted: tuple[Network, ...]) -> None:
         self._inner = inner
         self._trusted = trusted
+        self._is_proxy = lru_cache(maxsize=1024)(self._is_trusted)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if self._trusted and self._is_proxy(environ.get("REMOTE_ADDR", "")):
@@ -34,7 +35,7 @@ class BehindProxies:
         if scheme in ("http", "https"):
             environ["wsgi.url_scheme"] = scheme
 
-    def _is_proxy(self, text: str) -> bool:
+    def _is_trusted(self, text: str) -> bool:
         address = _parsed(text)
         return address is not None and any(address in network for network in self._trusted)
 

@@ -10,7 +10,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from grader.errors import OperatorError
-from grader.services.jobs.worker import work
+from grader.services.jobs.worker import FROZEN_SECONDS, work
 from grader.web.arbiter import KeepingArbiter
 from grader.web.context import SITE
 from grader.web.workers import SingleWorker, Worker
@@ -57,6 +57,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "workers": workers,
             "worker_class": Worker if threads > 1 else SingleWorker,
             "threads": threads,
+            "timeout": FROZEN_SECONDS,
             "keepalive": IDLE_SECONDS,
             "preload_app": True,
             "logger_class": _IntoOurLog,

@@ -2,10 +2,9 @@
 
 import os
 import signal
-import time
 from functools import partial
 from selectors import EVENT_READ
-from threading import Thread
+from threading import Event, Thread
 
 from gunicorn.workers.base import Worker as BaseWorker
 from gunicorn.workers.gthread import TConn, ThreadWorker
@@ -20,16 +19,19 @@ class _Pulsing(BaseWorker):  # type: ignore[misc]
     """The master kills a worker only if no thread of it can run, and not for a long export."""
 
     def run(self) -> None:
-        Thread(target=self._pulse, daemon=True).start()
-        super().run()
+        ended = Event()
+        Thread(target=self._pulse, args=[ended], daemon=True).start()
+        try:
+            super().run()
+        finally:
+            ended.set()
 
-    def _pulse(self) -> None:
-        while self.alive and not has_stuck_calls():
+    def _pulse(self, ended: Event) -> None:
+        while not ended.wait(_PULSE_SECONDS):
             self.notify()
-            time.sleep(_PULSE_SECONDS)
-        if self.alive:
-            self.log.warning("A plugin will not stop, so this worker makes way for a new one.")
-            os.kill(os.getpid(), signal.SIGTERM)
+            if self.alive and has_stuck_calls():
+                self.log.warning("A plugin will not stop, so this worker makes way for a new one.")
+                os.kill(os.getpid(), signal.SIGTERM)
 
 
 class SingleWorker(_Pulsing, SyncWorker):  # type: ignore[misc]

@@ -23,7 +23,7 @@ from grader.storage.queue import open_queue
 THREADS = 4
 SWEEP_SECONDS = 5
 STOP_SECONDS = 5
-FROZEN_SECONDS = 30
+FROZEN_SECONDS = 15
 _POLL_SECONDS = 0.5
 
 

@@ -22,6 +22,11 @@ class Outlet(logging.Handler):
         self._start_afresh()
         os.register_at_fork(after_in_child=self._start_afresh)
 
+    def _start_afresh(self) -> None:
+        self._waiting: deque[bytes] = deque()
+        self._dropped = 0
+        self._writer: Thread | None = None
+
     def emit(self, record: logging.LogRecord) -> None:
         if len(self._waiting) >= MOST_WAITING:
             self._dropped += 1
@@ -39,11 +44,6 @@ class Outlet(logging.Handler):
         deadline = time.monotonic() + _FLUSH_SECONDS
         while self._waiting and time.monotonic() < deadline:
             time.sleep(_PAUSE_SECONDS / 10)
-
-    def _start_afresh(self) -> None:
-        self._waiting: deque[bytes] = deque()
-        self._dropped = 0
-        self._writer: Thread | None = None
 
     def _add(self, record: logging.LogRecord) -> None:
         try:

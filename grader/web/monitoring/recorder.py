@@ -32,13 +32,16 @@ class Recorder:
         request_id = environ.get("HTTP_X_REQUEST_ID", "")
         if not _USABLE_ID.fullmatch(request_id):
             request_id = f"{random.getrandbits(64):016x}"
-        REQUEST_ID.set(request_id)
 
         def start(status: str, headers: list[tuple[str, str]], *more: Any) -> Callable[..., object]:
             self._record(environ, int(status[:3]), time.perf_counter() - started)
             return start_response(status, [*headers, ("X-Request-ID", request_id)], *more)
 
-        return self._inner(environ, start)
+        before = REQUEST_ID.set(request_id)
+        try:
+            return self._inner(environ, start)
+        finally:
+            REQUEST_ID.reset(before)
 
     def _record(self, environ: WSGIEnvironment, status: int, seconds: float) -> None:
         rule = getattr(environ.get("werkzeug.request"), "url_rule", None)

@@ -1,0 +1,123 @@
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from alembic import command
+
+from grader.services.lms.keys import signing_key
+from grader.services.site import open_site, shared_secret
+from grader.storage.database import Database
+from grader.storage.migrations import alembic_config, is_current, migrate
+from grader.web.app import create_app
+from tests.support.commands import grader
+from tests.support.databases import on_postgresql, on_sqlite
+from tests.support.school import RIGHT, Client, wrong_y
+from tests.support.server import serving, variables_for
+
+
+def run(settings, *arguments):
+    return grader(*arguments, env=variables_for(settings))
+
+
+def column(file, query):
+    with closing(sqlite3.connect(file)) as connection, connection:
+        return [value for [value] in connection.execute(query)]
+
+
+@on_sqlite
+def test_a_backup_made_during_submissions_restores_elsewhere_with_its_keys(site, school, tmp_path):
+    ada, secret, key = (
+        school.account("ada"),
+        shared_secret(site.database, "secret_key"),
+        signing_key(site),
+    )
+    earlier = ada.practise(RIGHT)
+    with ThreadPoolExecutor(1) as pool:
+        submitting = pool.submit(lambda: [ada.practise(wrong_y(n)) for n in range(40)])
+        backup = Path(run(site.settings, "backup").stdout.strip())
+        submitting.result()
+    assert backup.stat().st_mode & 0o777 == 0o600
+    assert list(backup.parent.iterdir()) == [backup]
+    elsewhere = replace(site.settings, data_dir=tmp_path / "elsewhere")
+    assert run(elsewhere, "restore", backup).exit_code == 0
+    restored = open_site(elsewhere)
+    assert (restored.secret_key, signing_key(restored).kid) == (secret, key.kid)
+    ada = Client(create_app(restored), ada.token)
+    assert ada.get("/attempts")["items"][-1] == earlier
+    assert ada.practise(RIGHT)["score"] == 1
+    assert restored.database.file.stat().st_mode & 0o777 == 0o600
+    assert column(restored.database.file, "PRAGMA journal_mode") == ["wal"]
+    restored.database.close()
+
+
+@on_sqlite
+def test_a_restore_waits_for_the_server_to_stop_and_keeps_what_was_there(site, school, tmp_path):
+    backup = tmp_path / "empty.sqlite3"
+    run(site.settings, "backup", backup)
+    with serving(site.settings) as server:
+        # While this connection is open, the attempt is only in the write-ahead log.
+        school.account("ada").practise(RIGHT)
+        for arguments in (("restore", backup), ("db", "copy", f"postgresql:///x?host={tmp_path}")):
+            refused = run(site.settings, *arguments)
+            assert (refused.exit_code, "is in use" in refused.stderr) == (1, True)
+        server.process.terminate()
+        server.process.wait(30)
+    crashed = replace(
+        site.settings, data_dir=shutil.copytree(site.settings.data_dir, tmp_path / "c")
+    )
+    kept = run(crashed, "restore", backup).stdout.split()[-1]
+    assert column(kept, "SELECT count(*) FROM attempts") == [1]
+    assert column(crashed.data_dir / "grader.sqlite3", "SELECT count(*) FROM attempts") == [0]
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda file: file.write_text("Dear diary, " * 100), "not a database"),
+        (lambda file: file.write_bytes(b""), "not a grader's database"),
+        (lambda file: file.write_bytes(file.read_bytes()[:50_000]), "malformed"),
+        (lambda file: column(file, "UPDATE alembic_version SET version_num = '9999'"), "newer"),
+    ],
+)
+def test_an_unfit_backup_is_refused_and_changes_nothing(settings, tmp_path, spoil, words):
+    backup, file = tmp_path / "backup", settings.data_dir / "grader.sqlite3"
+    run(settings, "backup", backup)
+    spoil(backup)
+    before = file.read_bytes()
+    refused = run(settings, "restore", backup)
+    assert (refused.exit_code, words in refused.stderr) == (1, True), refused.stderr
+    assert file.read_bytes() == before
+
+
+@on_sqlite
+def test_a_backup_overwrites_nothing_and_invents_no_database(settings, tmp_path):
+    (tmp_path / "taken").write_text("mine")
+    assert "exists already" in run(settings, "backup", tmp_path / "taken").stderr
+    assert (tmp_path / "taken").read_text() == "mine"
+    assert "no database" in run(replace(settings, data_dir=tmp_path / "typo"), "backup").stderr
+    assert not (tmp_path / "typo").exists()
+
+
+@on_postgresql
+def test_on_postgresql_the_command_points_to_pg_dump(settings):
+    assert "pg_dump" in run(settings, "backup").stderr
+
+
+@on_sqlite
+def test_an_upgrade_backs_up_first_and_only_once(blank_settings):
+    database = Database(blank_settings)
+    with database.write() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+        connection.exec_driver_sql("INSERT INTO site_secrets VALUES ('secret_key', 'old')")
+    migrate(database)
+    migrate(database)
+    assert is_current(database)
+    [backup] = (blank_settings.data_dir / "backups").iterdir()
+    assert column(backup, "SELECT version_num FROM alembic_version") == ["0001"]
+    assert column(backup, "SELECT value FROM site_secrets") == ["old"]
+    database.close()

@@ -1,0 +1,45 @@
+"""Short forms of the drills. Each drill holds its own assertions, and says what it saw."""
+
+from dataclasses import replace
+
+from benchmarks.drills import hanging, limits, outages, stopping
+from grader.settings import Settings
+from tests.support.databases import on_sqlite
+from tests.support.postgresql import Cluster
+
+WHOLE = "none lost or doubled"
+
+
+@on_sqlite
+def test_kill_9_under_load_loses_and_doubles_nothing(settings):
+    assert WHOLE in stopping.kill_9(settings, times=1)
+
+
+@on_sqlite
+def test_sigterm_lets_requests_finish(settings):
+    assert WHOLE in stopping.terminate(settings, ("--threads", "1"))
+
+
+def test_postgresql_crashes_and_then_freezes_under_load(tmp_path):
+    with Cluster() as cluster:
+        settings = Settings(tmp_path, cluster.create("grader"))
+        faults = [
+            lambda _: outages.stopped(cluster, "immediate"),
+            lambda _: outages.frozen(cluster),
+        ]
+        assert WHOLE in outages.outage(settings, faults, seconds=0)
+
+
+def test_a_full_disk_refuses_attempts_until_there_is_room(tmp_path):
+    with outages.small_disk(tmp_path / "data") as fill:
+        assert WHOLE in outages.outage(Settings(tmp_path / "data"), [fill], seconds=0)
+
+
+@on_sqlite
+def test_a_worker_stuck_in_a_plugin_keeps_the_attempt_and_is_replaced(settings):
+    assert WHOLE in hanging.in_web_worker(replace(settings, plugin_seconds=1), "sleep")
+
+
+@on_sqlite
+def test_limits_refuse_just_past_them_and_not_before(settings):
+    assert limits.edges(settings, limits.QUICK).count("at the limit") == 6
