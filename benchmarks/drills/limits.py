@@ -2,12 +2,13 @@
 
 import io
 import json
+import os
 import subprocess
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import requests
@@ -95,7 +96,7 @@ ALL = (*QUICK, Limit("roster rows", 200_000, _ROSTER, _rows, "more than 200000 r
 
 
 def edges(settings: Settings, limits: Sequence[Limit], *, growth: bool = False) -> str:
-    """`growth` also compares the cost with a quarter size's, which needs a quiet machine."""
+    """Times are the server's processor time. `growth` compares them with a quarter size's."""
     lines = [""]
     with _capped(settings) as send:
         for limit in limits:
@@ -120,13 +121,19 @@ def _capped(settings: Settings) -> Iterator[Send]:
     headers = {"Authorization": f"Bearer {course.tokens['prof']}"}
     with serving(course.settings, "--workers", "1") as server:
         eventually(lambda: len(children_of(server.process.pid)) == 2)
-        for pid in children_of(server.process.pid):
+        workers = children_of(server.process.pid)
+        for pid in workers:
             cap = [need_program("prlimit"), f"--pid={pid}", f"--data={MEMORY_BYTES}"]
             subprocess.run(cap, check=True)
 
         def send(path: str, body: bytes) -> tuple[requests.Response, float]:
-            started = time.monotonic()
+            before = _processor_seconds(workers)
             reply = requests.post(server.url + path, body, headers=headers, timeout=120)
-            return reply, time.monotonic() - started
+            return reply, _processor_seconds(workers) - before
 
         yield send
+
+
+def _processor_seconds(processes: Sequence[int]) -> float:
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in processes)
+    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
