@@ -4,6 +4,7 @@ import socket
 import struct
 from collections.abc import Callable
 from functools import partial
+from logging import LogRecord
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
@@ -38,6 +39,12 @@ class _IntoOurLog(Logger):  # type: ignore[misc]
     def setup(self, _config: object) -> None:
         self.error_log.propagate = True
         self.error_log.setLevel("WARNING")
+        self.error_log.addFilter(_is_not_a_stall)
+
+
+def _is_not_a_stall(record: LogRecord) -> bool:
+    """Cutting off a client that has stalled is no fault of the server's."""
+    return not (record.exc_info and isinstance(record.exc_info[1], BlockingIOError))
 
 
 class Server(BaseApplication):  # type: ignore[misc]
