@@ -33,6 +33,7 @@ class GradeRow:
     email: str | None = None
     student_number: str | None = None
     lms_id: str | None = None
+    canvas_id: str | None = None
     points: Mapping[str, float | None] = field(default_factory=dict)
     excused: frozenset[str] = frozenset()
 
@@ -52,8 +53,8 @@ def _plain_identity(row: GradeRow) -> tuple[Value, ...]:
 
 
 def _canvas_identity(row: GradeRow) -> tuple[Value, ...]:
-    # Canvas reads an ID's leading digits, so an LTI id such as "12ab" would grade user 12.
-    canvas_id = row.lms_id if row.lms_id and row.lms_id.isdecimal() else None
+    # Canvas reads an ID's leading digits, so one such as "12ab" would grade user 12.
+    canvas_id = row.canvas_id if row.canvas_id and row.canvas_id.isdecimal() else None
     return to_sortable(row.name), canvas_id, row.student_number, row.username, None
 
 

@@ -16,4 +16,5 @@ class RosterRow:
     email: str | None = None
     student_number: str | None = None
     lms_id: str | None = None
+    canvas_id: str | None = None
     role: Role | None = None

@@ -17,13 +17,16 @@ def read_person(row: Row, header: Header) -> RosterRow:
     username = next(filter(None, map(values.get, IDENTIFIERS)), None)
     if not username:
         raise CellError(Message("There is no login, email or student number."))
+    lms_id = values.get(Field.LMS_ID) or None
     return RosterRow(
         line=row.line,
         username=username,
         name=_name(values, sortable=header.is_canvas),
         email=values.get(Field.EMAIL) or None,
         student_number=values.get(Field.STUDENT_NUMBER) or None,
-        lms_id=values.get(Field.LMS_ID) or None,
+        lms_id=lms_id,
+        # Another LMS's number would grade whoever has it in Canvas.
+        canvas_id=lms_id if header.is_canvas else None,
         role=read_role(values.get(Field.ROLE, "")),
     )
 

@@ -51,6 +51,7 @@ def test_only_an_id_from_canvas_goes_back_to_canvas(classroom):
     export = b'Student,ID,SIS User ID,SIS Login ID,Section\n"Lovelace, Ada",4711,0071,ada,A\n'
     classroom.prof.post(f"{COURSE}/roster", expect=200, data=export)
     classroom.prof.put(f"{COURSE}/roster/bob", {"lms_id": "5"})
+    classroom.prof.post(f"{COURSE}/roster", expect=200, data=b"Username,LMS ID\nbob,5\n")
     rows = table(classroom.prof.send("GET", f"{COURSE}/gradebook.csv?format=canvas"))
     assert {row["SIS Login ID"]: row["ID"] for row in rows[1:]} == {"ada": "4711", "bob": ""}
 

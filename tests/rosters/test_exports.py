@@ -11,8 +11,10 @@ from grader.rosters import GradeColumn, GradeRow, csv_lines, read_roster, write_
 
 COLUMNS = [GradeColumn("one", "Week 1", 10), GradeColumn("two", "Week 2", 2.5)]
 ROWS = [
-    GradeRow("ann", "Ann Lee", "a@x.edu", "0071", "101", {"one": 0.1 + 0.2, "two": -1e-9}),
-    GradeRow("zs", "张三", lms_id="12ab", points={"one": 10}, excused=frozenset({"one"})),
+    GradeRow("ann", "Ann Lee", "a@x.edu", "0071", "7", "101", {"one": 0.1 + 0.2, "two": -1e-9}),
+    GradeRow(
+        "zs", "张三", None, None, "12ab", "12ab", points={"one": 10}, excused=frozenset({"one"})
+    ),
 ]
 
 
@@ -42,7 +44,7 @@ def test_rows_stream():
 def test_plain():
     assert written("plain").splitlines() == [
         "\ufeffUsername,Name,Email,Student number,LMS ID,Week 1,Week 2",
-        "ann,Ann Lee,a@x.edu,0071,101,0.3,0",
+        "ann,Ann Lee,a@x.edu,0071,7,0.3,0",
         "zs,张三,,,12ab,EX,",
     ]
 

@@ -24,18 +24,18 @@ def export_gradebook(
             found = [find_assignment(site, connection, course_id, assignment)]
     columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
     rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment))
-    return write_gradebook(format, columns, (_line(row, format) for row in rows))
+    return write_gradebook(format, columns, map(_line, rows))
 
 
-def _line(row: GradebookRow, format: str) -> GradeRow:
+def _line(row: GradebookRow) -> GradeRow:
     student, grades = row.student, row.grades.items()
     return GradeRow(
         student.username,
         student.name or "",
         student.email,
         student.student_number,
-        # Another LMS's number in Canvas's ID column would grade whoever has it in Canvas.
-        student.canvas_id if format == "canvas" else student.lms_id,
+        student.lms_id,
+        student.canvas_id,
         points={slug: grade.points for slug, grade in grades},
         excused=frozenset(slug for slug, grade in grades if grade.status is GradeStatus.EXCUSED),
     )

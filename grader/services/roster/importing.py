@@ -41,10 +41,7 @@ def import_roster(
     # Rights come first, so that an outsider cannot make the server unpack a file.
     open_course(site, caller, course, Right.EDIT_ROSTER)
     rows = read_roster(file)
-    people = [
-        from_row(Person, row, name=row.name or None, canvas_id=row.lms_id, is_test=None)
-        for row in rows
-    ]
+    people = [from_row(Person, row, name=row.name or None, is_test=None) for row in rows]
     try:
         return sync_roster(site, caller, course, people, dry_run=dry_run, drop_missing=drop_missing)
     except BadPerson as bad:
