@@ -1,11 +1,13 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from grader.web.app import create_app
+from tests.support.commands import grader
 from tests.support.databases import on_sqlite
-from tests.support.school import NO_RELU, RIGHT, Client, wrong_y
+from tests.support.school import NO_RELU, PROBLEM, RIGHT, Client, wrong_y
 
 
 def test_an_attempt_is_marked_stored_and_read_back_by_its_owner_alone(school, clock):
@@ -39,7 +41,8 @@ def test_every_exercise_is_listed_and_described_without_its_key(school):
     assert {"mlp-forward", "tiny-transformer"} <= {entry["id"] for entry in listed}
     for entry in listed:
         shown = ada.get(f"/exercises/{entry['id']}")
-        assert set(shown) == {"exercise", "title", "statement", "config", "decimals", "steps"}
+        words = {"id", "version", "title", "statement", "hint"}
+        assert set(shown) == words | {"config", "decimals", "steps"}
         assert {key for step in shown["steps"] for key in step} <= {
             "name",
             "shape",
@@ -104,3 +107,11 @@ def test_the_rate_limit_is_shared_by_workers_and_is_per_student(school, site, cl
     clock.advance(seconds=40)
     other.practise(RIGHT)
     assert len(one.get("/attempts")["items"]) == 4
+
+
+@on_sqlite
+def test_both_routes_describe_a_problem_as_the_command_does(classroom):
+    shown = json.loads(grader("show", "mlp-forward", "--json").stdout)
+    assert classroom.ada.get("/exercises/mlp-forward") == shown
+    classroom.assign()
+    assert classroom.ada.get(PROBLEM).items() >= (shown | {"exercise": "mlp-forward"}).items()

@@ -4,7 +4,6 @@ from grader.services.assignments import editing, showing, viewing
 from grader.services.assignments.model import AssignmentDraft
 from grader.services.assignments.worksheets import Address
 from grader.web.api.courses import COURSE
-from grader.web.api.exercises import describe
 from grader.web.api.routes import Call, Routes
 from grader.web.api.schemas.assignments import (
     ActingQuerySchema,
@@ -63,7 +62,7 @@ def get_problem(call: Call, **path: str) -> object:
     """Get the caller's own numbers for a problem"""
     address = Address(**path, username=call.query.get("username"))
     view = showing.show_problem(call.site, call.caller, address)
-    described = describe(view.posed, call.query["language"])
+    described = view.posed.plugin.describe(view.posed.problem, call.query["language"])
     return vars(view) | described | {"attempts_left": view.attempts_left}
 
 

@@ -1,6 +1,6 @@
 """Routes for the catalogue of exercises."""
 
-from grader.services.exercises import Posed, pose_practice
+from grader.services.exercises import pose_practice
 from grader.web.api.routes import Call, Routes
 from grader.web.api.schemas.basics import PagingSchema, page_of
 from grader.web.api.schemas.exercises import ExerciseSchema, PosedSchema, VariantQuerySchema
@@ -27,12 +27,5 @@ def list_exercises(call: Call) -> object:
 @routes.add("GET", "/exercises/<exercise>", query=VariantQuerySchema, reply=PosedSchema)
 def get_exercise(call: Call, exercise: str) -> object:
     """Get an exercise's numbers and steps, for practice"""
-    return describe(
-        pose_practice(call.site, exercise, call.query["variant"]), call.query["language"]
-    )
-
-
-def describe(posed: Posed, language: str) -> dict[str, object]:
-    wording = posed.plugin.wording(posed.problem, language)
-    words = {"exercise": posed.plugin.id, "title": wording.title, "statement": wording.statement}
-    return words | posed.problem.describe()
+    posed = pose_practice(call.site, exercise, call.query["variant"])
+    return posed.plugin.describe(posed.problem, call.query["language"])

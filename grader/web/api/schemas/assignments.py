@@ -1,16 +1,16 @@
 """Assignments and their problems."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from marshmallow import Schema, fields, post_load, pre_load
 
-from grader.services.assignments.model import CHOICES, ProblemDraft
-from grader.web.api.schemas.basics import Time, Variant, about, reason, slug
+from grader.services.assignments.model import CHOICES, Policy, ProblemDraft
+from grader.web.api.schemas.basics import DefaultingSchema, Time, Variant, about, reason, slug
 from grader.web.api.schemas.exercises import LanguageQuerySchema, PosedSchema
 from grader.web.api.schemas.grades import GradeSchema, TermsSchema
 
 
-class EditableSchema(Schema):
+class EditableSchema(DefaultingSchema):
     """What a GET gave can be changed and sent back: fields that only replies have are skipped."""
 
     reply_only: tuple[str, ...] = ()
@@ -24,6 +24,7 @@ class EditableSchema(Schema):
 
 class ProblemDraftSchema(EditableSchema):
     reply_only = ("voided",)
+    null_means: ClassVar = {"weights": {}, "follow_through": ProblemDraft.follow_through}
 
     slug = slug("forward")
     exercise = fields.String(required=True, metadata=about("An id from /exercises."))
@@ -44,6 +45,7 @@ class ProblemDraftSchema(EditableSchema):
 
 class AssignmentFieldsSchema(EditableSchema):
     reply_only = ("points", "warnings", "grade")
+    null_means: ClassVar = {name: getattr(Policy, name) for name in ("late_penalty", *CHOICES)}
 
     slug = slug("week-1", required=False)
     title = fields.String()
@@ -99,6 +101,7 @@ class ProblemQuerySchema(ActingQuerySchema, LanguageQuerySchema):
 
 class OwnProblemSchema(PosedSchema, TermsSchema):
     slug = fields.String(required=True)
+    exercise = fields.String(required=True, attribute="posed.plugin.id")
     points = fields.Float(required=True)
     attempts_used = fields.Integer(required=True)
     attempts_left = fields.Integer(required=True, allow_none=True)

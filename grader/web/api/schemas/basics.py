@@ -1,15 +1,19 @@
 """Fields and schemas that several subjects share."""
 
+import re
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, ValidationError, fields, pre_load
 
 from grader.services.checks import SLUG
 from grader.services.paging import DEFAULT_LIMIT, MAX_LIMIT
 
 _LENGTH_OF_A_DATE = len("2030-01-31")
+# In a query string, the plus of an offset arrives as a space unless the client escapes it.
+_LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")
 
 
 def about(description: str | None = None, example: object = None, **more: object) -> dict[str, Any]:
@@ -40,7 +44,7 @@ class Time(fields.DateTime):
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> datetime:
         if not isinstance(value, str) or len(value) <= _LENGTH_OF_A_DATE:
             raise self.make_error("invalid")
-        return super()._deserialize(value, attr, data, **kwargs)
+        return super()._deserialize(_LOST_PLUS.sub(r"\1+", value), attr, data, **kwargs)
 
 
 class Variant(fields.Field[str]):
@@ -55,6 +59,21 @@ class Variant(fields.Field[str]):
         if type(value) not in (str, int):
             raise ValidationError("Give the name of a preset, or a whole number.")
         return str(value)
+
+
+class DefaultingSchema(Schema):
+    """Many clients send null for a field that they leave unset."""
+
+    null_means: ClassVar[Mapping[str, object]] = {}
+
+    def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
+        field_obj.allow_none |= field_name in self.null_means
+
+    @pre_load
+    def fill_nulls(self, data: object, **_: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        return {name: self.null_means.get(name) if v is None else v for name, v in data.items()}
 
 
 class PagingSchema(Schema):

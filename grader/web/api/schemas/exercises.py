@@ -35,9 +35,11 @@ class AskedStepSchema(Schema):
 
 
 class PosedSchema(Schema):
-    exercise = fields.String(required=True)
+    id = fields.String(required=True, metadata=about("The exercise's."))
+    version = fields.Integer(required=True)
     title = fields.String(required=True)
     statement = fields.String(required=True, metadata=about("Markdown, with formulas in LaTeX."))
+    hint = fields.String(required=True, metadata=about("Markdown too. It may be empty."))
     config = fields.Dict(required=True, metadata=about("The numbers given.", EXAMPLE_CONFIG))
     decimals = fields.Integer(required=True, metadata=about("The precision asked for.", 3))
     steps = fields.List(fields.Nested(AskedStepSchema), required=True)

@@ -1,10 +1,19 @@
 """Grades, what staff decide about them, and the feed of their changes."""
 
+from typing import ClassVar
+
 from marshmallow import Schema, fields
 
 from grader.rosters import GRADEBOOK_FORMATS
 from grader.services.grades.rule import GradeStatus
-from grader.web.api.schemas.basics import PagingSchema, Time, about, reason, text_or_null
+from grader.web.api.schemas.basics import (
+    DefaultingSchema,
+    PagingSchema,
+    Time,
+    about,
+    reason,
+    text_or_null,
+)
 
 _STATUS = about(enum=[*map(str, GradeStatus)])
 _POINTS = about("Null if missing, unmarked or excused.", 8.5)
@@ -76,7 +85,9 @@ class ExtensionSchema(Schema):
     extra_attempts = fields.Integer(strict=True, metadata=about("At each problem.", 1))
 
 
-class NewExtensionSchema(ExtensionSchema):
+class NewExtensionSchema(ExtensionSchema, DefaultingSchema):
+    null_means: ClassVar = {"extra_attempts": 0}
+
     reason = reason()
 
 

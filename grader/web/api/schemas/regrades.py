@@ -1,19 +1,25 @@
 """Jobs, regrades and voided steps."""
 
+from typing import ClassVar
+
 from marshmallow import Schema, fields, pre_dump
 
 from grader.services.jobs.model import STATES
 from grader.services.regrades.plan import COUNTS
 from grader.services.regrades.report import Report
-from grader.web.api.schemas.basics import about, reason, text_or_null
+from grader.web.api.schemas.basics import DefaultingSchema, about, reason, text_or_null
 
 
-class VoidSchema(Schema):
+class VoidSchema(DefaultingSchema):
+    null_means: ClassVar = {"only_raise": False}
+
     only_raise = fields.Boolean(load_default=False, metadata=about("Lower no mark and no grade."))
     reason = reason()
 
 
 class NewRegradeSchema(VoidSchema):
+    null_means: ClassVar = {"only_raise": False, "apply": False}
+
     apply = fields.Boolean(load_default=False, metadata=about("Otherwise it is a preview."))
     problem = fields.String(allow_none=True, metadata=about("Only this problem."))
 
