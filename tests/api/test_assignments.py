@@ -126,3 +126,22 @@ def test_a_finished_student_sees_their_own_solution_but_not_a_shared_one(classro
     ada.get(f"{shared}/solution")
     classroom.prof.put(f"{ASSIGNMENT}/extensions/ada", {"extra_attempts": 1})
     ada.get(SOLUTION, expect=403)
+
+
+@on_sqlite
+def test_a_null_setting_means_its_default(classroom):
+    problem = dict.fromkeys(["config", "ask", "decimals", "weights", "follow_through"])
+    nulls = dict.fromkeys(["due", "late_penalty", "max_attempts", "keep", "feedback", "solutions"])
+    plain = classroom.assign(late_penalty=0.5, keep="last") | {"late_penalty": 0, "keep": "best"}
+    assert classroom.prof.patch(ASSIGNMENT, nulls | {"problems": [TEXTBOOK | problem]}) == plain
+    extension = dict.fromkeys(["due", "closes", "extra_attempts"])
+    assert classroom.prof.put(f"{ASSIGNMENT}/extensions/ada", extension)["extra_attempts"] == 0
+    job = classroom.prof.post(f"{ASSIGNMENT}/regrades", {"apply": None, "only_raise": None}, 200)
+    assert (job["apply"], job["only_raise"]) == (False, False)
+
+
+@on_sqlite
+def test_closes_still_follows_due_after_the_assignment_is_sent_back(classroom, clock):
+    classroom.prof.patch(ASSIGNMENT, classroom.assign(due=clock.after(days=2)) | {"title": "New"})
+    for due in (clock.after(days=1), clock.after(days=3)):
+        assert classroom.prof.patch(ASSIGNMENT, {"due": due})["closes"] == due

@@ -88,7 +88,7 @@ def test_bad_course_and_assignment_settings_name_their_field(classroom):
         assert field in prof.post("/courses", good | {field: value}, 422)["errors"]
     for field, value in [
         ("due", "soon"), ("due", "2030-01-31"), ("due", "9999-12-31T23:59"), ("due", 5),
-        ("late_penalty", 20), ("late_penalty", float("nan")), ("late_penalty", None),
+        ("late_penalty", 20), ("late_penalty", float("nan")), ("late_penalty", "some"),
         ("max_attempts", 0), ("max_attempts", 10**30), ("max_attempts", True),
         ("feedback", "all"), ("problems", []), ("problems", [TEXTBOOK, TEXTBOOK]), ("colour", 1),
     ]:  # fmt: skip
@@ -116,3 +116,13 @@ def test_errors_outside_any_route_are_problem_details_too(school):
     for reply, status in [(too_large, 413), (wrong_method, 405), (ada.send("GET", "/x"), 404)]:
         assert (reply.status_code, reply.mimetype) == (status, "application/problem+json")
     assert "GET" in wrong_method.headers["Allow"]
+
+
+@on_sqlite
+def test_a_change_does_not_go_ahead_on_an_unknown_query_parameter(classroom):
+    root, roster = classroom.account("root", "admin"), f"{COURSE}/roster"
+    before = root.get(roster, unheard_of=1)
+    assert "dry-run" in root.delete("/people/ada?dry-run=true", 422)["errors"]
+    assert "dry_run" in root.delete(f"{roster}/ada?dry_run=true", 422)["errors"]
+    assert "dryrun" in root.post(f"{roster}?dryrun=1", expect=422, data=b"login\ncy\n")["errors"]
+    assert root.get(roster) == before

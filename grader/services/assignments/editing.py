@@ -71,12 +71,12 @@ def change_assignment(
     if changes.get("slug", slug) != slug:
         raise InputError({"slug": Message("This cannot change, since links depend on it.")})
     timezone = access.course.timezone
-    _try_out_changed(site, seen, checked_draft(site, replace(_as_draft(seen), **changes), timezone))
+    _try_out_changed(site, seen, _changed(site, seen, changes, timezone))
     now = site.clock()
     with site.database.write() as connection:
         revise(connection, seen.id)
         old = load_assignment(connection, seen.id)
-        draft = checked_draft(site, replace(_as_draft(old), **changes), timezone)
+        draft = _changed(site, old, changes, timezone)
         row = update(assignments).where(assignments.c.id == old.id)
         connection.execute(row, to_row(draft, assignments))
         _write_problems(connection, old.id, old.problems, draft.problems)
@@ -113,6 +113,15 @@ def delete_assignment(site: Site, caller: Caller, course: str, slug: str) -> Non
 def _as_draft(assignment: Assignment) -> AssignmentDraft:
     drafts = tuple(from_row(ProblemDraft, problem) for problem in assignment.problems)
     return from_row(AssignmentDraft, assignment, problems=drafts)
+
+
+def _changed(
+    site: Site, old: Assignment, changes: Mapping[str, Any], timezone: str
+) -> AssignmentDraft:
+    draft = checked_draft(site, replace(_as_draft(old), **changes), timezone)
+    # A `closes` that follows `due` is shown as that time. Sending it back must not pin it there.
+    follows_due = old.closes is None and draft.closes == draft.due
+    return replace(draft, closes=None) if follows_due else draft
 
 
 def _try_out_changed(site: Site, old: Assignment, new: AssignmentDraft) -> None:

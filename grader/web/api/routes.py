@@ -8,7 +8,7 @@ from typing import Any
 
 from flask import Response, request
 from flask_smorest import Blueprint
-from marshmallow import EXCLUDE, Schema
+from marshmallow import EXCLUDE, RAISE, Schema
 
 from grader.errors import Message
 from grader.services.callers import Caller
@@ -60,7 +60,8 @@ class Routes:
         Its docstring is the operation's summary, and `doc` is merged into the operation.
         """
         body_schema = body() if body else None
-        query_schema = query(unknown=EXCLUDE) if query else None
+        # A change must not go ahead on a misspelt `dry_run`, or on a route that has none.
+        query_schema = (query or Schema)(unknown=EXCLUDE if method == "GET" else RAISE)
         reply_schema = reply() if reply else None
 
         def register(view: View) -> View:
@@ -68,7 +69,7 @@ class Routes:
             def serve(**path: object) -> Response:
                 site = current_site()
                 caller = _caller(site)
-                asked = load(query_schema, request.args.to_dict()) if query_schema else {}
+                asked = load(query_schema, request.args.to_dict()) if query or request.args else {}
                 sent = load(body_schema, json_body()) if body_schema else None
                 answer = view(Call(site, caller, sent, asked), **path)
                 if isinstance(answer, Response):
