@@ -1,3 +1,7 @@
+from grader.services.accounts import find_account
+from grader.services.attempts.practice import practise
+from grader.services.signin.invitations import invite_member, join_with_new_account
+from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, NO_RELU, RIGHT, TEXTBOOK
 
 
@@ -38,3 +42,42 @@ def test_filters_narrow_the_log_to_what_each_caller_may_see(classroom, clock):
     assert found(bob, course="nn") == found(bob, assignment="hw") == "slip"
     assert found(bob, course="nn", username="ada") == ""
     prof.get("/attempts", expect=404, course="other")
+
+
+def test_a_roster_name_finds_the_practice_of_its_own_invited_account(classroom, site):
+    other = classroom.account("other", "instructor")
+    other.post("/courses", {"slug": "ml", "title": "Learning"})
+    for staff, name, course in ((classroom.prof, "prof", "nn"), (other, "other", "ml")):
+        staff.put(f"/courses/{course}/roster/1001", {})
+        link = invite_member(site, find_account(site, name), course, "1001")
+        join_with_new_account(site, link.secret, "a long enough password")
+        practise(site, find_account(site, f"{course}/1001"), "mlp-forward", RIGHT)
+
+    def found(who):
+        return [item["username"] for item in who.get("/attempts", username="1001")["items"]]
+
+    assert (found(classroom.ta), found(other), found(classroom.ada)) == (
+        ["nn/1001"],
+        ["ml/1001"],
+        [],
+    )
+    assert found(classroom.account("root", "admin")) == ["ml/1001", "nn/1001"]
+
+
+def test_an_administrators_try_at_a_problem_stays_from_other_courses(classroom):
+    classroom.assign(TEXTBOOK | {"config": {"x": [7, 5]}})
+    root, other = classroom.account("root", "admin"), classroom.account("other", "instructor")
+    tried, practised = root.submit(RIGHT), root.practise(RIGHT)
+    other.post("/courses", {"slug": "ml", "title": "Learning"})
+    other.put("/courses/ml/roster/root", {})
+    other.get(f"/attempts/{tried['id']}", expect=404)
+    for filters in ({}, {"username": "root"}):
+        assert other.get("/attempts", **filters)["items"] == [practised]
+    assert root.get("/attempts")["items"] == [practised, tried]
+
+
+@on_sqlite
+def test_an_offset_is_read_though_its_plus_was_not_escaped(classroom):
+    attempt = classroom.ada.practise(RIGHT)
+    assert classroom.ada.get(f"/attempts?since={attempt['submitted_at']}")["items"] == [attempt]
+    assert classroom.ada.get("/attempts?until=2030-01-10 19:59:59.5+08:00")["items"] == []

@@ -11,7 +11,7 @@ from grader.services.callers import Caller
 from grader.services.checks import choice_fault, in_utc, refuse, text_fault
 from grader.services.paging import Query
 from grader.services.rights import Course, Right, authorize
-from grader.storage.tables import assignments, attempts, enrolments, marks, problems, users
+from grader.storage.tables import assignments, attempts, enrolments, marks, problems
 
 Condition = ColumnElement[bool]
 
@@ -116,10 +116,7 @@ def _practice(sight: Sight, filters: Filters) -> list[Condition]:
     """Practice outside any course, which accounts own."""
     if (filters.course, filters.assignment, filters.problem) != (None, None, None):
         return []
-    accounts = sight.accounts()
     if filters.username is not None:
-        accounts = accounts.where(users.c.username == filters.username)
-    elif sight.everything:
-        return []
-    # Implied by the IN, but without it PostgreSQL walks every attempt instead of the partial index.
-    return [and_(attempts.c.user_id.is_not(None), attempts.c.user_id.in_(accounts))]
+        return [sight.practice_of(sight.accounts_called(filters.username))]
+    # Who sees everything has been given all practice already, by `_taught`.
+    return [] if sight.everything else [sight.practice_of(sight.accounts())]

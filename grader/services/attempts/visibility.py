@@ -32,6 +32,24 @@ class Sight:
         own = select(users.c.id).where(users.c.id == self.user_id)
         return select(users.c.id).where(users.c.id.in_(own.union_all(joined)))
 
+    def accounts_called(self, username: str) -> Query:
+        """Also by their name on a roster in sight, since an invited account has another."""
+        listed = select(enrolments.c.user_id).where(enrolments.c.username == username)
+        if not self.everything:
+            listed = listed.where(
+                enrolments.c.course_id.in_(self.course_ids)
+                | enrolments.c.id.in_(self.enrolment_ids)
+            )
+        return self.accounts().where((users.c.username == username) | users.c.id.in_(listed))
+
+    def practice_of(self, accounts: Query) -> ColumnElement[bool]:
+        # Implied by the IN, but without it PostgreSQL walks every attempt, not the partial index.
+        theirs = attempts.c.user_id.is_not(None) & attempts.c.user_id.in_(accounts)
+        if self.everything:
+            return theirs
+        # With no variant it is an administrator's try at some course's problem, and holds its key.
+        return theirs & (attempts.c.variant.is_not(None) | (attempts.c.user_id == self.user_id))
+
     def condition(self) -> ColumnElement[bool]:
         """Whether a row of `attempts` is in sight. For one row: no index can search by it."""
         if self.everything:
@@ -39,7 +57,7 @@ class Sight:
         return or_(
             attempts.c.course_id.in_(self.course_ids),
             attempts.c.enrolment_id.in_(self.enrolment_ids),
-            attempts.c.user_id.in_(self.accounts()),
+            self.practice_of(self.accounts()),
         )
 
     def is_staff_for(self, attempt: Any) -> bool:
