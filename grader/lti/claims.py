@@ -17,27 +17,18 @@ _VARIABLE = re.compile(r"\$[A-Za-z]\w*(\.\w+)+\S*")  # $Canvas.course.id, but no
 def read_launch(claims: Fields, platform: Platform) -> Launch:
     is_deep_linking = _message_type(claims) == vocabulary.DEEP_LINKING_REQUEST
     deployment_id = _required(claims.get(CLAIM + "deployment_id"), "missing_deployment")
-    presentation = fields(claims.get(CLAIM + "launch_presentation"))
-    custom = {
-        name: text(value) or "" for name, value in fields(claims.get(CLAIM + "custom")).items()
-    }
-    unresolved = frozenset(name for name, value in custom.items() if _VARIABLE.fullmatch(value))
+    custom = fields(claims.get(CLAIM + "custom"))
     roster = fields(claims.get(vocabulary.ROSTER_CLAIM))
     launch = Launch(
         issuer=platform.issuer,
-        client_id=platform.client_id,
         deployment_id=deployment_id,
         user=_user(claims),
         context=_context(claims),
         link=None if is_deep_linking else _link(claims),
         deep_linking=_deep_linking(claims, deployment_id) if is_deep_linking else None,
-        custom={name: value for name, value in custom.items() if name not in unresolved},
-        unresolved=unresolved,
+        custom={name: said for name, value in custom.items() if (said := _resolved(value))},
         grades=_grades(claims),
         roster_url=web_url(roster.get("context_memberships_url")),
-        target_link_uri=web_url(claims.get(CLAIM + "target_link_uri")),
-        return_url=web_url(presentation.get("return_url")),
-        locale=text(presentation.get("locale")) or text(claims.get("locale")),
     )
     # Last, so that this refusal vouches for everything else and its id is safe to register.
     if deployment_id not in platform.deployments:
@@ -49,6 +40,12 @@ def _required(value: object, cause: Cause) -> str:
     if not (name := identifier(value)):
         raise refusal(cause)
     return name
+
+
+def _resolved(value: object) -> str | None:
+    """An LMS sends back a variable that it does not know as it was written."""
+    said = text(value)
+    return None if said and _VARIABLE.fullmatch(said) else said
 
 
 def _message_type(claims: Fields) -> str:
@@ -64,10 +61,9 @@ def _user(claims: Fields) -> Person:
     roles = claims.get(CLAIM + "roles")
     if not isinstance(roles, list):
         raise refusal("missing_roles")
-    number = text(fields(claims.get(CLAIM + "lis")).get("person_sourcedid"))
-    known_number = None if _VARIABLE.fullmatch(number or "") else number
+    number = _resolved(fields(claims.get(CLAIM + "lis")).get("person_sourcedid"))
     user_id = _required(claims.get("sub"), "missing_sub")
-    return read_person(user_id, texts(roles), claims, known_number)
+    return read_person(user_id, texts(roles), claims, number)
 
 
 def _context(claims: Fields) -> Context | None:
@@ -87,10 +83,12 @@ def _deep_linking(claims: Fields, deployment_id: str) -> DeepLinking:
     return_url = web_url(settings.get("deep_link_return_url"))
     if not return_url or "ltiResourceLink" not in texts(settings.get("accept_types")):
         raise refusal("bad_deep_linking")
+    family = fields(claims.get(CLAIM + "tool_platform")).get("product_family_code")
     return DeepLinking(
         deployment_id,
         return_url,
-        accepts_multiple=settings.get("accept_multiple") in (True, "true"),
+        # Moodle unties a link that has an address from its tool, and then shares no roster.
+        wants_url=family != "moodle",
         accepts_line_item=settings.get("accept_lineitem") not in (False, "false"),
         data=settings.get("data"),
     )

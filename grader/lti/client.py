@@ -1,6 +1,6 @@
 """Everything in the protocol that needs the network, a key or the time."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from grader.lti.advantage import Advantage
 from grader.lti.claims import read_launch
@@ -48,10 +48,10 @@ class LtiClient:
         return read_launch(claims, platform)
 
     def deep_linking_reply(
-        self, platform: Platform, request: DeepLinking, links: Sequence[ContentLink]
+        self, platform: Platform, request: DeepLinking, link: ContentLink | None
     ) -> FormPost:
-        """No links means that the instructor cancelled."""
-        return deep_linking_reply(platform, request, links, self._signing_key(), self._clock())
+        """No link means that the instructor cancelled."""
+        return deep_linking_reply(platform, request, link, self._signing_key(), self._clock())
 
     def send_score(self, platform: Platform, line_item_url: str, score: Score) -> None:
         """Returns only if delivered. It is stamped now, so send only a student's latest score."""

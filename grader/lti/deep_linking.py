@@ -1,11 +1,10 @@
 """The reply that hands an instructor's choice back to the LMS."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from grader.errors import InputError, Message
 from grader.lti.keys import ToolKey
 from grader.lti.launch import DeepLinking
 from grader.lti.line_items import LineItem
@@ -34,12 +33,10 @@ class FormPost:
 def deep_linking_reply(
     platform: Platform,
     request: DeepLinking,
-    links: Sequence[ContentLink],
+    link: ContentLink | None,
     key: ToolKey,
     now: datetime,
 ) -> FormPost:
-    if len(links) > 1 and not request.accepts_multiple:
-        raise InputError({"links": Message("The LMS takes only one assignment here.")})
     claims: dict[str, object] = {
         "iss": platform.client_id,
         "aud": platform.issuer,
@@ -47,7 +44,7 @@ def deep_linking_reply(
         CLAIM + "deployment_id": request.deployment_id,
         CLAIM + "message_type": "LtiDeepLinkingResponse",
         CLAIM + "version": VERSION,
-        DEEP_LINKING_CLAIM + "content_items": [_item(link, request) for link in links],
+        DEEP_LINKING_CLAIM + "content_items": [_item(link, request)] if link else [],
     }
     if request.data is not None:
         claims[DEEP_LINKING_CLAIM + "data"] = request.data
@@ -56,7 +53,9 @@ def deep_linking_reply(
 
 def _item(link: ContentLink, request: DeepLinking) -> dict[str, object]:
     title = link.title[:_LONGEST_TITLE]
-    item: dict[str, object] = {"type": "ltiResourceLink", "title": title, "url": link.url}
+    item: dict[str, object] = {"type": "ltiResourceLink", "title": title}
+    if request.wants_url:
+        item["url"] = link.url
     if link.custom:
         item["custom"] = dict(link.custom)
     if link.line_item and request.accepts_line_item:

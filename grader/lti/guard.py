@@ -30,12 +30,18 @@ def check_url(url: str, origins: Collection[str], policy: OutboundPolicy) -> Non
             address=origin or (text(url) or "")[:100],
         )
         raise Refused("foreign_address", message)
-    if not origin.startswith("https:") and not policy.allow_http:
-        message = Message(
-            "{address} does not use HTTPS. Only the grader's operator can allow plain HTTP.",
-            address=origin,
-        )
-        raise Refused("plain_http", message)
+    if fault := scheme_fault(origin, policy.allow_http):
+        raise Refused("plain_http", fault)
+
+
+def scheme_fault(origin: str, allow_http: bool) -> Message | None:
+    if allow_http or origin.startswith("https:"):
+        return None
+    return Message(
+        "{address} does not use HTTPS. "
+        "The grader's operator can allow that with GRADER_LMS_ALLOW_HTTP=1.",
+        address=origin,
+    )
 
 
 def check_addresses(host: str, addresses: Sequence[str], policy: OutboundPolicy) -> None:
@@ -46,7 +52,8 @@ def check_addresses(host: str, addresses: Sequence[str], policy: OutboundPolicy)
             raise Refused("reserved_address", message)
         if not _is_public(address) and not policy.allow_private:
             message = Message(
-                "{host} is on a private network. Only the grader's operator can allow that.",
+                "{host} is on a private network. "
+                "The grader's operator can allow that with GRADER_LMS_ALLOW_PRIVATE=1.",
                 host=host,
             )
             raise Refused("private_address", message)

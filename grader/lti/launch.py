@@ -30,7 +30,7 @@ class DeepLinking:
 
     deployment_id: str
     return_url: str
-    accepts_multiple: bool = False
+    wants_url: bool = True
     accepts_line_item: bool = True
     data: object = None  # opaque JSON, to be echoed
 
@@ -49,7 +49,6 @@ class Launch:
     """Exactly one of `link` and `deep_linking` is set."""
 
     issuer: str
-    client_id: str
     deployment_id: str
     user: Person
     context: Context | None
@@ -57,12 +56,8 @@ class Launch:
     deep_linking: DeepLinking | None
     # A copied link keeps these, and its instructor can edit them: they grant nothing.
     custom: Mapping[str, str]
-    unresolved: frozenset[str]  # custom parameters left out, as the LMS did not fill them in
     grades: GradeService | None
     roster_url: str | None
-    target_link_uri: str | None
-    return_url: str | None
-    locale: str | None
 
     @property
     def service_origins(self) -> frozenset[str]:

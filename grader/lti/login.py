@@ -35,7 +35,6 @@ class PostedLaunch:
 
     state: str
     id_token: str = field(repr=False)
-    storage_target: str | None
 
     def check_browser(self, held_state: str | None) -> None:
         """Refuse unless this browser's cookie, or the LMS's storage, holds the same state."""
@@ -73,7 +72,7 @@ def read_posted_launch(form: Mapping[str, str]) -> PostedLaunch:
         raise refusal("bad_login")
     if not (state := identifier(form.get("state"))):
         raise refusal("wrong_state")
-    return PostedLaunch(state, form["id_token"], identifier(form.get("lti_storage_target")))
+    return PostedLaunch(state, form["id_token"])
 
 
 def _choose(params: Mapping[str, str], platforms: Iterable[Platform]) -> Platform:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from grader.errors import InputError, Message
 from grader.lti.fields import identifier
+from grader.lti.guard import scheme_fault
 from grader.lti.urls import origin_of, origins_of
 
 
@@ -35,15 +36,16 @@ class Platform:
             for field, value in (("issuer", self.issuer), ("client_id", self.client_id))
             if not identifier(value)
         }
-        schemes = ("https:", "http:") if allow_http else ("https:",)
         for field, url in (
             ("auth_url", self.auth_url),
             ("token_url", self.token_url),
             ("jwks_url", self.jwks_url),
-            *(("other_origins", origin) for origin in self.other_origins),
+            *(("other_origins", other) for other in self.other_origins),
         ):
-            if not (origin_of(url) or "").startswith(schemes):
+            if not (origin := origin_of(url)):
                 errors[field] = Message("Give a full address that starts with https://.")
+            elif fault := scheme_fault(origin, allow_http):
+                errors[field] = fault
         if errors:
             raise InputError(errors)
 

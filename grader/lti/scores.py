@@ -24,7 +24,6 @@ class Score:
     user_id: str
     points: float | None  # None takes the grade away
     maximum: float
-    comment: str | None = None
 
     def __post_init__(self) -> None:
         if not (0 < self.maximum < math.inf and 0 <= (self.points or 0) < math.inf):
@@ -51,8 +50,6 @@ def _body(score: Score, now: datetime) -> dict[str, object]:
         # Else each score spends one of the student's Canvas attempts. Other platforms ignore it.
         CANVAS + "submission": {"new_submission": False},
     }
-    if score.comment:
-        body["comment"] = score.comment
     if score.points is None:
         return body | {"activityProgress": "Initialized", "gradingProgress": "NotReady"}
     return body | {

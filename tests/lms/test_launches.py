@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from requests.cookies import RequestsCookieJar
 
 from grader.web.app import create_app
 from tests.support.databases import on_sqlite
@@ -108,6 +109,15 @@ def test_a_launch_is_good_once_on_any_node_and_only_in_its_own_browser(lms, site
         assert (
             sorted(pool.map(replay, [create_app(site), create_app(site)] * 3)) == [303] + [400] * 5
         )
+
+
+@on_sqlite
+@pytest.mark.parametrize("place", ["document", "iframe"])
+def test_over_plain_http_no_secure_cookie_is_needed(lms, teacher, link, place):
+    session = new_session()
+    session.cookies = RequestsCookieJar()  # like Safari, it makes no exception for loopback
+    session.headers["Sec-Fetch-Dest"] = place
+    assert Tab(lms.start_url(link, "ada"), session).path == f"/courses/{teacher.course}/hw/p"
 
 
 @on_sqlite

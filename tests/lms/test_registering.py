@@ -57,7 +57,8 @@ def test_an_invitation_registers_one_lms(app, lms, grader, admin):
 
 
 @pytest.mark.parametrize(
-    ("withheld", "said"), [("lms_allow_private", "private network"), ("lms_allow_http", "HTTPS")]
+    ("withheld", "said"),
+    [("lms_allow_private", "ALLOW_PRIVATE=1"), ("lms_allow_http", "ALLOW_HTTP=1")],
 )
 def test_private_addresses_and_plain_http_need_the_operators_word(site, lms, admin, withheld, said):
     strict = create_app(replace(site, settings=replace(site.settings, **{withheld: False})))

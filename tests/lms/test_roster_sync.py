@@ -65,3 +65,39 @@ def test_someone_who_arrives_while_the_list_is_read_is_not_dropped(
     monkeypatch.setattr(client_of(site), "fetch_roster", slowly)
     grader.work()
     assert set(grader.roster(teacher.course)) == {"Ada", "Bob", "Cy", "Teacher"}
+
+
+@on_sqlite
+@pytest.mark.parametrize(("role", "later"), [("manager", None), ("non-editing-teacher", "student")])
+def test_the_list_does_not_sign_out_staff_whom_moodle_has_just_sent(
+    lms, grader, course, clock, role, later
+):
+    course.enrol("boss", role, name="Boss")
+    boss = Tab(lms.start_url(course, "boss"))
+    slug = boss.course
+    grader.work()
+    assert set(grader.roster(slug)) == {"Ada", "Bob", "Boss", "Teacher"}
+    assert "Content saved" in boss.post().go_on().text
+    clock.advance(hours=25)
+    Tab(lms.start_url(course, "teacher"))
+    grader.work()
+    assert grader.roster(slug).get("Boss", {}).get("role") == later
+
+
+@on_sqlite
+def test_a_student_who_comes_back_is_sent_their_grade_again(
+    lms, grader, course, teacher, link, clock
+):
+    for name in ("ada", "bob"):
+        Tab(lms.start_url(link, name)).post(**RIGHT_BOXES)
+    course.users["ada"].active = False
+    grader.work()  # Ada's grade is refused
+    course.users["bob"].active = False
+    link.column.grades.clear()  # Moodle deletes the grades of someone who is unenrolled
+    teacher.post("lms/roster")
+    grader.work()
+    course.users["ada"].active = course.users["bob"].active = True
+    clock.advance(seconds=2)
+    teacher.post("lms/roster")
+    grader.work()
+    assert link.column.points == {"ada": 12, "bob": 12}

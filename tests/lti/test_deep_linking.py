@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from grader import lti
-from grader.errors import InputError
 
 both = pytest.mark.parametrize("lms", ["moodle", "canvas"], indirect=True)
 
@@ -23,8 +22,8 @@ def homework(tool):
 
 @pytest.fixture
 def answer(tool, platform, session):
-    def post(asked, links):
-        reply = tool.client.deep_linking_reply(platform, asked, links)
+    def post(asked, link):
+        reply = tool.client.deep_linking_reply(platform, asked, link)
         response = session.post(reply.url, reply.fields)
         assert response.ok, response.text
 
@@ -33,7 +32,7 @@ def answer(tool, platform, session):
 
 @both
 def test_the_chosen_link_launches_with_its_column(lms, course, asked, homework, answer, outcome_of):
-    answer(asked, [homework])
+    answer(asked, homework)
     [link] = course.links
     assert (link.title, link.column.maximum, link.column.resource_id) == ("作业 1", 12, "hw1")
     launch = outcome_of(lms.start_url(link, "ada"))
@@ -41,16 +40,14 @@ def test_the_chosen_link_launches_with_its_column(lms, course, asked, homework, 
     assert launch.grades.line_item_url == lms.line_items_url(course, link.column)
 
 
-def test_none_or_several_links_can_be_sent(course, asked, homework, answer):
-    answer(asked, [])
+def test_no_link_or_one_with_no_column_can_be_sent(course, asked, homework, answer):
+    answer(asked, None)
     assert not course.links
-    answer(asked, [homework, replace(homework, line_item=None)])
-    assert (len(course.links), len(course.columns)) == (2, 1)
+    answer(asked, replace(homework, line_item=None))
+    assert (len(course.links), len(course.columns)) == (1, 0)
 
 
 @pytest.mark.parametrize("lms", ["canvas"], indirect=True)
 def test_the_platforms_limits_are_kept(course, asked, homework, answer):
-    with pytest.raises(InputError, match="only one"):
-        answer(asked, [homework, homework])
-    answer(replace(asked, accepts_line_item=False), [homework])
+    answer(replace(asked, accepts_line_item=False), homework)
     assert (len(course.links), course.columns) == (1, [])

@@ -38,7 +38,7 @@ def test_a_launch_says_who_where_and_which_services(lms, course, link, launch_wi
     assert (launch.issuer, launch.deployment_id) == (lms.issuer, course.client.deployment_id)
     assert launch.context == lti.Context(course.id, "Neural networks", "Neural n")
     assert (launch.link, launch.deep_linking) == (lti.ResourceLink(link.id, "Homework 1"), None)
-    assert (launch.custom, launch.locale) == ({"assignment": "hw1"}, "en")
+    assert launch.custom == {"assignment": "hw1"}
     urls = lms.line_items_url(course), lms.line_items_url(course, link.column)
     assert launch.grades == lti.GradeService(frozenset(SCOPES), *urls)
     assert launch.roster_url == lms.roster_url(course)
@@ -107,10 +107,10 @@ def test_a_launch_needs_no_name_email_context_or_services(launch_with):
 
 
 def test_optional_claims_of_the_wrong_type_count_as_absent(launch_with):
-    optional = ["context", "custom", "lis", "launch_presentation", "target_link_uri"]
+    optional = ["context", "custom", "lis"]
     for junk in (None, [1], True, {"id": {}}):
         launch = launch_with({AGS: junk, NRPS: junk} | {LTI + name: junk for name in optional})
-        assert (launch.context, launch.grades, launch.return_url) == (None, None, None)
+        assert (launch.context, launch.grades, launch.roster_url) == (None, None, None)
 
 
 def test_a_user_id_is_never_tidied_into_someone_elses(launch_with):
@@ -121,7 +121,7 @@ def test_a_user_id_is_never_tidied_into_someone_elses(launch_with):
 def test_unresolved_custom_variables_are_set_aside(launch_with):
     custom = {"due": "$Canvas.assignment.dueAt.iso8601", "prize": "$5", "week": 3}
     launch = launch_with({LTI + "custom": custom})
-    assert (launch.custom, launch.unresolved) == ({"prize": "$5", "week": "3"}, {"due"})
+    assert launch.custom == {"prize": "$5", "week": "3"}
 
 
 def test_course_rights_come_from_context_roles_alone(launch_with):

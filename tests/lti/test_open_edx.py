@@ -46,7 +46,7 @@ def test_a_deep_link_is_saved_and_launched(edx, tool, block, platform, session, 
     assert asked.user.role == lti.Role.INSTRUCTOR
     column = lti.LineItem("Homework", 10, "hw1")
     link = lti.ContentLink("Homework", tool.url + "/lti/launch", {"assignment": "hw1"}, column)
-    reply = tool.client.deep_linking_reply(platform, asked.deep_linking, [link])
+    reply = tool.client.deep_linking_reply(platform, asked.deep_linking, link)
     assert session.post(reply.url, reply.fields).status_code == 200
     assert outcome_of(edx.start_url(block, "ada")).custom == {"assignment": "hw1"}
 

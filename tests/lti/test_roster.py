@@ -7,7 +7,7 @@ from grader import lti
 
 @pytest.mark.parametrize("lms", ["moodle", "canvas"], indirect=True)
 def test_every_page_is_read_with_roles_and_dropped_students(lms, tool, platform, course):
-    lms.page_size = 2
+    lms.page_size, lms.lists_dropped = 2, not lms.is_canvas
     course.enrol("ta", "assistant")
     course.enrol("parent", "observer")
     course.enrol("gone", active=False)

@@ -80,14 +80,14 @@ def choose(site: Site, choice: Choice, slug: str | None, tool: lti.Tool) -> lti.
     course_id = choice.access.course.id
     with site.database.write() as connection:
         lock_course(connection, course_id)
-        chosen = [find_assignment(site, connection, course_id, slug)] if slug else []
+        chosen = find_assignment(site, connection, course_id, slug) if slug else None
         if choice.placement and chosen:
-            tie_link(connection, choice.access, choice.placement, chosen[0].id, site.clock())
+            tie_link(connection, choice.access, choice.placement, chosen.id, site.clock())
     _CHOICES.take(site, choice.ticket)
     if choice.request is None:
         return None
-    links = [_content(site, choice, assignment, tool) for assignment in chosen]
-    return client_of(site).deep_linking_reply(choice.platform, choice.request, links)
+    link = _content(site, choice, chosen, tool) if chosen else None
+    return client_of(site).deep_linking_reply(choice.platform, choice.request, link)
 
 
 def column_for(assignment: Assignment) -> lti.LineItem:

@@ -9,12 +9,13 @@ from sqlalchemy import ColumnElement, Connection, insert, select
 
 from grader import lti
 from grader.services.checks import MAX_TEXT
+from grader.services.lms.debts import owe_again
 from grader.services.rights import Access
 from grader.services.roster.model import Member
 from grader.services.roster.plan import Change, Person, plan_changes
 from grader.services.roster.store import write_changes
 from grader.services.rows import from_row
-from grader.storage.tables import enrolments, lti_members
+from grader.storage.tables import enrolments, lti_members, lti_scores
 
 # An observer, or someone who only has a role in the institution, gets no place.
 ROLES = {lti.Role.INSTRUCTOR: "instructor", lti.Role.ASSISTANT: "ta", lti.Role.STUDENT: "student"}
@@ -53,6 +54,9 @@ def enrol(
             )
             row = {"course_id": access.course.id, "subject": person.id}
             connection.execute(insert(lti_members).values(enrolment_id=made.scalar_subquery()), row)
+        elif change.before.dropped_at:
+            # An LMS refuses the grades of someone who has left, and Moodle deletes those it had.
+            owe_again(connection, now, lti_scores.c.enrolment_id == change.before.id)
     return changes
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from threading import Event
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from grader import lti
 from grader.errors import Message
@@ -23,8 +23,9 @@ from grader.services.rights import Right, authorize
 from grader.services.roster.importing import ACTIONS
 from grader.services.roster.plan import dropping
 from grader.services.roster.store import write_changes
+from grader.services.signin.sessions import CONFINED_LIFETIME
 from grader.services.site import Site
-from grader.storage.tables import lti_courses, lti_members
+from grader.storage.tables import enrolments, lti_courses, lti_members
 
 logger = logging.getLogger(__name__)
 
@@ -80,15 +81,25 @@ def _people(listed: Sequence[lti.Member]) -> list[lti.Person]:
     return people
 
 
+def _outranks_the_list(began: datetime) -> ColumnElement[bool]:
+    """A launch made while the list was being read does, and so does one that signed staff in.
+
+    Moodle launches its managers and non-editing teachers as instructors. Its list leaves the first
+    out, and calls the second learners.
+    """
+    launched = lti_members.c.launched_at
+    is_staff = enrolments.c.role != "student"
+    return (launched > began) | (is_staff & (launched > began - CONFINED_LIFETIME))
+
+
 def _apply(
     connection: Connection, course_id: int, people: Sequence[lti.Person], began: datetime
 ) -> None:
     access = as_the_lms(connection, course_id)
-    # A launch made while the list was being read is newer than the list.
-    newer = known_members(connection, course_id, lti_members.c.launched_at > began)
+    kept = known_members(connection, course_id, _outranks_the_list(began))
     known = known_members(connection, course_id)
-    changes = enrol(connection, access, [p for p in people if p.id not in newer], known, began)
-    gone = known.keys() - newer.keys() - {person.id for person in people}
+    changes = enrol(connection, access, [p for p in people if p.id not in kept], known, began)
+    gone = known.keys() - kept.keys() - {person.id for person in people}
     drops = [dropping(known[subject]) for subject in sorted(gone) if not known[subject].dropped_at]
     write_changes(connection, access, drops, began)
     counted = Counter(change.action for change in (*changes, *drops))

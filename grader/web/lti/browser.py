@@ -37,6 +37,11 @@ def held(state: str = _PROBE) -> str | None:
     return request.cookies.get(_name(state), plain)
 
 
+def keeps_partitioned(state: str) -> bool:
+    """False in a frame whose launch came through on the plain cookie alone."""
+    return _name(state) in request.cookies
+
+
 def release(reply: Response, state: str) -> Response:
     reply.delete_cookie(_name(state), secure=True, samesite="None", partitioned=True)
     if not is_https():

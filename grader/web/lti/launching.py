@@ -67,7 +67,8 @@ def launch() -> ResponseReturnValue:
         return render_template(
             "lti/new_window.html", ticket=arrivals.hold_for_window(site, arrival)
         )
-    return browser.release(_land(arrival), posted.state)
+    framed = browser.is_framed() and browser.keeps_partitioned(posted.state)
+    return browser.release(_land(arrival, framed), posted.state)
 
 
 @_explaining
@@ -81,8 +82,8 @@ def _login_url(params: dict[str, str]) -> str:
     return f"{url_for('.login')}?{urlencode(params)}"
 
 
-def _land(arrival: Arrival) -> Response:
-    remember(arrivals.sign_in(current_site(), arrival), framed=browser.is_framed())
+def _land(arrival: Arrival, framed: bool = False) -> Response:
+    remember(arrivals.sign_in(current_site(), arrival), framed=framed)
     course, assignment = arrival.course, arrival.assignment
     if arrival.choice:
         url = url_for(".choose", course=course, ticket=arrival.choice)

@@ -35,8 +35,8 @@ def until(condition, seconds=40):
 class Tab:
     """A browser that has followed a launch, and the page that it is on."""
 
-    def __init__(self, start_url):
-        self.session = new_session()
+    def __init__(self, start_url, session=None):
+        self.session = session or new_session()
         self.page = visit(self.session, start_url)
 
     @property

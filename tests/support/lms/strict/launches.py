@@ -105,6 +105,8 @@ def deep_linking_return(hint):
         custom, column = item.get("custom", {}), item.get("lineItem", {})
         require(all(isinstance(value, str) for value in custom.values()), "custom must be text")
         require("lineItem" not in item or column.get("scoreMaximum", 0) > 0, "no scoreMaximum")
+        # Moodle unties such a link from its tool, and then guesses one by the address.
+        require(g.lms.is_canvas == ("url" in item), "Canvas wants a url, and Moodle none")
         maximum, resource_id = column.get("scoreMaximum"), column.get("resourceId")
         course.add_link(item.get("title"), custom, maximum, resource_id, item.get("url"))
     return "<!doctype html><title>Saved</title><p>Content saved</p>"
@@ -132,6 +134,7 @@ def _claims(visit, nonce):
         LTI + "target_link_uri": visit.target,
         LTI + "roles": ROLES[user.role] + (elsewhere if lms.is_canvas else []),
         LTI + "context": {"id": course.id, "title": course.title, "label": course.title[:8]},
+        LTI + "tool_platform": {"product_family_code": lms.mode},
         LTI + "launch_presentation": {"document_target": "iframe", "locale": "en"},
         AGS: grades | ({"lineitem": lms.line_items_url(course, column)} if column else {}),
         NRPS: {"context_memberships_url": lms.roster_url(course), "service_versions": ["2.0"]},

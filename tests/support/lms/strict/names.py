@@ -23,4 +23,9 @@ ROLES = {
         "http://purl.imsglobal.org/vocab/lti/system/person#TestUser",
     ],
     "site-admin": [LIS + "institution/person#Administrator", LIS + "system/person#Administrator"],
+    # Moodle's. Both launch as instructors.
+    "manager": [LIS + "membership#Instructor", LIS + "system/person#Administrator"],
+    "non-editing-teacher": [LIS + "membership#Instructor"],
 }
+# A roster leaves out those who are not enrolled, and Moodle's asks who may edit the course.
+LISTED_ROLES = ROLES | {"site-admin": [], "manager": [], "non-editing-teacher": ROLES["student"]}

@@ -30,6 +30,8 @@ class StrictLms:
         self.trouble = None  # or "down", "throttling", "conflict"
         self.retry_after = 1
         self.page_size = 50
+        # The specification allows it, with no status for the rest. Moodle and Canvas do neither.
+        self.lists_dropped = False
         self.audience = "canvas-authorisation-server" if self.is_canvas else None
         self.key_numbers = [1]
         self.calls = Counter()  # by the name of the route's function

@@ -87,8 +87,8 @@ def score(course_id, column_id):
 @routes.get("/courses/<course_id>/members")
 def members(course_id):
     course = _authorised(course_id, names.MEMBERS)
-    # Canvas leaves out those who have dropped; Moodle lists them as inactive.
-    rows = [_member(user) for user in course.users.values() if user.active or not g.lms.is_canvas]
+    enrolled = [user for user in course.users.values() if names.LISTED_ROLES[user.role]]
+    rows = [_member(user) for user in enrolled if user.active or g.lms.lists_dropped]
     container = {"id": request.url, "context": {"id": course.id}}
     media_type = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
     return _page(rows, media_type, lambda page: container | {"members": page})
@@ -149,16 +149,16 @@ def _line_item(course, column):
 
 
 def _member(user):
-    roles = names.ROLES[user.role]
+    roles = names.LISTED_ROLES[user.role]
     row = {
         "user_id": user.id,
         "roles": roles if g.lms.is_canvas else [role.rpartition("#")[2] for role in roles],
         "name": user.name,
         "email": user.email,
-        "status": "Active" if g.lms.is_canvas else None if user.active else "Inactive",
+        "status": "Active" if user.active else "Inactive",
     }
-    if user.role == "site-admin":
-        row["roles"] = []
+    if user.active and g.lms.lists_dropped:
+        del row["status"]
     return {name: value for name, value in row.items() if value is not None}
 
 
