@@ -45,11 +45,11 @@ def _json(value: object) -> bytes:
 
 
 def _formulas(size: int) -> bytes:
-    """The costliest text that we know: long sums, each cell as long as one text may be."""
-    room = size - len("zh")
-    cells = [room // 4] * 3 + [room - room // 4 * 3]
-    texts = [("+".join("1" * 240) + " ") * (cell // 480) + " " * (cell % 480) for cell in cells]
-    return _json({"answers": {"z": texts[:2], "h": texts[2:]}})
+    """Text that is costly to read, in three steps, since one text may not be as long."""
+    room = size - len("zhy")
+    lengths = {"z": room // 3, "h": room // 3, "y": room - room // 3 * 2}
+    texts = {step: ("(1) " * (length // 4)).ljust(length) for step, length in lengths.items()}
+    return _json({"answers": texts})
 
 
 def _config(size: int) -> bytes:
