@@ -1,5 +1,54 @@
-"""Makes the browser's fixtures known to the tests of the pages."""
+"""The browser's fixtures, and what keeps the tests of the pages quick."""
 
-from tests.support.browser import chromium, live, open_page, page
+import shutil
+import threading
 
-__all__ = ["chromium", "live", "open_page", "page"]
+import pytest
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
+from werkzeug.serving import make_server
+
+from grader.services.site import Site, system_clock
+from grader.settings import Settings
+from grader.storage.database import Database
+from grader.web.app import create_app
+from tests.support.browser import Live, chromium, open_page, page
+from tests.support.browser import live as real_server
+
+__all__ = ["chromium", "open_page", "page", "real_server"]
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
+@pytest.fixture(autouse=True)
+def templates_compiled_once(monkeypatch, compiled_templates):
+    """Each test has an application of its own, which would compile them all again."""
+    create = Flask.create_jinja_environment
+
+    def with_cache(app):
+        environment = create(app)
+        environment.bytecode_cache = compiled_templates
+        return environment
+
+    monkeypatch.setattr(Flask, "create_jinja_environment", with_cache)
+
+
+@pytest.fixture
+def threaded_server(tmp_path, migrated_data_dir, catalogue):
+    settings = Settings(data_dir=shutil.copytree(migrated_data_dir, tmp_path / "threaded"))
+    site = Site(settings, Database(settings), catalogue, "a secret for tests", system_clock)
+    server = make_server("127.0.0.1", 0, create_app(site), threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    yield Live(f"http://127.0.0.1:{server.port}", site)
+    server.shutdown()
+    site.database.close()
+
+
+@pytest.fixture
+def live(request):
+    """`grader serve` takes seconds to start, so only a test that uses `real_server` gets it."""
+    is_real = "real_server" in request.fixturenames
+    return request.getfixturevalue("real_server" if is_real else "threaded_server")
