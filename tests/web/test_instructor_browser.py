@@ -3,9 +3,13 @@
 import csv
 import io
 
+import pytest
+
 from grader.web.app import create_app
 from tests.support.browser import assert_accessible, assert_fits_phone, sign_in
 from tests.support.school import NO_RELU, RIGHT, School
+
+pytestmark = pytest.mark.usefixtures("real_server")
 
 ROSTER = "学号,姓名\n0071,王小明\n0072,李华\n0073,张伟\n".encode("gb18030")
 
@@ -99,8 +103,8 @@ def test_from_roster_to_export(open_page, live):
 
     page.goto("/teach/nn/assignments/hw")
     check(page, "Step h", "1 of 2 students", "The activation was not applied.", "张伟")
-    follow(page, "skipped-activation")
-    check(page, "王小明")
+    follow(page, "See these attempts")
+    check(page, "王小明", "The activation was not applied.")
     with page.expect_navigation():
         page.click("tbody a")
     check(page, "83.3%", "±0.001", "Follows from the student's earlier slip")
@@ -128,6 +132,6 @@ def test_a_new_administrator_loads_the_demo_with_one_click(open_page, live):
     page.locator("[data-progress]").wait_for(state="detached", timeout=120_000)
     with page.expect_navigation():
         page.click("a.summary-card")
-    check(page, "該重教什麼", "/ 300")
+    check(page, "該重教什麼", "第 1 週：", "模擬學生 ", "/ 300")
     page.goto("/people/data?username=sim-001&course=demo")
     check(page, "永久清除")

@@ -240,7 +240,7 @@ def test_decisions_move_the_grade_and_can_be_undone(prof, classroom, clock):
         assert classroom.grade() == points
         prof.post(ada, {"decision": decision, "undo": ""})
         assert classroom.grade() == 6
-    assert "due: – → 2098-01-01 00:00" in prof.get("/teach/nn/audit-log").text
+    assert "Due time: – → 2098-01-01 00:00" in prof.get("/teach/nn/audit-log").text
 
 
 def test_a_step_is_voided_and_restored(prof, classroom):
@@ -287,6 +287,15 @@ def test_the_log_and_its_export_follow_the_filters(prof, classroom):
         lines = prof.get(f"/teach/nn/attempts.jsonl?{query}").text.splitlines()
         assert [json.loads(line)["id"] for line in lines] == wanted
     assert Form(prof.get("/teach/nn/attempts?since=never")).invalid == {"since"}
+
+
+def test_the_log_names_a_mistake_in_the_readers_language(prof, classroom):
+    classroom.assign()
+    classroom.ada.submit(NO_RELU)
+    page = prof.get("/teach/nn/attempts", headers={"Accept-Language": "zh-CN"}).text
+    assert '<span class="aside">没有应用激活函数。</span>' in page
+    assert '<option value="skipped-activation" >没有应用激活函数。</option>' in page
+    assert Form(prof.get("/teach/nn/attempts?mistake=retired")).fields["mistake"] == "retired"
 
 
 def test_names_titles_and_reasons_stay_text(prof, classroom):

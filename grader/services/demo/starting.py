@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
+from grader.errors import Message
 from grader.services.assignments.editing import create_assignment
 from grader.services.callers import Caller
 from grader.services.checks import range_fault, refuse, username_fault
 from grader.services.courses import create_course
 from grader.services.demo.filling import COUNTS, KIND, demo_batch, username_of
-from grader.services.demo.syllabus import syllabus
+from grader.services.demo.syllabus import IN_ENGLISH, Voice, syllabus
 from grader.services.jobs.leases import create_job
 from grader.services.jobs.model import Job
 from grader.services.jobs.running import Patience, leave_to_workers, run
@@ -21,7 +22,6 @@ from grader.services.site import Site
 
 STUDENTS = 300
 MOST_STUDENTS = 5000
-_TITLE = "Demo course (simulated students)"
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ def start_demo(
     students: int = STUDENTS,
     instructor: str | None = None,
     patience: Patience = leave_to_workers,
+    voice: Voice = IN_ENGLISH,
 ) -> Demo:
     """The course, its roster and its assignments exist at once. `view_job` follows the rest."""
     refuse(
@@ -46,11 +47,14 @@ def start_demo(
             "instructor": None if instructor is None else username_fault(instructor),
         }
     )
-    drafts = syllabus(site.catalogue, site.clock())
-    access = _new_course(site, caller, slug)
+    drafts = syllabus(site.catalogue, site.clock(), voice)
+    access = _new_course(site, caller, slug, voice.say(Message("Demo course (simulated students)")))
     course = access.course.slug
     people = [
-        Person(username_of(number), name=f"Simulated student {number:03}")
+        Person(
+            username_of(number),
+            name=voice.say(Message("Simulated student {number}", number=f"{number:03}")),
+        )
         for number in range(1, students + 1)
     ]
     staff = [Person(instructor, "instructor")] if instructor else []
@@ -70,10 +74,10 @@ def start_demo(
     return Demo(course, run(site, lease, demo_batch, patience))
 
 
-def _new_course(site: Site, caller: Caller, slug: str | None) -> Access:
+def _new_course(site: Site, caller: Caller, slug: str | None, title: str) -> Access:
     if slug is not None:
-        return create_course(site, caller, slug, _TITLE, "UTC")
+        return create_course(site, caller, slug, title, "UTC")
     names = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
     while True:
         with suppress(Conflict):
-            return create_course(site, caller, next(names), _TITLE, "UTC")
+            return create_course(site, caller, next(names), title, "UTC")

@@ -1,8 +1,10 @@
 """The demo's assignments, chosen from whichever exercises are installed."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from grader.errors import OperatorError
+from grader.errors import Message, OperatorError
 from grader.plugins import Catalogue, Plugin
 from grader.services.assignments.model import AssignmentDraft, ProblemDraft
 from grader.services.exercises import DEFAULT_VARIANT
@@ -14,24 +16,36 @@ MAX_ATTEMPTS = 4
 _SHORT = 10  # steps; longer exercises are slow to draw for a whole class
 
 
-def syllabus(catalogue: Catalogue, now: datetime) -> list[AssignmentDraft]:
+@dataclass(frozen=True)
+class Voice:
+    """The language in which the demo's titles and names are written."""
+
+    language: str
+    say: Callable[[Message], str]
+
+
+IN_ENGLISH = Voice("en", str)
+
+
+def syllabus(catalogue: Catalogue, now: datetime, voice: Voice) -> list[AssignmentDraft]:
     """A topic a week. The last week is still open, and the first also has shared numbers."""
     plugins = _one_of_each_topic(catalogue)[:WEEKS]
     if not plugins:
         raise OperatorError("No installed exercise suits a demo. Run `grader check`.")
     last_due = now.replace(hour=23, minute=59, second=0, microsecond=0) + GRACE
     return [
-        _week(number, plugin, last_due - (len(plugins) - number) * WEEK)
+        _week(number, plugin, last_due - (len(plugins) - number) * WEEK, voice)
         for number, plugin in enumerate(plugins, start=1)
     ]
 
 
-def _week(number: int, plugin: Plugin, due: datetime) -> AssignmentDraft:
+def _week(number: int, plugin: Plugin, due: datetime, voice: Voice) -> AssignmentDraft:
     shared = ProblemDraft(slug="warm-up", exercise=plugin.id, points=2, variant=DEFAULT_VARIANT)
     own = ProblemDraft(slug="own-numbers", exercise=plugin.id, points=8 if number == 1 else 10)
+    title = plugin.title(voice.language)
     return AssignmentDraft(
         slug=f"week-{number}",
-        title=f"Week {number}: {plugin.title()}",
+        title=voice.say(Message("Week {number}: {title}", number=number, title=title)),
         opens=due - WEEK,
         due=due,
         closes=due + GRACE,

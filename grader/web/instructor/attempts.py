@@ -13,6 +13,7 @@ from grader.services.refusals import NotFound
 from grader.web.downloads import download
 from grader.web.instructor.evidence import cell_evidence
 from grader.web.instructor.fields import Fields
+from grader.web.instructor.mistakes import MistakeNames
 from grader.web.instructor.staff import Staff
 from grader.web.pages import form_errors, page_paging
 from grader.web.student.answer_view import attempt_steps
@@ -27,6 +28,7 @@ def log(staff: Staff) -> ResponseReturnValue:
     with form_errors() as errors:
         page = list_attempts(staff.site, staff.caller, _filters(staff), page_paging())
     views = staff.assignments()
+    assigned = (problem.exercise for view in views for problem in view.problems)
     return staff.page(
         "log.html",
         errors,
@@ -37,6 +39,7 @@ def log(staff: Staff) -> ResponseReturnValue:
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
         ),
         members=staff.members(),
+        mistakes=MistakeNames(staff.site, [*assigned, *(each.exercise for each in page.items)]),
     )
 
 

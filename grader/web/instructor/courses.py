@@ -13,6 +13,7 @@ from grader.services.attempts.log import list_attempts
 from grader.services.courses import create_course, require_course_maker
 from grader.services.demo.filling import KIND as DEMO
 from grader.services.demo.starting import start_demo
+from grader.services.demo.syllabus import Voice
 from grader.services.grades.gradebook import gradebook
 from grader.services.jobs.model import list_jobs
 from grader.services.paging import Paging, every_item
@@ -20,7 +21,7 @@ from grader.services.refusals import Conflict
 from grader.services.rights import Right
 from grader.web.instructor.fields import slug_from, zone_choices
 from grader.web.instructor.staff import Staff, done
-from grader.web.pages import Visit, form_errors
+from grader.web.pages import Visit, current_language, form_errors, translate
 from grader.web.pages.forms import posted
 from grader.web.student.agenda import Entry
 
@@ -37,7 +38,7 @@ class Progress:
 def new_course(visit: Visit) -> ResponseReturnValue:
     require_course_maker(visit.caller)
     if "demo" in request.form:
-        demo = start_demo(visit.site, visit.caller)
+        demo = start_demo(visit.site, visit.caller, voice=Voice(current_language(), translate))
         return redirect(url_for(".home", course=demo.course), 303)
     with form_errors() as errors:
         if request.method == "POST":

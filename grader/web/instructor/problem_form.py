@@ -14,6 +14,7 @@ from grader.services.exercises import DEFAULT_VARIANT, Posed, pose
 from grader.services.site import Site
 from grader.web.instructor.fields import Fields, json_text, number_text
 from grader.web.pages import current_language
+from grader.web.student.presets import preset_names
 
 Values = MultiDict[str, str]
 
@@ -40,6 +41,13 @@ class ProblemForm:
 
     def value(self, setting: str) -> str:
         return self.values.get(self.name(setting), "")
+
+    @property
+    def presets(self) -> dict[str, str]:
+        """With the id too, since warnings and the API go by that."""
+        if self.plugin is None:
+            return {self.value("variant"): self.value("variant")}
+        return {preset: f"{name} ({preset})" for preset, name in preset_names(self.plugin).items()}
 
     def has_fault(self, errors: Iterable[str]) -> bool:
         return any(name.startswith(self.name("")) for name in errors)

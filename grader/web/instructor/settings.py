@@ -13,7 +13,7 @@ from grader.services.courses import change_course
 from grader.web.instructor.assignment_form import TIMES
 from grader.web.instructor.fields import json_text, local_text, zone_choices
 from grader.web.instructor.staff import Staff, done
-from grader.web.pages import form_errors, page_paging
+from grader.web.pages import form_errors, page_paging, translate
 from grader.web.pages.formats import NOTHING
 from grader.web.pages.forms import posted
 
@@ -53,6 +53,8 @@ def _detail_text(zone: str, name: str, value: object) -> str:
             return " → ".join(_detail_text(zone, name, each) for each in (before, after))
         case None:
             return NOTHING
+        case bool():
+            return translate(Message("yes") if value else Message("no"))
         case str() if name in TIMES:
             return local_text(datetime.fromisoformat(value), zone).replace("T", " ")
         case str():

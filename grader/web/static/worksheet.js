@@ -10,6 +10,7 @@
   const DRAFTS = "draft:";
   const steps = [...form.querySelectorAll(".step")];
   const fields = [...form.querySelectorAll(".step input, .step select")];
+  const submitButton = form.querySelector("button[type=submit]");
   const boxesOf = (step) => [...step.querySelectorAll("input.box")];
   const stepOf = (field) => field.closest(".step");
   const isBox = (target) => target.matches("input.box");
@@ -137,28 +138,36 @@
         return caret === box.value.length || isWhollySelected ? beside(box, 1) : null;
       case "ArrowLeft":
         return caret === 0 ? beside(box, -1) : null;
-      case "Enter":
-        return afterEnter(box, own);
     }
   }
 
-  function afterEnter(box, own) {
-    const holdsWholeStep = box === own[0] && box.value.startsWith("[");
-    const next = fields[fields.indexOf(holdsWholeStep ? own.at(-1) : box) + 1];
-    return next ?? form.querySelector("button[type=submit]");
+  function afterEnter(field, backwards) {
+    const own = boxesOf(stepOf(field));
+    const holdsWholeStep = field === own[0] && field.value.startsWith("[");
+    const from = fields.indexOf(holdsWholeStep && !backwards ? own.at(-1) : field);
+    const ahead = backwards ? fields.slice(0, from).reverse() : fields.slice(from + 1);
+    // The options of one choice share a name, and are one stop.
+    return ahead.find((other) => other.name !== field.name) ?? (backwards ? null : submitButton);
+  }
+
+  function goTo(field) {
+    field?.focus();
+    if (field && isBox(field)) field.select();
   }
 
   function move(event) {
-    if (!isBox(event.target) || event.isComposing || event.shiftKey || event.altKey) return;
-    if (event.ctrlKey || event.metaKey) {
-      if (event.key === "Enter") form.querySelector("button[type=submit]")?.click();
-      return;
+    const { target, key } = event;
+    if (!fields.includes(target) || event.isComposing) return;
+    const isCommand = event.ctrlKey || event.metaKey;
+    if (key === "Enter") {
+      event.preventDefault();
+      if (isCommand) submitButton?.click();
+      else goTo(afterEnter(target, event.shiftKey));
+    } else if (isBox(target) && !isCommand && !event.shiftKey && !event.altKey) {
+      const next = neighbour(target, key);
+      if (next) event.preventDefault();
+      goTo(next);
     }
-    const next = neighbour(event.target, event.key);
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-    if (isBox(next)) next.select();
   }
 
   // Phones: the number pad has no minus sign on some, so a row of keys follows the focus.

@@ -1,38 +1,79 @@
 """Between a step's answer and the worksheet's boxes, of which there is one for each cell."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from grader.errors import InputError, Message
 from grader.marking import Problem, read_step
 from grader.marking.cells import nest, plain_values
+from grader.marking.problem import MOST_CELLS
 from grader.reading import Unreadable, read_numbers
 from grader.sdk.steps import Step
+from grader.services.attempts.size import check_size
 
 Shape = tuple[int, ...]
 Typed = Mapping[str, Sequence[str]]  # by step, the text in each box, row by row
+
+_SHAPE = re.compile(r"([1-9][0-9]{0,3}(,[1-9][0-9]{0,3})?)?")
+MISSHAPEN = Message("Expected a step's shape, and a box for each of its cells.")
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """How one step is laid out in the form."""
+
+    step: str
+    shape: Shape
+    is_choice: bool
 
 
 def box_name(step: str, cell: int) -> str:
     return f"{step}[{cell}]"
 
 
-def typed_in(form: Mapping[str, str], problem: Problem) -> Typed:
+def layout_of(problem: Problem) -> list[Boxes]:
+    return [Boxes(step.name, step.shape, bool(step.options)) for step in problem.asked]
+
+
+def layout_in(form: Mapping[str, str]) -> list[Boxes]:
+    """As the form itself tells it, for when the exercise no longer can."""
+    fields = ((*name.partition(":"), text) for name, text in form.items())
+    layout = [
+        Boxes(step, read_shape(text), kind == "choices")
+        for kind, colon, step, text in fields
+        if colon and kind in ("choices", "numbers")
+    ]
+    if sum(math.prod(boxes.shape) for boxes in layout) > MOST_CELLS:
+        raise InputError({"shape": MISSHAPEN})
+    return layout
+
+
+def read_shape(text: str) -> Shape:
+    if not _SHAPE.fullmatch(text):
+        raise InputError({"shape": MISSHAPEN})
+    return tuple(int(length) for length in text.split(",") if length)
+
+
+def typed_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> Typed:
     return {
-        step.name: [form.get(box_name(step.name, cell), "") for cell in range(step.key.size)]
-        for step in problem.asked
+        boxes.step: [
+            form.get(box_name(boxes.step, cell), "") for cell in range(math.prod(boxes.shape))
+        ]
+        for boxes in layout
     }
 
 
-def answers_of(typed: Typed, problem: Problem) -> dict[str, Any]:
+def answers_of(typed: Typed, layout: Sequence[Boxes]) -> dict[str, Any]:
+    check_size(typed)
     return {
-        step.name: nest(typed[step.name], step.shape)
-        if step.options
-        else answer_of(typed[step.name], step.shape)
-        for step in problem.asked
+        boxes.step: (nest if boxes.is_choice else answer_of)(typed[boxes.step], boxes.shape)
+        for boxes in layout
     }
 
 

@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from flask import redirect, render_template, url_for
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from grader.errors import AuthorError
 from grader.services.assignments.showing import show_problem
 from grader.services.assignments.viewing import list_assignments, view_assignment
 from grader.services.assignments.worksheets import Address
@@ -16,7 +17,7 @@ from grader.services.paging import Paging
 from grader.services.rights import Access, Right, may_create_courses
 from grader.web.pages import Visit
 from grader.web.student.agenda import Entry, coming_up
-from grader.web.student.worksheet import Desk, named_attempt, serve
+from grader.web.student.worksheet import Desk, keep_unmarked, named_attempt, serve
 
 _ATTEMPTS_LISTED = 10
 
@@ -55,7 +56,13 @@ def assignment(visit: Visit, course: str, assignment: str) -> str:
 def problem(visit: Visit, course: str, assignment: str, problem: str) -> ResponseReturnValue:
     site, caller = visit.site, visit.caller
     address = Address(course, assignment, problem)
-    view = show_problem(site, caller, address)
+    send = partial(submit, site, caller, address)
+    try:
+        view = show_problem(site, caller, address)
+    except AuthorError:
+        if request.method != "POST":
+            raise
+        return keep_unmarked(send)
     entry = _entry(visit, course, assignment)
     filters = Filters(course=course, assignment=assignment, problem=problem)
     earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
@@ -67,7 +74,7 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
         Desk(
             view.posed,
             url=partial(url_for, ".problem", course=course, assignment=assignment, problem=problem),
-            submit=partial(submit, site, caller, address),
+            submit=send,
             # Staff who try a problem see as little as their students will.
             attempt=attempt and attempt.with_feedback(entry.view.policy.feedback),
             can_submit=view.can_submit,

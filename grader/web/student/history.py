@@ -6,11 +6,13 @@ from flask import render_template
 
 from grader.errors import AuthorError, InputError
 from grader.marking import Rules
+from grader.services.assignments.viewing import list_assignments
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.log import AttemptDetail, view_attempt
 from grader.services.attempts.own import own_attempts
 from grader.services.courses import list_courses
 from grader.services.exercises import pose
+from grader.services.rights import Course
 from grader.services.site import Site
 from grader.web.pages import Visit, page_paging
 from grader.web.student.answer_view import attempt_steps
@@ -20,15 +22,21 @@ from grader.web.student.problem_view import ProblemSheet, problem_sheet
 def history(visit: Visit) -> str:
     site, caller = visit.site, visit.caller
     page = own_attempts(site, caller, Filters(), page_paging())
-    return render_template("student/history.html", page=page, **_names(visit))
+    courses = _courses(visit)
+    titles = {
+        (course, view.policy.slug): view.policy.title
+        for course in courses.keys() & {each.course for each in page.items if each.assignment}
+        for view in list_assignments(site, caller, course)
+    }
+    return _render(visit, "history.html", courses, page=page, titles=titles)
 
 
 def attempt(visit: Visit, attempt_id: int) -> str:
     detail = view_attempt(visit.site, visit.caller, attempt_id)
     sheet = sheet_of_attempt(visit.site, detail)
     steps = attempt_steps(detail.attempt, sheet.wording if sheet else None)
-    return render_template(
-        "student/attempt.html", attempt=detail.attempt, sheet=sheet, steps=steps, **_names(visit)
+    return _render(
+        visit, "attempt.html", _courses(visit), attempt=detail.attempt, sheet=sheet, steps=steps
     )
 
 
@@ -42,9 +50,13 @@ def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:
     return None
 
 
-def _names(visit: Visit) -> dict[str, object]:
-    site = visit.site
-    courses = {access.course.slug: access.course for access in list_courses(site, visit.caller)}
+def _courses(visit: Visit) -> dict[str, Course]:
+    return {access.course.slug: access.course for access in list_courses(visit.site, visit.caller)}
+
+
+def _render(visit: Visit, template: str, courses: dict[str, Course], **context: object) -> str:
     # Practice belongs to no course, but the newest one is the best guess at where the student is.
     zone = [*courses.values()][-1].timezone if courses else "UTC"
-    return {"courses": courses, "zone": zone, "catalogue": site.catalogue}
+    return render_template(
+        f"student/{template}", courses=courses, zone=zone, catalogue=visit.site.catalogue, **context
+    )

@@ -12,6 +12,7 @@ from grader.services.attempts.own import solved_in_practice
 from grader.services.attempts.practice import practise
 from grader.services.exercises import DEFAULT_VARIANT, find_exercise, pose_practice
 from grader.web.pages import Visit
+from grader.web.student.presets import preset_names
 from grader.web.student.worksheet import Desk, named_attempt, serve
 
 _SEEDS = 1_000_000  # short enough to read out to a classmate
@@ -42,7 +43,12 @@ def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
             can_submit=True,
             may_see_solution=True,
             template="student/practice.html",
-            context={"plugin": posed.plugin, "variant": variant, "following": following[:1]},
+            context={
+                "plugin": posed.plugin,
+                "variant": variant,
+                "presets": preset_names(posed.plugin),
+                "following": following[:1],
+            },
         ),
     )
 

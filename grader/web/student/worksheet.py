@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from flask import redirect, render_template, request
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
@@ -12,15 +12,16 @@ from grader.services.attempts.idempotency import owner_key
 from grader.services.attempts.log import view_attempt
 from grader.services.attempts.marks import Answers
 from grader.services.attempts.model import Attempt, Receipt
-from grader.services.attempts.size import check_size
 from grader.services.attempts.store import digest
 from grader.services.exercises import Posed
 from grader.services.refusals import Conflict, Forbidden, NotFound, TooOften
 from grader.web.failures import Failure, failure_of
 from grader.web.pages import Visit, flash
 from grader.web.student.answer_view import form_steps
-from grader.web.student.boxes import Typed, answers_of, boxes_of, typed_in
+from grader.web.student.boxes import Typed, answers_of, boxes_of, layout_in, layout_of, typed_in
 from grader.web.student.problem_view import problem_sheet
+
+Submit = Callable[[Answers, str], Receipt]
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Desk:
 
     posed: Posed
     url: Callable[..., str]
-    submit: Callable[[Answers, str], Receipt]
+    submit: Submit
     attempt: Attempt | None
     can_submit: bool
     may_see_solution: bool
@@ -40,18 +41,23 @@ class Desk:
 def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
     if request.method != "POST":
         return _page(visit, desk, _as_submitted(desk))
-    typed = typed_in(request.form, desk.posed.problem)
+    layout = layout_of(desk.posed.problem)
+    typed = typed_in(request.form, layout)
     try:
-        check_size(typed)
-        answers = answers_of(typed, desk.posed.problem)
-        # With the answers in the key, a form that is changed and sent again is a new attempt.
-        receipt = desk.submit(answers, digest([request.form.get("key"), desk.url(), answers]))
+        receipt = _send(desk.submit, answers_of(typed, layout))
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
         return _page(visit, desk, typed, failure), failure.status
     if str(receipt.attempt.id) == request.form.get("after"):
         flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
     return redirect(desk.url(attempt=receipt.attempt.id, _anchor="result"), 303)
+
+
+def keep_unmarked(submit: Submit) -> ResponseReturnValue:
+    """The exercise broke after its form was shown. The attempt still counts from now."""
+    layout = layout_in(request.form)
+    receipt = _send(submit, answers_of(typed_in(request.form, layout), layout))
+    return redirect(url_for(".attempt", attempt_id=receipt.attempt.id), 303)
 
 
 def named_attempt(visit: Visit, posed: Posed) -> Attempt | None:
@@ -65,6 +71,11 @@ def named_attempt(visit: Visit, posed: Posed) -> Attempt | None:
         return None
     is_of_this_sheet = (detail.attempt.exercise, detail.config) == (posed.plugin.id, posed.config)
     return detail.attempt if is_of_this_sheet else None
+
+
+def _send(submit: Submit, answers: Answers) -> Receipt:
+    # With the answers in the key, a form that is changed and sent again is a new attempt.
+    return submit(answers, digest([request.form.get("key"), request.full_path, answers]))
 
 
 def _as_submitted(desk: Desk) -> Typed:

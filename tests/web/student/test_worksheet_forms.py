@@ -9,9 +9,10 @@ from flask import get_template_attribute
 from grader.services.attempts.log import view_attempt
 from grader.services.callers import OPERATOR
 from grader.web.app import create_app
+from grader.web.context import SITE
 from grader.web.student.answer_view import attempt_steps
 from tests.support.school import ASSIGNMENT, TEXTBOOK
-from tests.support.visitor import Visitor
+from tests.support.visitor import Visitor, hidden_fields
 
 SHEET = "/courses/nn/hw/p"
 RIGHT = {"z[0]": "1", "z[1]": "-1", "h[0]": "1", "h[1]": "0", "y[0]": "3"}
@@ -185,6 +186,48 @@ def test_an_attempt_opens_without_its_plugin(classroom):
     assert re.findall(r'<bdi class="box">(.*?)<', page) == ["1", "-1", "1", "-1", "4/2"]
     assert "Read as [2]" in page
     assert DIAGNOSIS in page
+
+
+@pytest.mark.parametrize("exercise", ["parameter-edit", "next-token", "lost-information"])
+def test_answers_are_kept_if_the_exercise_goes_before_they_are_sent(classroom, ada, exercise):
+    classroom.assign(TEXTBOOK | {"exercise": exercise}, max_attempts=1)
+    form = hidden_fields(ada.get(SHEET), f"{SHEET}#result")
+    plugin = classroom.site.catalogue.find(exercise)
+    for step in plugin.pose(plugin.configure()).asked:
+        for cell, value in enumerate(step.key.ravel().tolist()):
+            form[f"{step.name}[{cell}]"] = step.options[int(value)] if step.options else str(value)
+
+    gone = replace(classroom.site, catalogue=SimpleNamespace(find=lambda exercise: None))
+    classroom.app.extensions[SITE] = gone
+    assert ada.get(SHEET).status_code == 503
+    assert "Saved, but not marked yet" in send(ada, form).text
+    assert send(ada, form | {"numbers:vast": "9999,9999"}).status_code == 422
+
+    classroom.app.extensions[SITE] = classroom.site
+    classroom.prof.post(f"{ASSIGNMENT}/regrades", {"apply": True}, expect=200)
+    assert (len(attempts(classroom)), classroom.grade()) == (1, 12)
+
+
+def test_history_gives_the_assignments_title(classroom, ada):
+    classroom.assign()
+    send(ada, RIGHT)
+    assert "Networks · Homework" in ada.get("/attempts").text
+
+
+def test_presets_and_settings_go_by_the_statements_words(ada):
+    def tabs(path):
+        nav = ada.get(path).text.partition('class="variants')[2].partition("</nav>")[0]
+        return re.findall(r'(aria-current)?(?:="page")?>([^<>]+)</a>', nav)
+
+    assert tabs("/practice/attention?variant=decoder") == [
+        ("aria-current", "Decoder"),
+        ("", "Encoder"),
+        ("", "Cross-attention"),
+    ]
+    assert [name for _, name in tabs("/practice/relu-kink")] == ["Example 1", "Example 2"]
+    page = ada.get("/practice/mlp-backprop", headers={"Accept-Language": "zh-TW"}).text
+    assert "平方誤差的一半" in page
+    assert "half-squared" not in page
 
 
 def test_with_its_evidence_an_attempt_stands_beside_its_key(classroom):

@@ -43,6 +43,7 @@ def check_page(page):
     assert_fits_phone(page)
 
 
+@pytest.mark.usefixtures("real_server")
 def test_from_invitation_to_a_slip_its_diagnosis_and_full_marks(page, live, course, expect):
     course.prof.put(f"{COURSE}/roster/cy", {"role": "student"})
     invitation = invite_member(live.site, ensure_account(live.site, "prof", None), "nn", "cy")
@@ -135,6 +136,32 @@ def test_pasting_moving_and_reading(open_page, live, expect):
     expect(box(page, "h[0]")).to_have_value("3")
     page.keyboard.type("7 +")
     expect(page.locator("#reading-y")).to_contain_class("unreadable")
+
+
+def test_enter_moves_through_choices_and_never_submits(page, live, expect):
+    sign_in(page, live.site, "ada")
+    page.goto("/practice/next-token")
+    box(page, "round1.probabilities[1]").fill("0.3")
+    for key, name in [
+        ("Enter", "round1.token[0]"),
+        ("Enter", "round2.final[0]"),
+        ("Shift+Enter", "round1.token[0]"),
+        ("Shift+Enter", "round1.probabilities[1]"),
+    ]:
+        page.keyboard.press(key)
+        expect(page.locator(":focus")).to_have_attribute("name", name)
+    assert "attempt=" not in page.url
+    page.keyboard.press("Control+Enter")
+    page.wait_for_url("**attempt=1#result")
+
+
+def test_a_row_of_four_boxes_needs_no_scrolling(page, live):
+    sign_in(page, live.site, "ada")
+    page.goto("/practice/sampling?variant=both")
+    hidden = "rows => rows.map(row => row.scrollWidth - row.clientWidth)"
+    for size in (page.viewport_size, PHONE):
+        page.set_viewport_size(size)
+        assert set(page.eval_on_selector_all(".step .scroll", hidden)) == {0}
 
 
 def test_a_phone_has_a_minus_key(open_page, live, expect):
