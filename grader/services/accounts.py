@@ -41,7 +41,8 @@ def insert_account(
     new = upsert(connection.dialect, users).values(
         username=username, role=str(role), made_by_operator=made_by_operator, created_at=now
     )
-    return connection.scalar(new.on_conflict_do_nothing().returning(users.c.id))
+    user_id: int | None = connection.scalar(new.on_conflict_do_nothing().returning(users.c.id))
+    return user_id
 
 
 def find_account(site: Site, username: str) -> Caller:

@@ -34,6 +34,15 @@ def test_an_import_can_be_previewed_and_repeated(classroom):
 
 
 @on_sqlite
+def test_a_file_that_gains_or_loses_an_email_column_lists_the_same_people(classroom):
+    upload(classroom, "学号,姓名\n0071,张三\n".encode())
+    with_emails = "学号,姓名,邮箱\n0071,张三,z@example.edu\n0072,李四,l@example.edu\n".encode()
+    assert upload(classroom, with_emails)["counts"]["added"] == 1
+    assert members(classroom)["0071"]["email"] == "z@example.edu"
+    assert upload(classroom, FILE)["counts"]["unchanged"] == 2
+
+
+@on_sqlite
 def test_a_file_may_come_as_a_form_or_under_any_content_type(classroom):
     form = upload(classroom, {"file": (io.BytesIO(FILE), "class.csv")}, dry_run="true")
     as_curl_sends = {"Content-Type": "application/x-www-form-urlencoded"}

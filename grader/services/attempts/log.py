@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from grader.errors import Message
 from grader.services.attempts.filters import Filters, matching
 from grader.services.attempts.marks import Mark
 from grader.services.attempts.model import Attempt
 from grader.services.attempts.store import as_attempt, load_attempts
-from grader.services.attempts.visibility import sight_of
+from grader.services.attempts.visibility import Sight, sight_of
 from grader.services.callers import Caller
 from grader.services.exercises import Config
 from grader.services.paging import FIRST_PAGE, Page, Paging
@@ -34,13 +34,18 @@ def list_attempts(
 ) -> Page[Attempt]:
     """Newest first."""
     with site.database.read() as connection:
-        sight = sight_of(connection, caller)
-        ids = {
-            found
-            for query in matching(connection, caller, sight, filters)
-            for found in connection.scalars(paging.newest_first(query, attempts.c.id))
-        }
-        rows = load_attempts(connection, sorted(ids)[-(paging.limit + 1) :])
+        return page_in_sight(connection, caller, sight_of(connection, caller), filters, paging)
+
+
+def page_in_sight(
+    connection: Connection, caller: Caller, sight: Sight, filters: Filters, paging: Paging
+) -> Page[Attempt]:
+    ids = {
+        found
+        for query in matching(connection, caller, sight, filters)
+        for found in connection.scalars(paging.newest_first(query, attempts.c.id))
+    }
+    rows = load_attempts(connection, sorted(ids)[-(paging.limit + 1) :])
     return paging.page(rows, lambda row: as_attempt(row, as_staff=sight.is_staff_for(row)))
 
 

@@ -3,9 +3,9 @@
 from sqlalchemy import Connection, select
 
 from grader.services.attempts.filters import Filters, matching
+from grader.services.attempts.log import page_in_sight
 from grader.services.attempts.marks import AttemptStatus
 from grader.services.attempts.model import Attempt
-from grader.services.attempts.store import as_attempt, load_attempts
 from grader.services.attempts.visibility import Sight
 from grader.services.callers import Caller
 from grader.services.paging import FIRST_PAGE, Page, Paging
@@ -20,13 +20,7 @@ def own_attempts(
     """Newest first, each with as much feedback as a student gets."""
     require_person(caller)
     with site.database.read() as connection:
-        ids = {
-            found
-            for query in matching(connection, caller, _own_sight(connection, caller), filters)
-            for found in connection.scalars(paging.newest_first(query, attempts.c.id))
-        }
-        rows = load_attempts(connection, sorted(ids)[-(paging.limit + 1) :])
-    return paging.page(rows, lambda row: as_attempt(row, as_staff=False))
+        return page_in_sight(connection, caller, _own_sight(connection, caller), filters, paging)
 
 
 def solved_in_practice(site: Site, caller: Caller) -> set[str]:

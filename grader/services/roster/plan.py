@@ -71,13 +71,16 @@ class _Roster:
     def __init__(self, members: Iterable[Member]) -> None:
         self._by_username = {member.username: member for member in members}
         self._by_lms_id = {m.lms_id: m for m in self._by_username.values() if m.lms_id}
+        self._by_number = {
+            m.student_number: m for m in self._by_username.values() if m.student_number
+        }
         self._usernames: set[str] = set()
         self._lms_ids: set[str] = set()
 
     def claim(self, person: Person) -> Member | None:
         """The LMS's id finds a member first, since it outlasts a change of login."""
         named = self._by_username.get(person.username)
-        member = self._by_lms_id.get(person.lms_id or "", named)
+        member = self._by_lms_id.get(person.lms_id or "", named or self._named_by_number(person))
         if member and named and member is not named:
             taken = Message("This LMS id belongs to {username}.", username=member.username)
             raise InputError({"lms_id": taken})
@@ -90,6 +93,12 @@ class _Roster:
         if person.lms_id:
             self._lms_ids.add(person.lms_id)
         return member
+
+    def _named_by_number(self, person: Person) -> Member | None:
+        """A file of student numbers that gains or loses an email column lists the same people."""
+        member = self._by_number.get(person.student_number or "")
+        names = (member.username, person.username) if member else ()
+        return member if person.student_number in names else None
 
     def unclaimed_students(self) -> Iterator[Member]:
         for username, member in self._by_username.items():
