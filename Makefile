@@ -21,6 +21,7 @@ peers: .venv/with-peers
 bench: .venv/with-test
 	$(BIN)/python -m benchmarks.marking_quality
 	$(BIN)/python -m benchmarks.marking_speed
+	$(BIN)/python -m benchmarks.speed
 
 # Run this in a fresh checkout, after `rm constraints.txt && touch constraints.txt` to upgrade.
 pins: .venv/with-test .venv/with-lint .venv/with-peers

@@ -1,0 +1,1 @@
+"""The speed of a real server, on loopback. `docs/performance.md` gives the method."""

@@ -1,0 +1,31 @@
+"""The speed benchmarks still run. They check their own replies; nothing here is timed."""
+
+import re
+import sys
+
+import pytest
+
+from benchmarks.speed.__main__ import PARTS
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.papers import NETWORK, TRANSFORMER, papers
+from grader.marking import mark, read_answers
+from grader.plugins import load_catalogue
+
+TINY = Bench(None, students=8, rounds=1, few_assignments=1, many_assignments=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="CPU time and memory are read from /proc")
+@pytest.mark.parametrize("part", PARTS)
+def test_each_part_gives_its_figures(part):
+    figures = [figure for _, figure, _ in PARTS[part](TINY)]
+    assert figures
+    assert all(re.match(r"\d", figure) for figure in figures)
+
+
+@pytest.mark.parametrize("exercise", [NETWORK, TRANSFORMER])
+def test_three_answers_in_ten_are_wrong(exercise):
+    plugin = load_catalogue().plugins[exercise]
+    for paper in papers(exercise, TINY.students):
+        problem = plugin.pose(paper.config)
+        scores = [mark(problem, read_answers(problem, each)).score for each in paper.answers]
+        assert (len(scores), scores.count(1)) == (10, 7)
