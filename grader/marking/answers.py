@@ -1,5 +1,6 @@
 """A submission, read into one array for each asked step."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -30,7 +31,7 @@ def read_answers(problem: Problem, raw: object) -> Answers:
             errors[step.name] = unreadable.message
     if errors:
         raise InputError(errors)
-    if all(np.isnan(answer).all() for answer in answers.values()):
+    if all(math.isnan(cell) for answer in answers.values() for cell in answer.flat):
         raise InputError({"answers": Message("Every step is blank. Answer at least one.")})
     return answers
 

@@ -1,7 +1,6 @@
 """Marks a submission step by step, replaying the solver on the student's own values."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,10 +25,19 @@ CellRules = NDArray[np.str_]
 
 def mark(problem: Problem, answers: Answers) -> Result:
     with np.errstate(all="ignore"):
-        result = _Marker(problem, answers, may_carry=True).mark()
+        on_key = problem.steps_on_key(answers)
+        if len(on_key) == len(problem.asked):
+            return Result(tuple(_by_key(problem, s, answers[s.name]) for s in problem.asked))
+        result = _Marker(problem, answers, may_carry=True).mark(on_key)
         if result.first_error and shortcuts.is_made_of_constants(result):
-            return _Marker(problem, answers, may_carry=False).mark()
+            return _Marker(problem, answers, may_carry=False).mark(on_key)
     return result
+
+
+def _by_key(problem: Problem, step: Step, answer: Array) -> StepMark:
+    weight, credit = problem.weight(step), problem.rules.follow_through
+    rules, tolerance = ("key",) * answer.size, problem.key_tolerances[step.name]
+    return StepMark(step, answer, weight, credit, rules, step.key, tolerance)
 
 
 class _Marker:
@@ -43,23 +51,19 @@ class _Marker:
         self.charged: set[tuple[str, str]] = set()
         self.named: set[str | None] = set()
 
-    def mark(self) -> Result:
-        marks = tuple(self._mark_step(step, self.answers[step.name]) for step in self.problem.asked)
-        return Result(marks)
+    def mark(self, on_key: set[str]) -> Result:
+        marks = []
+        for step in self.problem.asked:
+            answer = self.answers[step.name]
+            if step.name in on_key:
+                self.trail.add_correct(step, answer)
+                marks.append(_by_key(self.problem, step, answer))
+            else:
+                marks.append(self._mark_step(step, answer))
+        return Result(tuple(marks))
 
     def _mark_step(self, step: Step, answer: Array) -> StepMark:
-        marked = partial(
-            StepMark,
-            step=step,
-            read=answer,
-            weight=self.problem.weight(step),
-            follow_through_credit=self.problem.rules.follow_through,
-        )
         tolerance = self.problem.key_tolerances[step.name]
-        if step.accepts is None and agree(answer, step.key, tolerance).all():
-            self.trail.add_correct(step, answer)
-            return marked(rules=("key",) * answer.size, expected=step.key, tolerance=tolerance)
-
         if step.accepts:
             rules = self._judge_open_answer(step, step.accepts, answer)
         else:
@@ -81,8 +85,9 @@ class _Marker:
         self.took_shortcut |= not carry
         correct = (rules == "key") | (rules == "own-correct-values") | (rules == "accepted")
         self.trail.add(step, answer, correct, wrong, carry=carry)
+        weight, credit = self.problem.weight(step), self.problem.rules.follow_through
         flat_rules = tuple(rules.ravel().tolist())
-        return marked(rules=flat_rules, expected=expected, tolerance=tolerance, mistake=mistake)
+        return StepMark(step, answer, weight, credit, flat_rules, expected, tolerance, mistake)
 
     def _compare(self, step: Step, answer: Array) -> tuple[CellRules, Array]:
         """The first rule that each cell meets, and the tolerance that it was last held to."""

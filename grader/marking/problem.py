@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grader.engine import Array
 from grader.errors import AuthorError, InputError, Message
@@ -14,7 +16,7 @@ from grader.marking.cells import plain_values
 from grader.marking.drift import Drift
 from grader.marking.replay import Replay
 from grader.marking.rules import Rules
-from grader.marking.tolerance import agree, margin
+from grader.marking.tolerance import agree, margin, reach
 from grader.sdk.calls import Call
 from grader.sdk.config import Config, read_config
 from grader.sdk.exercise import Exercise, run_solver
@@ -76,6 +78,20 @@ class Problem:
         drift = Drift(Replay(self.steps, shown), self.decimals)
         with np.errstate(all="ignore"):
             return {step.name: self.tolerance(step, step.key, drift) for step in self.asked}
+
+    def steps_on_key(self, answers: Mapping[str, Array]) -> set[str]:
+        """Those whose every cell agrees with the key. One pass over all is the common case."""
+        key, within, starts = self._flat_key
+        cells = np.concatenate([answers[step.name] for step in self.asked], axis=None)
+        agreeing = np.logical_and.reduceat(np.abs(cells - key) <= within, starts).tolist()
+        return {step.name for step in compress(self.asked, agreeing) if step.accepts is None}
+
+    @cached_property
+    def _flat_key(self) -> tuple[Array, Array, NDArray[np.intp]]:
+        keys = [step.key for step in self.asked]
+        reaches = [reach(step.key, self.key_tolerances[step.name]) for step in self.asked]
+        starts = np.cumsum([0, *(key.size for key in keys[:-1])])
+        return np.concatenate(keys, axis=None), np.concatenate(reaches, axis=None), starts
 
     @cached_property
     def twins(self) -> tuple[Twin, ...]:

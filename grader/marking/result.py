@@ -55,9 +55,11 @@ class StepMark:
         }
 
     def evidence(self) -> dict[str, Any]:
+        step = self.step
+        key = plain_values(step, step.key)
         return {
-            "key": plain_values(self.step, self.step.key),
-            "expected": plain_values(self.step, self.expected),
+            "key": key,
+            "expected": key if self.expected is step.key else plain_values(step, self.expected),
             "tolerance": self.tolerance.tolist(),
             "rule": nest(self.rules, self.step.shape),
             "weight": self.weight,

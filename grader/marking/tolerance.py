@@ -18,6 +18,10 @@ def agree(answer: Array, expected: Array, tolerance: Array | float) -> Mask:
 
     A blank, which is NaN, agrees with nothing.
     """
-    slack = 1e-14 * np.abs(expected) + 1e-15
-    agreeing: Mask = np.abs(answer - expected) <= tolerance * (1 + 1e-9) + slack
+    agreeing: Mask = np.abs(answer - expected) <= reach(expected, tolerance)
     return agreeing
+
+
+def reach(expected: Array, tolerance: Array | float) -> Array:
+    """How far from `expected` an answer may be, with the slack that binary fractions need."""
+    return tolerance * (1 + 1e-9) + (1e-14 * np.abs(expected) + 1e-15)
