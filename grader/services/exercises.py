@@ -35,7 +35,11 @@ def find_exercise(site: Site, exercise: str) -> Plugin:
 def pose(site: Site, plugin: Plugin, config: Config, rules: Rules) -> Posed:
     """Run the solver, unless this worker has lately done so on the same numbers and rules."""
     key = (plugin.id, json.dumps(config), repr(rules))
-    return site.posed_problems.get(key, lambda: Posed(plugin, config, plugin.pose(config, rules)))
+
+    def make() -> Posed:
+        return Posed(plugin, config, plugin.pose(config, rules))
+
+    return site.posed_problems.get(key, make, _room)
 
 
 def pose_practice(site: Site, exercise: str, variant: str = DEFAULT_VARIANT) -> Posed:
@@ -46,4 +50,10 @@ def pose_practice(site: Site, exercise: str, variant: str = DEFAULT_VARIANT) -> 
         config = plugin.configure(variant, None)
         return Posed(plugin, config, plugin.pose(config, Rules()))
 
-    return site.posed_problems.get((plugin.id, variant), make)
+    return site.posed_problems.get((plugin.id, variant), make, _room)
+
+
+def _room(posed: Posed) -> float:
+    """An estimate of its memory, in which 1 is about 50 kB."""
+    cells = sum(step.key.size for step in posed.problem.steps)
+    return len(posed.problem.steps) / 30 + (cells + len(repr(posed.config))) / 2000

@@ -1,13 +1,15 @@
 """The one place that decides who may do what."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, select
 
 from grader.errors import Message
 from grader.services.callers import Caller, Scope, SiteRole
+from grader.services.paging import Query
 from grader.services.refusals import Forbidden, NotFound
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import courses, enrolments
@@ -78,15 +80,33 @@ class Access:
 
 def authorize(connection: Connection, caller: Caller, slug: str, right: Right) -> Access:
     """NotFound for an outsider, and Forbidden for a member who lacks the right."""
-    statement, who = (_AS_ENROLMENT, caller.enrolment_id)
-    if who is None:
-        statement, who = _AS_ACCOUNT, caller.user_id
-    row = statement.first(connection, slug=slug, who=who)
-    access = None if row is None else _access(caller, row)
-    if access is None:
-        raise NotFound(Message("You have no course called {slug}.", slug=slug))
-    access.require(right)
+    access, _ = _PLAIN.authorize(connection, caller, slug, right)
     return access
+
+
+class Gate:
+    """Authorizes in one statement, to which `widen` may add what will be needed next."""
+
+    def __init__(self, widen: Callable[[Query], Query] = lambda query: query) -> None:
+        named = courses.c.slug == bindparam("slug")
+        self._as_account, self._as_enrolment = (
+            Prebuilt(widen(_courses_with(who == bindparam("who")).where(named)))
+            for who in enrolments.c["user_id", "id"]
+        )
+
+    def authorize(
+        self, connection: Connection, caller: Caller, slug: str, right: Right, **more: object
+    ) -> tuple[Access, Any]:
+        """Also gives the row that was read."""
+        statement, who = self._as_enrolment, caller.enrolment_id
+        if who is None:
+            statement, who = self._as_account, caller.user_id
+        row = statement.first(connection, slug=slug, who=who, **more)
+        access = None if row is None else _access(caller, row)
+        if access is None:
+            raise NotFound(Message("You have no course called {slug}.", slug=slug))
+        access.require(right)
+        return access, row
 
 
 def accesses(connection: Connection, caller: Caller) -> list[Access]:
@@ -138,7 +158,7 @@ def _access(caller: Caller, row: Any) -> Access | None:
     return Access(caller, course, row.enrolment_id, row.username, row.role, rights)
 
 
-def _courses_with(is_caller: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+def _courses_with(is_caller: ColumnElement[bool]) -> Query:
     enrolled = and_(
         enrolments.c.course_id == courses.c.id, is_caller, enrolments.c.dropped_at.is_(None)
     )
@@ -149,6 +169,4 @@ def _courses_with(is_caller: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     ).outerjoin_from(courses, enrolments, enrolled)
 
 
-_NAMED = courses.c.slug == bindparam("slug")
-_AS_ACCOUNT = Prebuilt(_courses_with(enrolments.c.user_id == bindparam("who")).where(_NAMED))
-_AS_ENROLMENT = Prebuilt(_courses_with(enrolments.c.id == bindparam("who")).where(_NAMED))
+_PLAIN = Gate()

@@ -3,8 +3,9 @@
 import fcntl
 import os
 import sqlite3
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection, exc
 
@@ -12,6 +13,9 @@ from grader.settings import Settings
 from grader.storage.engines import database_url, postgresql_engine, sqlite_engine, sqlite_file
 from grader.storage.outages import DatabaseUnavailable as DatabaseUnavailable
 from grader.storage.outages import Silence
+from grader.storage.statements import kept_cursor
+
+_MOST_SPARE = 4
 
 
 class Database:
@@ -21,6 +25,8 @@ class Database:
         self.engine = sqlite_engine(url) if self.file else postgresql_engine(url)
         self._lock_file = f"{self.file}.lock"
         self._locked_out = Silence()
+        # Going through the pool costs more than a prebuilt statement does.
+        self._spare: deque[Connection] = deque()
         driver = self.engine.dialect.loaded_dbapi
         self._outages = (exc.OperationalError, exc.TimeoutError, driver.OperationalError)
 
@@ -28,15 +34,22 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """A connection on which each statement sees whatever was committed before it."""
         try:
-            with self.engine.connect() as connection:
-                try:
-                    yield connection
-                except self._outages:
-                    if not self.file:
-                        # After a restart every pooled connection is dead, not only this one.
-                        connection.invalidate()
-                        self.close()
-                    raise
+            connection, is_clean = self._connect(), False
+            try:
+                yield connection
+                # SQLAlchemy begins one with any statement but a prebuilt one, and must end it.
+                is_clean = not (connection.in_transaction() or connection.invalidated)
+            except self._outages:
+                if not self.file:
+                    # After a restart every pooled connection is dead, not only this one.
+                    connection.invalidate()
+                    self.close()
+                raise
+            finally:
+                if is_clean and len(self._spare) < _MOST_SPARE:
+                    self._spare.append(connection)
+                else:
+                    connection.close()
         except self._outages as error:
             raise DatabaseUnavailable(error) from error
 
@@ -70,12 +83,24 @@ class Database:
 
     def close(self) -> None:
         """Close the idle connections, as before a fork. New ones open when they are needed."""
+        with suppress(IndexError):
+            while True:
+                spare = self._spare.pop()
+                spare.invalidate()
+                spare.close()
         self.engine.dispose()
 
-    def _begin(self, connection: Connection) -> None:
+    def _connect(self) -> Connection:
         try:
-            # A deferred SQLite transaction fails, not waits, if another writes first.
-            connection.connection.cursor().execute("BEGIN IMMEDIATE" if self.file else "BEGIN")
+            return self._spare.pop()
+        except IndexError:
+            return self.engine.connect()
+
+    def _begin(self, connection: Connection) -> None:
+        # A deferred SQLite transaction fails, not waits, if another writes first.
+        begin = "BEGIN IMMEDIATE" if self.file else "BEGIN"
+        try:
+            kept_cursor(connection, begin).execute(begin)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 # Our own writers take turns, so another program holds the file.

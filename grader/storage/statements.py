@@ -1,7 +1,7 @@
 """Statements that differ between the databases, and statements that run on every submission."""
 
 from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlalchemy import Connection, Dialect, Insert, Select, Table, Update
@@ -42,6 +42,14 @@ class Prebuilt:
         return rows[0] if rows else None
 
 
+def kept_cursor(connection: Connection, statement: object) -> Any:
+    """psycopg keeps what it learns about a statement's types on the cursor that ran it."""
+    cursors = connection.info
+    if (cursor := cursors.get(statement)) is None:
+        cursor = cursors[statement] = connection.connection.cursor()
+    return cursor
+
+
 def _row_type(names: list[str]) -> Any:
     return namedtuple("Row", names)
 
@@ -67,10 +75,7 @@ class _Plan:
         values = {**self._constants, **given}
         for name, write in self._writers:
             values[name] = write(values[name])
-        # psycopg keeps what it learns about a statement's types on the cursor that ran it.
-        cursors = connection.info
-        if (cursor := cursors.get(self)) is None:
-            cursor = cursors[self] = connection.connection.cursor()
+        cursor = kept_cursor(connection, self)
         cursor.execute(self._sql, [values[name] for name in self._order] if self._order else values)
         if not self._row._fields:
             return []
@@ -82,11 +87,9 @@ class _Plan:
                 for index, (column, (_, code, *_)) in described
                 if (read := column.type.dialect_impl(dialect).result_processor(dialect, code))
             ]
-        return [self._read(row) for row in cursor.fetchall()]
-
-    def _read(self, row: Sequence[object]) -> object:
-        cells = list(row)
-        for index, read in self._readers or ():
-            if cells[index] is not None:
-                cells[index] = read(cells[index])
-        return self._row._make(cells)
+        rows = list(map(list, cursor.fetchall()))
+        for index, read in self._readers:
+            for cells in rows:
+                if cells[index] is not None:
+                    cells[index] = read(cells[index])
+        return list(map(self._row._make, rows))

@@ -1,5 +1,6 @@
 """Runs the application under gunicorn, with a background worker beside it."""
 
+import gc
 import socket
 import struct
 from collections.abc import Callable
@@ -19,6 +20,8 @@ from grader.web.workers import SingleWorker, Worker
 IDLE_SECONDS = 5
 # For a client that stops halfway through a request or a reply, and would keep its thread for ever.
 STALL_SECONDS = 30
+# Python's 700 new objects would start a collection every few requests.
+_COLLECT_AFTER = 10_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -80,6 +83,9 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def run(self) -> None:
+        # A collection that visited what is loaded by now would be slow, and unshare its pages.
+        gc.freeze()
+        gc.set_threshold(_COLLECT_AFTER)
         KeepingArbiter(self, partial(work, self._app.extensions[SITE])).run()
 
     def load(self) -> Flask:

@@ -18,6 +18,11 @@ _PULSE_SECONDS = 1
 class _Pulsing(BaseWorker):  # type: ignore[misc]
     """The master kills a worker only if no thread of it can run, and not for a long export."""
 
+    def notify(self) -> None:
+        """Gunicorn would touch a file for every request. The pulse does it while we serve."""
+        if not self.alive:
+            super().notify()
+
     def run(self) -> None:
         ended = Event()
         Thread(target=self._pulse, args=[ended], daemon=True).start()
@@ -28,7 +33,7 @@ class _Pulsing(BaseWorker):  # type: ignore[misc]
 
     def _pulse(self, ended: Event) -> None:
         while not ended.wait(_PULSE_SECONDS):
-            self.notify()
+            super().notify()
             if self.alive and has_stuck_calls():
                 self.log.warning("A plugin will not stop, so this worker makes way for a new one.")
                 os.kill(os.getpid(), signal.SIGTERM)

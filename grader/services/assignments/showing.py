@@ -14,7 +14,6 @@ from grader.services.assignments.worksheets import (
     Seat,
     Student,
     draw_worksheet,
-    find_worksheet,
     keep_worksheet,
     pose_worksheet,
     take_seat,
@@ -85,7 +84,7 @@ def _show(
     site: Site, connection: Connection, seat: Seat, student: Student, now: datetime
 ) -> ProblemView:
     problem = seat.problem
-    terms, stored = find_worksheet(connection, seat, student)
+    terms, stored = seat.terms, seat.worksheet
     terms.require_opened(now)
     worksheet = stored or draw_worksheet(site, problem, student.enrolment_id)
     posed = pose_worksheet(site, problem, worksheet)

@@ -20,8 +20,12 @@ class Overtaken(Exception):
 def find_assignment(site: Site, connection: Connection, course_id: int, slug: str) -> Assignment:
     row = _REVISION.first(connection, course_id=course_id, slug=slug)
     if row is None:
-        raise NotFound(Message("This course has no assignment called {slug}.", slug=slug))
+        raise no_such_assignment(slug)
     return assignment_at(site, connection, row.id, row.revision)
+
+
+def no_such_assignment(slug: str) -> NotFound:
+    return NotFound(Message("This course has no assignment called {slug}.", slug=slug))
 
 
 def course_assignments(site: Site, connection: Connection, course_id: int) -> list[Assignment]:

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, and_, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from grader.errors import AuthorError, InputError, Message
 from grader.plugins import Plugin
 from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.assignments.store import find_assignment, hold_revision
-from grader.services.assignments.terms import NO_EXTENSION, Extension, Terms, terms_of
+from grader.services.assignments.store import assignment_at, hold_revision, no_such_assignment
+from grader.services.assignments.terms import Extension, Terms, terms_of
 from grader.services.callers import Caller
 from grader.services.exercises import Config, Posed, pose
 from grader.services.grades.records import ensure_standing
+from grader.services.paging import Query
 from grader.services.refusals import Forbidden
-from grader.services.rights import Access, Right, authorize
+from grader.services.rights import Access, Gate, Right
 from grader.services.roster.model import find_student
 from grader.services.site import Site
 from grader.storage.statements import Prebuilt, upsert
-from grader.storage.tables import standings, worksheets
+from grader.storage.tables import assignments, courses, enrolments, problems, standings, worksheets
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class Student:
 
 
 @dataclass(frozen=True)
+class Worksheet:
+    config: Config
+    asked: Sequence[str] | None
+
+
+@dataclass(frozen=True)
 class Seat:
     """Someone at one problem. `student` is None for staff, who only try it out."""
 
@@ -47,34 +54,24 @@ class Seat:
     assignment: Assignment
     problem: AssignedProblem
     student: Student | None
-
-
-@dataclass(frozen=True)
-class Worksheet:
-    config: Config
-    asked: Sequence[str] | None
+    terms: Terms
+    worksheet: Worksheet | None  # until it has been shown
 
 
 def take_seat(site: Site, connection: Connection, caller: Caller, address: Address) -> Seat:
-    access = authorize(connection, caller, address.course, Right.VIEW_COURSE)
+    """One statement finds all of it, for a student who acts for themself."""
+    names = {"assignment": address.assignment, "problem": address.problem}
+    access, row = _GATE.authorize(connection, caller, address.course, Right.VIEW_COURSE, **names)
     student = _student(connection, access, address.username)
-    assignment = find_assignment(site, connection, access.course.id, address.assignment)
-    return Seat(access, assignment, assignment.problem(address.problem), student)
-
-
-def find_worksheet(
-    connection: Connection, seat: Seat, student: Student
-) -> tuple[Terms, Worksheet | None]:
-    row = _FIND.first(
-        connection,
-        assignment_id=seat.assignment.id,
-        problem_id=seat.problem.id,
-        enrolment_id=student.enrolment_id,
-    )
-    if row is None:
-        return terms_of(seat.assignment, NO_EXTENSION), None
-    terms = terms_of(seat.assignment, Extension(row.due, row.closes, row.extra_attempts))
-    return terms, None if row.config is None else Worksheet(row.config, row.asked)
+    if row.assignment_id is None:
+        raise no_such_assignment(address.assignment)
+    assignment = assignment_at(site, connection, row.assignment_id, row.revision)
+    problem = assignment.problem(address.problem)
+    if student and student.enrolment_id != access.enrolment_id:
+        row = _THEIRS.first(connection, who=student.enrolment_id, **names)
+    terms = terms_of(assignment, Extension(row.due, row.closes, row.extra_attempts or 0))
+    worksheet = None if row.config is None else Worksheet(row.config, row.asked)
+    return Seat(access, assignment, problem, student, terms, worksheet)
 
 
 def draw_worksheet(site: Site, problem: AssignedProblem, enrolment_id: int) -> Worksheet:
@@ -147,18 +144,24 @@ def _misfit(problem: AssignedProblem, error: InputError) -> AuthorError:
     return AuthorError(cause, "Restore what it accepted before.", problem.exercise)
 
 
-_FIND = Prebuilt(
-    select(*standings.c["due", "closes", "extra_attempts"], *worksheets.c["config", "asked"])
-    .outerjoin_from(
-        standings,
-        worksheets,
-        and_(
-            worksheets.c.enrolment_id == standings.c.enrolment_id,
-            worksheets.c.problem_id == bindparam("problem_id"),
-        ),
+def _with_work(query: Query) -> Query:
+    """Joins to an enrolment in a course its standing and its worksheet, where they exist."""
+    assignment = assignments.c.slug == bindparam("assignment")
+    problem = problems.c.slug == bindparam("problem")
+    standing = standings.c.enrolment_id == enrolments.c.id
+    worksheet = worksheets.c.enrolment_id == enrolments.c.id
+    return (
+        query.outerjoin(assignments, assignment & (assignments.c.course_id == courses.c.id))
+        .outerjoin(problems, problem & (problems.c.assignment_id == assignments.c.id))
+        .outerjoin(standings, standing & (standings.c.assignment_id == assignments.c.id))
+        .outerjoin(worksheets, worksheet & (worksheets.c.problem_id == problems.c.id))
+        .add_columns(assignments.c.id.label("assignment_id"), assignments.c.revision)
+        .add_columns(*standings.c["due", "closes", "extra_attempts"])
+        .add_columns(*worksheets.c["config", "asked"])
     )
-    .where(
-        standings.c.assignment_id == bindparam("assignment_id"),
-        standings.c.enrolment_id == bindparam("enrolment_id"),
-    )
+
+
+_GATE = Gate(_with_work)
+_THEIRS = Prebuilt(
+    _with_work(select().join_from(enrolments, courses).where(enrolments.c.id == bindparam("who")))
 )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from itertools import starmap
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
@@ -92,14 +93,23 @@ def unmarked(error: Exception, exercise_version: int, now: datetime) -> Mark:
 
 def insert_mark(connection: Connection, attempt_id: int, new: Mark) -> None:
     """The mark becomes the attempt's current one. On an assignment, publish the grade after it."""
+    _INSERT.all(connection, **_row(attempt_id, new))
+
+
+def insert_marks(connection: Connection, by_attempt: Mapping[int, Mark]) -> None:
+    """As `insert_mark`, without waiting for the database after each."""
+    if by_attempt:
+        connection.execute(insert(marks).inline(), list(starmap(_row, by_attempt.items())))
+
+
+def _row(attempt_id: int, new: Mark) -> dict[str, object]:
     named = {step["mistake"] for step in (new.steps or {}).values()} - {None}
-    _INSERT.all(
-        connection,
-        attempt_id=attempt_id,
-        status=AttemptStatus.of(new.score).value,
-        mistakes=" ".join(["", *sorted(named), ""]),
+    return {
+        "attempt_id": attempt_id,
+        "status": AttemptStatus.of(new.score).value,
+        "mistakes": " ".join(["", *sorted(named), ""]),
         **vars(new),
-    )
+    }
 
 
 _INSERT = Prebuilt(insert(marks).inline())

@@ -21,7 +21,6 @@ from grader.services.assignments.worksheets import (
     Student,
     Worksheet,
     draw_worksheet,
-    find_worksheet,
     keep_worksheet,
     pose_worksheet,
     take_seat,
@@ -89,10 +88,9 @@ def _submit(
     if student is None:
         posed = preview(site, seat).posed
         return store_practice(site, connection, _within(seat), posed, None, answers, claimed, now)
-    terms, stored = find_worksheet(connection, seat, student)
-    terms.require_open(now)
-    worksheet = stored or draw_worksheet(site, seat.problem, student.enrolment_id)
-    if stored is None:
+    seat.terms.require_open(now)
+    worksheet = seat.worksheet or draw_worksheet(site, seat.problem, student.enrolment_id)
+    if seat.worksheet is None:
         keep_worksheet(site, connection, seat, student, worksheet, now)
     mark = _mark(site, seat, worksheet, answers, now)
     with site.database.transaction(connection):
