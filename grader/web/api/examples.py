@@ -9,7 +9,7 @@ _IN_PATH = {
     "course": ("The course's slug.", "nn-101"),
     "assignment": ("The assignment's slug.", "week-1"),
     "problem": ("The problem's slug.", "forward"),
-    "exercise": ("An id from /exercises.", "mlp-forward"),
+    "exercise": ("An id from /exercises.", "an-exercise-id"),
     "step": ("A step's name.", "h"),
     "username": ("As the roster gives it.", "ada"),
     "attempt_id": ("An attempt's `id`.", 7),
