@@ -45,7 +45,7 @@ def _passed_unchanged(grad: Array, slope: Array) -> Array:
     return grad
 
 
-@operation("1 where {before} > 0, else 0", cell="ReLU′ at {before}", batched=True)
+@operation("1 where {before} > 0, else 0", cell="[{before} > 0]", batched=True)
 def relu_slope(before: Array, after: Array) -> Array:
     return np.where(before > 0, 1.0, 0.0)
 

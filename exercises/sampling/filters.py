@@ -35,7 +35,7 @@ def top_k(scores: Array, k: int) -> Array:
 
 @top_k.working
 def _write_top_k(cell: Cell, scores: Array, k: int) -> str:
-    return f"[rank {figure(_ahead(scores)[cell].sum() + 1)} ≤ {k}]"
+    return f"[#{figure(_ahead(scores)[cell].sum() + 1)} ≤ {k}]"
 
 
 @operation("1 where the higher ones of {shares} sum to less than {p}", batched=True)

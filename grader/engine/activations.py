@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from grader.engine.operation import Array, operation
+from grader.engine.notation import figure
+from grader.engine.operation import Array, Cell, operation
 
 NEAR_THE_KINK = 0.05
 
@@ -17,7 +18,7 @@ def _identity_gradients(grad: Array, x: Array) -> tuple[Array]:
     return (grad,)
 
 
-@operation("ReLU({z})", cell="max(0, {z})", batched=True)
+@operation("ReLU({z})", batched=True)
 def relu(z: Array) -> Array:
     return np.maximum(z, 0.0)
 
@@ -25,6 +26,11 @@ def relu(z: Array) -> Array:
 @relu.backward
 def _relu_gradients(grad: Array, z: Array) -> tuple[Array]:
     return (grad * (z > 0),)
+
+
+@relu.working
+def _write_relu(cell: Cell, z: Array) -> str:
+    return f"max(0, {figure(z[cell])})"
 
 
 @relu.pitfall

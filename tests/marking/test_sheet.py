@@ -48,5 +48,5 @@ def test_the_worked_solution_puts_the_numbers_into_each_formula():
     z, h, y = worked_solution(posed("mlp-forward"))
     assert z.formula == "z = x W1 + b1"
     assert z.lines[0] == "z₁ = 2×1 + 1×(−1) + 0 = 1"
-    assert h.lines[0] == "h₁ = max(0, 1) = 1"
+    assert h.lines == ("h₁ = max(0, 1) = 1", "h₂ = max(0, −1) = 0")
     assert y.lines == ("y₁ = 1×2 + 0×1 + 1 = 3",)
