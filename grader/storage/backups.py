@@ -10,7 +10,7 @@ from grader.errors import OperatorError
 from grader.settings import Settings
 from grader.storage.engines import database_url, sqlite_file
 from grader.storage.migrations import refuse_newer
-from grader.storage.presence import sole_use
+from grader.storage.presence import marker_of, sole_use
 from grader.storage.snapshots import flush, new_backup_path, take_snapshot
 
 
@@ -35,10 +35,7 @@ def restore(settings: Settings, backup: Path) -> Path | None:
             refuse_newer(take_snapshot(backup, draft))
             with closing(sqlite3.connect(draft)) as connection:
                 connection.execute("PRAGMA journal_mode = WAL")
-            if os.geteuid() == 0:
-                # A file of root's would lock out the account that serves.
-                owner = (file if file.exists() else file.parent).stat()
-                os.chown(draft, owner.st_uid, owner.st_gid)
+            _hand_over(file, draft, marker_of(file))
             kept = _set_aside(file)
             draft.rename(file)
             flush(file.parent)
@@ -47,13 +44,23 @@ def restore(settings: Settings, backup: Path) -> Path | None:
     return kept
 
 
+def _hand_over(file: Path, *made: Path) -> None:
+    """To the database's owner, since anything of root's would lock out the account that serves."""
+    if os.geteuid() == 0:
+        owner = (file if file.exists() else file.parent).stat()
+        for path in made:
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
 def _set_aside(file: Path) -> Path | None:
     """Moved unread, since it may be damaged, and with its log, which holds the newest commits."""
     parts = [end for end in ("", "-wal", "-shm", "-journal") if Path(f"{file}{end}").exists()]
     if not parts:
         return None
     kept = new_backup_path(file, "before-restore")
-    kept.parent.mkdir(mode=0o700, exist_ok=True)
+    if not kept.parent.exists():
+        kept.parent.mkdir(mode=0o700)
+        _hand_over(file, kept.parent)
     for end in parts:
         Path(f"{file}{end}").rename(f"{kept}{end}")
     flush(kept.parent)

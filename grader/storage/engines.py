@@ -85,6 +85,13 @@ def _create_private_file(path: Path) -> None:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # FULL flushes the log at every commit, so an acknowledged attempt survives a power cut.
-    connection.execute("PRAGMA synchronous = FULL")
+    try:
+        # FULL flushes the log at every commit, so an acknowledged attempt survives a power cut.
+        connection.execute("PRAGMA synchronous = FULL")
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError as error:
+        raise OperatorError(
+            f"The SQLite file is damaged: {error}. Put a backup in its place with `grader restore`."
+        ) from error
     connection.execute("PRAGMA foreign_keys = ON")

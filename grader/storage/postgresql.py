@@ -9,6 +9,7 @@ import psycopg
 from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 
+from grader.errors import OperatorError
 from grader.storage.outages import Silence
 
 T = TypeVar("T")
@@ -27,6 +28,8 @@ def connect(silence: Silence, *arguments: Any, **named: Any) -> psycopg.Connecti
         # A refusal is quick, so nobody needs to be spared it.
         silence.end()
         raise
+    except psycopg.ProgrammingError as error:
+        raise OperatorError(f"Mend the address of PostgreSQL: {str(error).strip()}.") from error
     silence.end()
     connection.is_frozen = partial(_is_frozen, silence, *arguments, **named)
     return connection

@@ -36,8 +36,12 @@ def sole_use(file: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
+def marker_of(file: Path) -> Path:
+    return Path(f"{file.resolve()}.in-use")
+
+
 def _open(file: Path) -> int:
     try:
-        return os.open(f"{file.resolve()}.in-use", os.O_CREAT | os.O_RDONLY, 0o600)
+        return os.open(marker_of(file), os.O_CREAT | os.O_RDONLY, 0o600)
     except OSError as error:
         raise DatabaseUnavailable(error) from error

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -121,3 +122,25 @@ def test_an_upgrade_backs_up_first_and_only_once(blank_settings):
     assert column(backup, "SELECT version_num FROM alembic_version") == ["0001"]
     assert column(backup, "SELECT value FROM site_secrets") == ["old"]
     database.close()
+
+
+@on_sqlite
+def test_a_restore_by_root_gives_all_that_it_makes_to_the_folders_owner(
+    site, tmp_path, monkeypatch
+):
+    backup, folder, given = tmp_path / "backup.sqlite3", tmp_path / "new", set()
+    run(site.settings, "backup", backup)
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(os, "chown", lambda path, *_, **__: given.add(path.name))
+    for _ in range(2):
+        assert run(replace(site.settings, data_dir=folder), "restore", backup).exit_code == 0
+        assert given == {path.name for path in folder.iterdir()}
+
+
+@on_sqlite
+@pytest.mark.parametrize("spoil", [lambda whole: whole[:5000], lambda _: b"Dear diary, " * 100])
+def test_a_damaged_database_is_named_as_such(site, tmp_path, spoil):
+    backup, damaged = tmp_path / "backup.sqlite3", replace(site.settings, data_dir=tmp_path)
+    run(site.settings, "backup", backup)
+    (tmp_path / "grader.sqlite3").write_bytes(spoil(backup.read_bytes()))
+    assert "is damaged" in run(damaged, "token", "ada").stderr

@@ -12,6 +12,7 @@ from grader.storage.statements import Prebuilt
 from grader.storage.tables import courses, rate_windows, tokens, users
 from tests.support.clock import START
 from tests.support.databases import on_sqlite
+from tests.support.programs import need_module
 
 ADA = {"username": "ada", "role": "student", "made_by_operator": True, "created_at": START}
 
@@ -96,3 +97,10 @@ def test_a_data_folder_that_cannot_be_made_is_explained(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OperatorError, match="GRADER_DATA_DIR"):
         Database(Settings(data_dir=tmp_path / "file" / "data"))
+
+
+def test_an_unknown_option_in_the_address_is_named(tmp_path):
+    need_module("psycopg")
+    database = Database(Settings(database_url=f"postgresql:///grader?host={tmp_path}&sslmod=x"))
+    with pytest.raises(OperatorError, match="sslmod"), database.read():
+        pass
