@@ -57,7 +57,7 @@ exercise = Exercise(
 
 
 def at_load(settings: Settings, way: str) -> str:
-    course, folder = _course_with_plugin(settings, way)
+    course, folder = _course_with_plugin(replace(settings, plugin_seconds=1), way)
     (folder / "loading").touch()
     with serving(course.settings) as server, Crowd(course, server.url) as crowd:
         crowd.wait_for_attempts()

@@ -27,6 +27,8 @@ from grader.sdk.loading import SOURCE_FILE, load_exercise
 
 SEED_DIGITS = 80
 USUAL_RULES = Rules()
+# Importing a large library from a cold disk is slow, and a plugin that is left out stays out.
+_LOADING_FACTOR = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,19 +133,22 @@ class Plugin:
 
 
 def load_plugin(folder: Path, seconds: float = 0) -> Plugin:
-    """`seconds` limits the loading, and each later call of the plugin's code."""
+    """`seconds` limits each call of the plugin's code, and a multiple of it the loading."""
     folder = folder.resolve()
     source = folder / SOURCE_FILE
     if not source.is_file():
         raise AuthorError(f"There is no {SOURCE_FILE}.", "`grader new` writes one.", folder)
-    limit = TimeLimit(source, seconds)
+    loading, limit = TimeLimit(source, seconds * _LOADING_FACTOR), TimeLimit(source, seconds)
     try:
         with blaming(source):
-            exercise = limit.run(lambda: load_exercise(folder))
-            plugin = Plugin(exercise, folder, read_statements(folder), limit)
-            plugin.wording(plugin.pose(plugin.configure()))
+            return loading.run(lambda: _load_and_try(folder, limit))
     except InputError as error:
         raise unfit_preset(source, "default", error) from error
+
+
+def _load_and_try(folder: Path, limit: TimeLimit) -> Plugin:
+    plugin = Plugin(load_exercise(folder), folder, read_statements(folder), limit)
+    plugin.wording(plugin.pose(plugin.configure()))
     return plugin
 
 

@@ -36,11 +36,11 @@ exercise = Exercise(
 """
 
 
-def catalogue_with(folder, source):
+def catalogue_with(folder, source, seconds=1):
     folder.mkdir()
     (folder / "exercise.py").write_text(source)
     (folder / "statement.en.md").write_text("# Doubling\n\nWork out each step.\n")
-    return load_catalogue([folder], seconds=1)
+    return load_catalogue([folder], seconds)
 
 
 @on_sqlite
@@ -63,10 +63,16 @@ def test_a_value_that_sends_marking_into_a_loop_costs_nobody_an_attempt(classroo
 
 
 def test_a_plugin_that_hangs_as_it_loads_disables_only_itself(tmp_path):
-    catalogue = catalogue_with(tmp_path / "stuck", "while True:\n    pass\n")
+    catalogue = catalogue_with(tmp_path / "stuck", "while True:\n    pass\n", seconds=0.2)
     [fault] = catalogue.faults
     assert "still running" in fault.cause
     assert catalogue.find("mlp-forward")
+
+
+def test_a_plugin_with_a_slow_import_still_loads(tmp_path):
+    catalogue = catalogue_with(tmp_path / "doubling", f"import time\ntime.sleep(1.2)\n{SOURCE}")
+    assert catalogue.faults == ()
+    assert catalogue.find("doubling")
 
 
 def test_a_plugin_that_keeps_hanging_is_left_alone_for_a_while(monkeypatch):
