@@ -37,6 +37,9 @@ class _Pulsing(BaseWorker):  # type: ignore[misc]
             if self.alive and has_stuck_calls():
                 self.log.warning("A plugin will not stop, so this worker makes way for a new one.")
                 os.kill(os.getpid(), signal.SIGTERM)
+            elif self.alive and os.getppid() != self.ppid:
+                # A sync worker looks for its master only when idle, and would keep the port.
+                os.kill(os.getpid(), signal.SIGTERM)
 
 
 class SingleWorker(_Pulsing, SyncWorker):  # type: ignore[misc]

@@ -1,11 +1,18 @@
 """Short forms of the drills. Each drill holds its own assertions, and says what it saw."""
 
+import socket
+import time
 from dataclasses import replace
+from urllib.parse import urlsplit
+
+import requests
 
 from benchmarks.drills import hanging, limits, outages, stopping
+from benchmarks.drills.course import eventually
 from grader.settings import Settings
 from tests.support.databases import on_sqlite
 from tests.support.postgresql import Cluster
+from tests.support.server import serving
 
 WHOLE = "none lost or doubled"
 
@@ -18,6 +25,23 @@ def test_kill_9_under_load_loses_and_doubles_nothing(settings):
 @on_sqlite
 def test_sigterm_lets_requests_finish(settings):
     assert WHOLE in stopping.terminate(settings, ("--threads", "1"))
+
+
+def is_free(port):
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
+
+
+@on_sqlite
+def test_sync_workers_free_the_port_once_their_master_is_killed(settings):
+    with serving(settings, "--threads", "1", "--workers", "1") as server:
+        assert requests.get(f"{server.url}/healthz", timeout=30).ok
+        time.sleep(0.2)
+        server.process.kill()
+        assert eventually(lambda: is_free(urlsplit(server.url).port), 6)
 
 
 def test_postgresql_crashes_and_then_freezes_under_load(tmp_path):
