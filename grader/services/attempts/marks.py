@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from itertools import starmap
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
@@ -93,19 +92,19 @@ def unmarked(error: Exception, exercise_version: int, now: datetime) -> Mark:
 
 def insert_mark(connection: Connection, attempt_id: int, new: Mark) -> None:
     """The mark becomes the attempt's current one. On an assignment, publish the grade after it."""
-    _INSERT.all(connection, **_row(attempt_id, new))
+    _INSERT.all(connection, attempt_id=attempt_id, **mark_columns(new))
 
 
 def insert_marks(connection: Connection, by_attempt: Mapping[int, Mark]) -> None:
     """As `insert_mark`, without waiting for the database after each."""
     if by_attempt:
-        connection.execute(insert(marks).inline(), list(starmap(_row, by_attempt.items())))
+        rows = [{"attempt_id": key, **mark_columns(new)} for key, new in by_attempt.items()]
+        connection.execute(insert(marks).inline(), rows)
 
 
-def _row(attempt_id: int, new: Mark) -> dict[str, object]:
+def mark_columns(new: Mark) -> dict[str, object]:
     named = {step["mistake"] for step in (new.steps or {}).values()} - {None}
     return {
-        "attempt_id": attempt_id,
         "status": AttemptStatus.of(new.score).value,
         "mistakes": " ".join(["", *sorted(named), ""]),
         **vars(new),

@@ -5,11 +5,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, and_, func, insert, select
+from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
 from grader.errors import InputError, Message
 from grader.services.assignments.terms import extended, is_past
-from grader.services.attempts.marks import IS_CURRENT_MARK, Answers, Mark, insert_mark
+from grader.services.attempts.marks import IS_CURRENT_MARK, Answers, Mark, insert_mark, mark_columns
 from grader.services.attempts.model import Attempt
 from grader.services.attempts.size import check_size
 from grader.services.checks import character_fault, data_fault, refuse
@@ -55,7 +55,10 @@ def typed_digest(answers: Answers) -> str:
 
 def insert_attempt(connection: Connection, mark: Mark, **values: object) -> int:
     """`values` are columns of `attempts`; the others are null."""
-    attempt_id: int = _INSERT.first(connection, **_BLANK | values).id
+    given = {f"new_{name}": values.get(name) for name in _COLUMNS}
+    if connection.dialect.name == "postgresql":
+        return int(_INSERT_WITH_MARK.first(connection, **given, **mark_columns(mark)).attempt_id)
+    attempt_id: int = _INSERT.first(connection, **given).id
     insert_mark(connection, attempt_id, mark)
     return attempt_id
 
@@ -73,8 +76,15 @@ def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
     return attempt if as_staff or row.feedback is None else attempt.with_feedback(row.feedback)
 
 
-_BLANK: dict[str, object] = {column.name: None for column in attempts.c if column.name != "id"}
-_INSERT = Prebuilt(insert(attempts).returning(attempts.c.id))
+_COLUMNS = [column.name for column in attempts.c if column.name != "id"]
+_NEW = insert(attempts).values({name: bindparam(f"new_{name}") for name in _COLUMNS})
+_INSERT = Prebuilt(_NEW.returning(attempts.c.id))
+# It saves a round trip, which SQLite does not have.
+_INSERT_WITH_MARK = Prebuilt(
+    insert(marks)
+    .values(attempt_id=select(_NEW.returning(attempts.c.id).cte()).scalar_subquery())
+    .returning(marks.c.attempt_id)
+)
 _WHOLE = (
     select(
         attempts,
