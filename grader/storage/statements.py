@@ -88,8 +88,8 @@ class _Plan:
                 if (read := column.type.dialect_impl(dialect).result_processor(dialect, code))
             ]
         rows = list(map(list, cursor.fetchall()))
-        for index, read in self._readers:
+        for index, reader in self._readers:
             for cells in rows:
                 if cells[index] is not None:
-                    cells[index] = read(cells[index])
+                    cells[index] = reader(cells[index])
         return list(map(self._row._make, rows))
