@@ -11,8 +11,10 @@ from gunicorn.workers.gthread import TConn, ThreadWorker
 from gunicorn.workers.sync import SyncWorker
 
 from grader.plugins.time_limit import has_stuck_calls
+from grader.web.relay import Relay
 
 _PULSE_SECONDS = 1
+_HEAD_START_SECONDS = 0.01
 
 
 class _Pulsing(BaseWorker):  # type: ignore[misc]
@@ -52,6 +54,9 @@ class Worker(_Pulsing, ThreadWorker):  # type: ignore[misc]
     Browsers open connections ahead of need, and gunicorn's own worker lets each of those hold a
     thread for five seconds: one browser could stall a whole class.
     """
+
+    def get_thread_pool(self) -> Relay:
+        return Relay(self.cfg.threads, _HEAD_START_SECONDS)
 
     def enqueue_req(self, conn: TConn) -> None:
         if conn.initialized or conn.data_ready:
