@@ -22,7 +22,7 @@ class Bench:
 
     cluster: Cluster | None
     students: int = 1000
-    rounds: int = 7
+    rounds: int = 5
     few_assignments: int = 10
     many_assignments: int = 100
 

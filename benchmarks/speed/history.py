@@ -39,15 +39,13 @@ def fill(course: Course, assignments: int) -> int:
 
 
 def _copy_work(connection: Connection, first: Assignment, later: Assignment, each: int) -> None:
-    """The first assignment's attempts are numbered from 1 to `each`, and copies follow on."""
+    """The first assignment's attempts and marks are numbered 1 to `each`, and copies follow."""
     moved = {"assignment_id": literal(later.id), "problem_id": literal(later.problems[0].id)}
     offset = connection.execute(select(func.max(attempts.c.id))).scalar_one()
     _copy(connection, worksheets, worksheets.c.problem_id == first.problems[0].id, moved)
     for table in (standings, grade_changes, attempts):
         _copy(connection, table, table.c.assignment_id == first.id, moved)
-    _copy(
-        connection, marks, marks.c.attempt_id <= each, {"attempt_id": marks.c.attempt_id + offset}
-    )
+    _copy(connection, marks, marks.c.id <= each, {"attempt_id": marks.c.attempt_id + offset})
 
 
 def _copy(

@@ -21,7 +21,7 @@ from grader.services.assignments.store import revise
 from grader.services.regrades import starting
 from grader.storage.tables import problems
 
-_ROUNDS = 3
+_ROUNDS = 2
 _CONNECTIONS = 4
 
 

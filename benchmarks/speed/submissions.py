@@ -1,7 +1,7 @@
 """Submissions a second against the floor, and the tail of the waits under 64 connections."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import median
 
@@ -11,6 +11,7 @@ from benchmarks.speed.papers import NETWORK, TRANSFORMER
 from benchmarks.speed.servers import Running, grader, the_floor
 
 CROWD = 64
+MOST_STUDENTS = 300
 
 
 @dataclass
@@ -36,6 +37,7 @@ class _Contender:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    bench = replace(bench, students=min(bench.students, MOST_STUDENTS))
     with (
         bench.course() as course,
         the_floor(course.site.settings) as bare,
