@@ -10,11 +10,11 @@ from sqlalchemy import Connection, insert, select
 
 from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import Overtaken, hold_revision, load_assignment
-from grader.services.attempts.marks import insert_mark
+from grader.services.attempts.marks import Mark, insert_marks
 from grader.services.grades.changes import announce, lock_standings
 from grader.services.grades.records import Record, load_records
 from grader.services.jobs.leases import Lease
-from grader.services.regrades.plan import Order, Verdict, judge
+from grader.services.regrades.plan import Order, judge
 from grader.services.regrades.remarking import Remarked, remark
 from grader.services.site import Site
 from grader.storage.tables import regrade_findings, standings
@@ -66,19 +66,24 @@ def _write(
     """Raises Overtaken if the rules or a mark have changed since they were read."""
     hold_revision(connection, assignment)
     present = lock_standings(connection, assignment.id, remarked)
-    counts, findings = Counter[str](), []
+    counts, findings, new = Counter[str](), [], dict[int, Mark]()
     for student, record in load_records(connection, assignment.id, present).items():
         theirs = remarked[student]
         if _is_stale(theirs, record, lease.job.created_at):
             raise Overtaken
         verdict = judge(assignment, order, record, theirs.marks)
         if order.apply:
-            _apply(connection, assignment, order, verdict, now)
+            new |= verdict.marks
+        if order.apply and verdict.before != verdict.after:
+            announce(
+                connection, assignment, verdict.record, "void" if order.step else "regrade", now
+            )
         counts.update(verdict.counts, unfit=len(theirs.unfit))
         if verdict.before != verdict.after or theirs.unfit:
             moved = {"points_before": verdict.before, "points_after": verdict.after}
             unfit = [vars(each) for each in theirs.unfit]
             findings.append({"enrolment_id": student, "unfit": unfit, **moved})
+    insert_marks(connection, new)
     if findings:
         connection.execute(insert(regrade_findings).values(job_id=lease.job.id), findings)
     done = sum(each.looked_at for each in remarked.values())
@@ -93,12 +98,3 @@ def _is_stale(theirs: Remarked, record: Record, started: datetime) -> bool:
         else attempt.submitted_at <= started + _UNDER_WAY
         for attempt in record.attempts
     )
-
-
-def _apply(
-    connection: Connection, assignment: Assignment, order: Order, verdict: Verdict, now: datetime
-) -> None:
-    for attempt_id, mark in verdict.marks.items():
-        insert_mark(connection, attempt_id, mark)
-    if verdict.before != verdict.after:
-        announce(connection, assignment, verdict.record, "void" if order.step else "regrade", now)
