@@ -62,6 +62,7 @@ class Routes:
         body_schema = body() if body else None
         # A change must not go ahead on a misspelt `dry_run`, or on a route that has none.
         query_schema = (query or Schema)(unknown=EXCLUDE if method == "GET" else RAISE)
+        defaults = load(query_schema, {})
         reply_schema = reply() if reply else None
 
         def register(view: View) -> View:
@@ -69,7 +70,11 @@ class Routes:
             def serve(**path: object) -> Response:
                 site = current_site()
                 caller = _caller(site)
-                asked = load(query_schema, request.args.to_dict()) if query or request.args else {}
+                asked = (
+                    load(query_schema, request.args.to_dict())
+                    if request.query_string
+                    else {**defaults}
+                )
                 sent = load(body_schema, json_body()) if body_schema else None
                 answer = view(Call(site, caller, sent, asked), **path)
                 if isinstance(answer, Response):
