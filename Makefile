@@ -8,7 +8,9 @@ run: .venv/with-postgresql
 	@$(BIN)/grader serve $(ARGS)
 
 test: .venv/with-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	@# The tests start many servers, which must not each compile the source again.
+	@$(BIN)/python -m compileall -q grader
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/with-lint .venv/with-test
 	$(BIN)/ruff check .
