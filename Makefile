@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SELECTION := $(if $(filter true,$(CI)),,-m 'not slow')
 
 .PHONY: run test lint peers bench pins
 
@@ -10,7 +11,7 @@ run: .venv/with-postgresql
 test: .venv/with-test
 	@# The tests start many servers, which must not each compile the source again.
 	@$(BIN)/python -m compileall -q grader
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(SELECTION) $(ARGS)
 
 lint: .venv/with-lint .venv/with-test
 	$(BIN)/ruff check .

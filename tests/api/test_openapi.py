@@ -1,5 +1,6 @@
 """The OpenAPI document is complete, and the server keeps to it whatever it is sent."""
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from jsonschema_rs import validator_for
@@ -34,6 +35,7 @@ def test_every_operation_is_described_and_every_body_has_a_valid_example(app):
 
 
 @on_postgresql
+@pytest.mark.slow
 def test_generated_requests_get_no_500_and_no_reply_outside_the_schema(app, classroom):
     classroom.assign()
     admin = classroom.account("admin", "admin")

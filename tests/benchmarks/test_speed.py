@@ -16,6 +16,7 @@ TINY = Bench(None, students=8, rounds=1, few_assignments=1, many_assignments=2)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="CPU time and memory are read from /proc")
 @pytest.mark.parametrize("part", PARTS)
+@pytest.mark.slow
 def test_each_part_gives_its_figures(part):
     figures = [figure for _, figure, _ in PARTS[part](TINY)]
     assert figures

@@ -35,6 +35,7 @@ def start_worker(settings):
 
 
 @on_postgresql
+@pytest.mark.slow
 def test_every_student_ends_with_the_latest_grade(
     site, app, lms, grader, course, teacher, link, start_worker
 ):

@@ -50,6 +50,7 @@ def test_moodle_and_canvas_side_by_side(grader):
             assert column.points == {"ada": pytest.approx(points)}
 
 
+@pytest.mark.slow
 def test_open_edx_with_two_blocks_of_one_course(grader):
     with OpenEdx() as edx:
         for name, role in (("Ada", "student"), ("Bob", "student"), ("Teacher", "instructor")):

@@ -64,6 +64,7 @@ def test_a_mistake_repeated_in_each_unasked_layer_is_named(mistake, step, rounds
 
 
 @pytest.mark.parametrize("exercise", marking_quality.SUBJECTS)
+@pytest.mark.slow
 def test_a_short_run_of_the_benchmark_meets_its_bars(exercise):
     tallies = marking_quality.measure(exercise, variants=10)
     rate = {row: t.hits / t.tries for (row, column), t in tallies.items() if column == "replay"}

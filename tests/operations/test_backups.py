@@ -56,6 +56,7 @@ def test_a_backup_made_during_submissions_restores_elsewhere_with_its_keys(site,
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_restore_waits_for_the_server_to_stop_and_keeps_what_was_there(site, school, tmp_path):
     backup = tmp_path / "empty.sqlite3"
     run(site.settings, "backup", backup)

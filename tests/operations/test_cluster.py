@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+import pytest
 import requests
 
 from benchmarks.drills.course import eventually, opened
@@ -42,6 +43,7 @@ def race(nodes, act, times=16):
         return list(pool.map(act, nodes * (times // 2), range(times)))
 
 
+@pytest.mark.slow
 def test_nodes_share_limits_keys_sign_ins_and_passback(cluster, tmp_path):
     port = free_port()
     url = f"http://127.0.0.1:{port}"

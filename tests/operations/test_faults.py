@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+import pytest
 import requests
 
 from benchmarks.drills import hanging, limits, outages, stopping
@@ -18,11 +19,13 @@ WHOLE = "none lost or doubled"
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_kill_9_under_load_loses_and_doubles_nothing(settings):
     assert WHOLE in stopping.kill_9(settings, times=1)
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_sigterm_lets_requests_finish(settings):
     assert WHOLE in stopping.terminate(settings, ("--threads", "1"))
 
@@ -36,6 +39,7 @@ def is_free(port):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_sync_workers_free_the_port_once_their_master_is_killed(settings):
     with serving(settings, "--threads", "1", "--workers", "1") as server:
         assert requests.get(f"{server.url}/healthz", timeout=30).ok
@@ -44,6 +48,7 @@ def test_sync_workers_free_the_port_once_their_master_is_killed(settings):
         assert eventually(lambda: is_free(urlsplit(server.url).port), 6)
 
 
+@pytest.mark.slow
 def test_postgresql_crashes_and_then_freezes_under_load(tmp_path):
     with Cluster() as cluster:
         settings = Settings(tmp_path, cluster.create("grader"))
@@ -54,16 +59,19 @@ def test_postgresql_crashes_and_then_freezes_under_load(tmp_path):
         assert WHOLE in outages.outage(settings, faults, seconds=0)
 
 
+@pytest.mark.slow
 def test_a_full_disk_refuses_attempts_until_there_is_room(tmp_path):
     with outages.small_disk(tmp_path / "data") as fill:
         assert WHOLE in outages.outage(Settings(tmp_path / "data"), [fill], seconds=0)
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_worker_stuck_in_a_plugin_keeps_the_attempt_and_is_replaced(settings):
     assert WHOLE in hanging.in_web_worker(replace(settings, plugin_seconds=1), "sleep")
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_limits_refuse_just_past_them_and_not_before(settings):
     assert limits.edges(settings, limits.QUICK).count("at the limit") == 6

@@ -6,6 +6,7 @@ from tests.support.marking import plugin, posed
 
 
 @pytest.mark.parametrize("exercise", ["mlp-forward", "tiny-transformer"])
+@pytest.mark.slow
 def test_keys_are_distinct_over_300_seeds(exercise):
     assert len({str(posed(exercise, seed).solution()) for seed in range(300)}) >= 285
 

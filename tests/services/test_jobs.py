@@ -142,6 +142,7 @@ def test_a_killed_worker_s_job_resumes_and_does_nothing_twice(site, settings, sc
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_the_server_keeps_a_worker_alive_that_sweeps_and_dies_with_it(site, settings):
     def children():
         found = subprocess.run([pgrep, "-P", str(server.process.pid)], capture_output=True)

@@ -27,6 +27,7 @@ def choose_password(page):
         page.press("#password_again", "Enter")
 
 
+@pytest.mark.slow
 def test_from_the_printed_link_to_an_invited_instructor_without_javascript(chromium, tmp_path):
     with (
         serving(Settings(data_dir=tmp_path)) as server,
@@ -68,6 +69,7 @@ def test_a_token_is_made_across_an_ended_sign_in_and_then_revoked(page, live):
 
 
 @pytest.mark.parametrize(("locale", "scheme"), [("en", "light"), ("zh-TW", "dark")])
+@pytest.mark.slow
 def test_each_page_is_accessible_and_fits_a_phone(open_page, live, locale, scheme):
     page, site = open_page(locale=locale, color_scheme=scheme), live.site
 

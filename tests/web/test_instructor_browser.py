@@ -92,6 +92,7 @@ def correct_the_marks(page):
     check(page, "Excused")
 
 
+@pytest.mark.slow
 def test_from_roster_to_export(open_page, live):
     page = open_page(timezone_id="Asia/Shanghai")
     sign_in(page, live.site, "prof", "instructor")
@@ -121,6 +122,7 @@ def test_from_roster_to_export(open_page, live):
         check(page)
 
 
+@pytest.mark.slow
 def test_a_new_administrator_loads_the_demo_with_one_click(open_page, live):
     page = open_page(locale="zh-TW", color_scheme="dark")
     sign_in(page, live.site, "root", "admin")

@@ -83,6 +83,7 @@ def test_from_invitation_to_a_slip_its_diagnosis_and_full_marks(page, live, cour
         check_page(page)
 
 
+@pytest.mark.slow
 def test_every_exercise_is_solved_through_its_page(open_page, live, catalogue):
     page = open_page(viewport=PHONE)
     sign_in(page, live.site, "ada")
@@ -107,6 +108,7 @@ def answer(page, step, decimals):
         box(page, f"{step.name}[0]").nth(int(step.key.item())).check()
 
 
+@pytest.mark.slow
 def test_choices_pictures_and_solutions_are_accessible_in_the_dark_in_chinese(open_page, live):
     page = open_page(locale="zh-TW", color_scheme="dark", viewport=PHONE)
     sign_in(page, live.site, "ada")
