@@ -324,7 +324,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_attempts"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_attempts_assignment_id_id", "attempts", ["assignment_id", "id"])
+    op.create_index(
+        "ix_attempts_assignment_id_id",
+        "attempts",
+        ["assignment_id", "id"],
+        sqlite_where=sa.text("course_id IS NOT NULL"),
+        postgresql_where=sa.text("course_id IS NOT NULL"),
+    )
     op.create_index("ix_attempts_course_id_id", "attempts", ["course_id", "id"])
     op.create_index(
         "ix_attempts_enrolment_id_assignment_id_id",

@@ -50,6 +50,11 @@ def matching(connection: Connection, caller: Caller, sight: Sight, filters: Filt
     return [query.where(place) for place in (*staff, *own, *_practice(sight, filters))]
 
 
+def by_anyone_at(assignment_id: int) -> Condition:
+    """A whole class's attempts, in the words that their index needs."""
+    return and_(attempts.c.assignment_id == assignment_id, attempts.c.course_id.is_not(None))
+
+
 def _filtered(filters: Filters, course: Course | None) -> Query:
     query: Query = select(attempts.c.id)
     zone = course.timezone if course else "UTC"
@@ -86,7 +91,7 @@ def _taught(
         named = select(assignments.c.id).where(
             assignments.c.slug == filters.assignment, in_sight(assignments.c.course_id)
         )
-        return [attempts.c.assignment_id == found for found in connection.scalars(named)]
+        return [by_anyone_at(found) for found in connection.scalars(named)]
     if sight.everything:
         return [attempts.c.course_id == course.id if course else true()]
     course_ids = [each for each in sight.course_ids if course is None or each == course.id]

@@ -1,4 +1,4 @@
-"""Reads a class's work on one assignment. Every query starts from that assignment's index."""
+"""Reads a class's work on one assignment."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

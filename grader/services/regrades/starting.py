@@ -10,6 +10,7 @@ from grader.errors import InputError, Message
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.store import find_assignment, load_assignment, revise
 from grader.services.assignments.worksheets import Address, draw_worksheet
+from grader.services.attempts.filters import by_anyone_at
 from grader.services.audit import audit
 from grader.services.callers import Caller
 from grader.services.jobs.leases import Lease, create_job
@@ -101,7 +102,7 @@ def _check(problem: AssignedProblem, step: str, asked: Sequence[str]) -> None:
 def _create(
     connection: Connection, access: Access, assignment: Assignment, order: Order, now: datetime
 ) -> Lease:
-    total = select(func.count()).where(attempts.c.assignment_id == assignment.id)
+    total = select(func.count()).where(by_anyone_at(assignment.id))
     if order.problem is not None:
         total = total.where(attempts.c.problem_id == assignment.problem(order.problem).id)
     return create_job(

@@ -5,6 +5,7 @@ from sqlalchemy import CheckConstraint, Column, Double, Index, Integer, Table, T
 from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
 
 _OWNED_BY_ACCOUNT = text("user_id IS NOT NULL")
+_IN_A_COURSE = text("course_id IS NOT NULL")
 
 attempts = numbered_table(
     "attempts",
@@ -27,7 +28,9 @@ attempts = numbered_table(
     Column("config", Json),
     CheckConstraint("(user_id IS NULL) <> (enrolment_id IS NULL)", name="one_owner"),
     Index(None, "enrolment_id", "assignment_id", "id"),
-    Index(None, "assignment_id", "id"),
+    # Only a query that says so can use it. PostgreSQL takes a new assignment for an empty one,
+    # and would otherwise read the whole class's attempts to find one student's.
+    Index(None, "assignment_id", "id", sqlite_where=_IN_A_COURSE, postgresql_where=_IN_A_COURSE),
     Index(None, "course_id", "id"),
     Index(
         None, "user_id", "id", sqlite_where=_OWNED_BY_ACCOUNT, postgresql_where=_OWNED_BY_ACCOUNT

@@ -22,8 +22,8 @@ CREATE TABLE assignments (
 	CONSTRAINT fk_assignments_course_id FOREIGN KEY(course_id) REFERENCES courses (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_assignments_course_id_slug UNIQUE (course_id, slug)
 );
-INSERT INTO "assignments" VALUES(1,1,'hw','14d2ab8c5435db86ba0aeec4','Homework',NULL,'2030-01-11 12:00:00.000000',NULL,0.0,3,'best','mistakes','after_close','2030-01-10 12:00:00.000000');
-INSERT INTO "assignments" VALUES(2,2,'hw','4a49cac07f9ec5b7de7fb820','Homework',NULL,NULL,NULL,0.0,NULL,'best','mistakes','after_close','2030-01-10 12:00:00.000000');
+INSERT INTO "assignments" VALUES(1,1,'hw','9095392b6d184e3909861486','Homework',NULL,'2030-01-11 12:00:00.000000',NULL,0.0,3,'best','mistakes','after_close','2030-01-10 12:00:00.000000');
+INSERT INTO "assignments" VALUES(2,2,'hw','d5459dd6d4ff7e41aad612d4','Homework',NULL,NULL,NULL,0.0,NULL,'best','mistakes','after_close','2030-01-10 12:00:00.000000');
 CREATE TABLE attempts (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	user_id INTEGER, 
@@ -84,7 +84,7 @@ CREATE TABLE courses (
 	CONSTRAINT uq_courses_slug UNIQUE (slug)
 );
 INSERT INTO "courses" VALUES(1,'nn','Networks','Asia/Shanghai',4,'2030-01-10 12:00:00.000000');
-INSERT INTO "courses" VALUES(2,'neural-n-9ea82d5b','Neural networks','UTC',0,'2030-01-10 12:00:00.000000');
+INSERT INTO "courses" VALUES(2,'neural-n-cc3b5d7f','Neural networks','UTC',0,'2030-01-10 12:00:00.000000');
 CREATE TABLE credentials (
 	user_id INTEGER NOT NULL, 
 	password_hash TEXT NOT NULL, 
@@ -93,7 +93,7 @@ CREATE TABLE credentials (
 	CONSTRAINT pk_credentials PRIMARY KEY (user_id), 
 	CONSTRAINT fk_credentials_user_id FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE
 );
-INSERT INTO "credentials" VALUES(5,'$argon2id$v=19$m=19456,t=2,p=1$GtBPuPcH4tWYsce+iVe48w$M5KvLTcZc1wsDVt1qDb1HM/uUBi33dg1jsBiP65jgVo','grace',NULL);
+INSERT INTO "credentials" VALUES(5,'$argon2id$v=19$m=19456,t=2,p=1$hVCmVZKC/UttmcemG5X9Vg$JGNM+enNCxeFtjYx93C+VCXqlTkZRaSRBRoRScVmzWE','grace',NULL);
 CREATE TABLE enrolments (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	course_id INTEGER NOT NULL, 
@@ -119,8 +119,8 @@ INSERT INTO "enrolments" VALUES(1,1,1,'prof','instructor',NULL,NULL,NULL,NULL,NU
 INSERT INTO "enrolments" VALUES(2,1,2,'ta','ta',NULL,NULL,NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
 INSERT INTO "enrolments" VALUES(3,1,3,'ada','student',NULL,NULL,NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
 INSERT INTO "enrolments" VALUES(4,1,4,'bob','student',NULL,NULL,NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "enrolments" VALUES(5,2,NULL,'teacher-486af551','instructor','Teacher',NULL,NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "enrolments" VALUES(6,2,NULL,'cy-example-66a800d6','student','Cy Example','cy@example.edu',NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "enrolments" VALUES(5,2,NULL,'teacher-71ef5e15','instructor','Teacher',NULL,NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "enrolments" VALUES(6,2,NULL,'cy-example-aadd9d3b','student','Cy Example','cy@example.edu',NULL,NULL,NULL,0,'2030-01-10 12:00:00.000000',NULL);
 CREATE TABLE grade_changes (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	course_id INTEGER NOT NULL, 
@@ -150,7 +150,7 @@ CREATE TABLE idempotency_keys (
 	CONSTRAINT fk_idempotency_keys_attempt_id FOREIGN KEY(attempt_id) REFERENCES attempts (id) ON DELETE CASCADE
 );
 INSERT INTO "idempotency_keys" VALUES('user:3','first','23e4e57a471019b2f610d60aad6832fb',1);
-INSERT INTO "idempotency_keys" VALUES('enrolment:6','3d0eb383f32fc1d997324c91e6a48cb4','7b8e13699715fbc70b99d3885ba2d9da',4);
+INSERT INTO "idempotency_keys" VALUES('enrolment:6','d9ef96b04986e0e58f4245e174f1201d','7b8e13699715fbc70b99d3885ba2d9da',4);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	course_id INTEGER, 
@@ -183,7 +183,7 @@ CREATE TABLE links (
 	CONSTRAINT fk_links_user_id FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_links_enrolment_id FOREIGN KEY(enrolment_id) REFERENCES enrolments (id) ON DELETE CASCADE
 );
-INSERT INTO "links" VALUES('9b7ce4af65b344f47a4af2065b7096edabafc94b259d78deedfae7486f17daf4',4,4,'student','2030-01-10 12:10:00.000000','enter');
+INSERT INTO "links" VALUES('d743285d7b4f50d9d5da1883ee8f50db44d7e1d2de9b9316e6a7397896beb8dc',4,4,'student','2030-01-10 12:10:00.000000','enter');
 CREATE TABLE lti_courses (
 	course_id INTEGER NOT NULL, 
 	issuer TEXT NOT NULL, 
@@ -200,7 +200,7 @@ CREATE TABLE lti_courses (
 	CONSTRAINT fk_lti_courses_platform_id FOREIGN KEY(platform_id) REFERENCES lti_platforms (id) ON DELETE SET NULL, 
 	CONSTRAINT uq_lti_courses_issuer_deployment_id_context_id UNIQUE (issuer, deployment_id, context_id)
 );
-INSERT INTO "lti_courses" VALUES(2,'http://localhost:42893','9d44ee9261a7','context 4562d058526c',1,'http://localhost:42893/courses/4562d058526c/members',NULL,'2030-01-10 12:00:00.000000','2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "lti_courses" VALUES(2,'http://localhost:46253','e3e4571772f4','context 9764d93992c8',1,'http://localhost:46253/courses/9764d93992c8/members',NULL,'2030-01-10 12:00:00.000000','2030-01-10 12:00:00.000000',NULL);
 CREATE TABLE lti_keys (
 	generation INTEGER NOT NULL, 
 	kid TEXT NOT NULL, 
@@ -209,33 +209,33 @@ CREATE TABLE lti_keys (
 	listed_until DATETIME, 
 	CONSTRAINT pk_lti_keys PRIMARY KEY (generation)
 );
-INSERT INTO "lti_keys" VALUES(1,'2653b216850e972955e33731fc323b7f','-----BEGIN PRIVATE KEY-----
-MIIEvAIBADANBgkqhkiG9w0BAQEFAASCBKYwggSiAgEAAoIBAQDSjcerHkQoVbZb
-9wQLRB8f1OhoJhyvSimkrr8NA5XxATFaqv9dF93slPwnX6q9prxEE5RLuLeJxEwL
-gsG3+ayDaU9gtOGqFakfbXOBY44T2J6rZlDr3lDcLDPHebeV0gKmraTCqFTGg/Gg
-X5jKNWVSr48Ccn4hYh3HbnwqFaop6gKjKRxG7w3JKDAAD5GpQccCfzriMnjYO6aw
-0PDqutwIst2NDYv2wM/CawxXFBoLg6FrtGyWrEkxwV7rCpA9C5QTkc/wukLa7irZ
-bSxe6NwGSqZvzbrS/F6iSLVgPB4nwWGRoIFOP6uPJAvEVyMXnz2lYX4Lk5+2MsGS
-eUpLNjvJAgMBAAECggEAT7pAERu001EhbFFsxpdU8ci8+DL2SanbevBwh40ECe5Z
-setuJuIStrLziDVBge7Q+zYuwT2AwjoCUZmBoRh5qokF9aiIis8I602WnzgDZKBx
-9JUZrzbPh491S+NbEPAk8NhvuwXilAkCRaftQyRU6apwjIyuFhYBELNVcNojRRsX
-FtTAAbKFWEXeObhLfxU4GYwWonMyrdNj4XgxElpIFybuG3E7xiA0HwFyUCoYScmT
-JZTbK/uwGmrdozfrzbe5p9IgE9C77p3YC5Uao7j5Qtd217drSIv2javmb108k3K+
-gy6sSYsXGDgML5Cc238Kcta6+1pC/GaoAZanRV3LwQKBgQD3V6nI1+uViKIEEgxh
-z2XnY6TtzbqwhdXCreF7RfAhzI+JGuvSmaTiNnrcJnkB8qGwagzph/D2ORlNdjMx
-Yv1GUpylNlMa06SwR7p7IaNuWvT8hS7ePRG8RcVHIsevlSANU3hJuPwHoL88ANks
-MTl7Orifv2McHmnDJHrpoJgEswKBgQDZ7Hf+MuhT/mLyqPPIc1o7PRja4IoM+V7w
-1ep7T9YscCPvkqeCUxUOEhICyH5Jkta/1C6E3U9A6tgEG1MBs+RNwigWXXf+mz2G
-r5ozNiL2ivn1WuAxQlL1SNi4uodKQO9hOJMDV0rlbIEn0wpMRgGsxmr+yruB36ZJ
-cc3ClcTTkwKBgCeknUnbkZ6973nHisSCgUq85cpXlvyD9ublB6bCZuKD7t2Cuxle
-FtdK9BYk9HAje1bTKI6lgzFzpWKM91eLDh0fUIwKUPeTxGmclX72vUMKwQlYL1Lf
-ZuBOLnhgUrEJrcF1B2qJg5uVYBE18ZjrqtLdbonsGu5+0WS9jBW176eRAoGAY5OT
-uMmWM1sX532f90YOQudGBi13pzoDUdTNUg9G9ANByGSgugIwqr9DD5aBbij0i67u
-mrNtVWJ51laN9Uc32PgQzTdkbyiMUpDGywO/shwK3zvpGVkPAxmIPdCtpRZKy4fI
-VUx74p1T3til6fhLJ6F6nnYQe+Wv2/tuY61/xJUCgYBfekiA4DVN/AY8XVtHcBvi
-vQWDHdod0DD143FkFMmiv69yEUpoKXsMRM+5aadgr/FI0MTsSoFta2wwqwTDPdjx
-aVUMN+01Xg9xtkS0wUtqY80+3q1qYMbuwtjU2v9AQ03kfVm/sMCcj8N8wthfZLFp
-Y2cvkA6CqczH2Ovxku4DsQ==
+INSERT INTO "lti_keys" VALUES(1,'273f619b09c48ee70da0d2e42c4581ae','-----BEGIN PRIVATE KEY-----
+MIIEvwIBADANBgkqhkiG9w0BAQEFAASCBKkwggSlAgEAAoIBAQDnKG4LThLbl/+j
+IV5BExbyEw7xEgjShfo28nP9pJaH8eapVNQoLY4n/Q38hBtUO6aBcnbD1dsx8j9/
+az9OuaVkltEkM+FZZL1hd3CN4ZAe3uR3SabwuuuFqaV9tFJvMZkuIT14ELXafLaJ
+S50MTRpyn6bpam1eB9x22N3sKF+TcEShGT97w3OI2MWxtm98JUajvamGX5FLKlR3
+5yqQtfv26/085rH3TQ/y3SUqRodKu7u4Q3ZVs6VAH0CsXtlt6qKWWRnhcHjaxI4H
+jChSIeveIBqobAmiXbNg5LZnZa53U5FViYqIBiRSlHkJ1xvKafxEyEp31X8t9mfM
+w1PbIRfTAgMBAAECggEAWcVaQzqtWSmlBknhrF0JBrb/EQEjevq8CxXKlQET0rTP
+kwhWIkpa0E3W3i/B20sVJWV6GSDW8QU2wrm4Ss8PG8r0at5ZEFnusEjt5bPpQAvo
+5yir1AaLjAuvsOtULkmxRvhywkufDDxtuVErqwjQkh5NeI2z7pYX+PHM8bdWMs/k
+bQQxzjJ9maSoJRJGeT1NVQ6oVNjheP5i15TPOCUusMaFIWTNm9K8xRhOXssqqbxZ
+eDjXACibraDWgoMBiGWXfPr+770pglkmgoVcJaj7ziZoXj6Izy8E16yVO5T/smWc
+dNI7vLBvgP8eK1dfYmFUaWxyseTjd0+sHoT5hnBFZQKBgQDze+hcwUvDV9hwgIXg
+2v3KAJDMVuCVvl3+GkG6elpgFq2HU4SrqV79+dpZwUH5NBOvvCFUrp6qyc1KXUxO
+73Ud48AKWOVbNlO9Pje81v7yHudAYc6oi3g1uADNTCz6Juap0qXCxpdIlgpa2GlW
+XQmxosXJ1yIw7wfdXbjkT52clQKBgQDzClGh5LRfTk2/vOfrm9SisxkD1a2KG7LT
+djeeJ68wvCCbvfELUn984Sgi87jWE7q1QEU+LuTHyS4/pAj9ehj2bTh56ws3ZYoJ
+zjRP2bvrCQh6Ej3vYK0X7DJKijU/GvUJFOo42jhYXsEYXqVKfyMUGqA3VEGSgoMv
+Bs9ps7LgxwKBgQDxhbrDr5Yoyo3PYx3qIzDWXONFXvRedbyk34TNpqrZYAV4FHep
+FFQ/GMXofJSlz2urybFCYAjSH2W9W3jjYBLLuGx5lx7D8Mr2EK6XaqjwoYkAy0SE
+2fw/RSu+ec6vwUDTujllUTsl7HePD9bFrXp9M5qBEh8/bQxfIKXUC8mrVQKBgQC6
+Xx9aVlc6/oEAl4wBUO4uFckI98KsNbFcFztvPF9Lr/gRdgZx+EFrMf3lT6BeCaMT
+esWeebdWvR+KDfAW8JpT3k2AsI1ZXbQM8OOMmBtSkQq/EV4NQsV5otat8m4ChlmB
+LVivYCf1HDRWy71U80mjEQfrZeEiyJJwbXiARhzV4QKBgQDd7i7IySEOEJgyD6Jr
+7gERCtIGdu2HL5uw53dn8vuNR7a8morFFHLggVP+MulOeJrhHNFlp9XDZQnolJmB
+TLXW89PYcCndAIlwreYSyeeF6+KZ2ZHHAfKli2rlMq0xOAx3135i+MOLpKmJqgOy
+xuwYc0xrOJ/A71gLKkwyH1a9sQ==
 -----END PRIVATE KEY-----
 ','2030-01-10 12:00:00.000000',NULL);
 CREATE TABLE lti_links (
@@ -257,7 +257,7 @@ CREATE TABLE lti_links (
 	CONSTRAINT fk_lti_links_assignment_id FOREIGN KEY(assignment_id) REFERENCES assignments (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_lti_links_course_id_resource_link_id UNIQUE (course_id, resource_link_id)
 );
-INSERT INTO "lti_links" VALUES(1,2,1,2,'3f55129238d2','Homework','{"slug":"hw","source_id":2}','{"scopes":["https://purl.imsglobal.org/spec/lti-ags/scope/lineitem","https://purl.imsglobal.org/spec/lti-ags/scope/lineitem.readonly","https://purl.imsglobal.org/spec/lti-ags/scope/score","https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"],"line_items_url":"http://localhost:42893/courses/4562d058526c/line-items?type_id=1","line_item_url":"http://localhost:42893/courses/4562d058526c/line-items/57b453703a06?type_id=1"}','http://localhost:42893/courses/4562d058526c/line-items/57b453703a06?type_id=1',NULL,NULL,0,NULL);
+INSERT INTO "lti_links" VALUES(1,2,1,2,'19f3d40ea0ab','Homework','{"slug":"hw","source_id":2}','{"scopes":["https://purl.imsglobal.org/spec/lti-ags/scope/lineitem","https://purl.imsglobal.org/spec/lti-ags/scope/lineitem.readonly","https://purl.imsglobal.org/spec/lti-ags/scope/score","https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"],"line_items_url":"http://localhost:46253/courses/9764d93992c8/line-items?type_id=1","line_item_url":"http://localhost:46253/courses/9764d93992c8/line-items/0a2b6141f9ee?type_id=1"}','http://localhost:46253/courses/9764d93992c8/line-items/0a2b6141f9ee?type_id=1',NULL,NULL,0,NULL);
 CREATE TABLE lti_members (
 	enrolment_id INTEGER NOT NULL, 
 	course_id INTEGER NOT NULL, 
@@ -284,7 +284,7 @@ CREATE TABLE lti_platforms (
 	waiting_deployments TEXT NOT NULL, 
 	CONSTRAINT uq_lti_platforms_issuer_client_id UNIQUE (issuer, client_id)
 );
-INSERT INTO "lti_platforms" VALUES(1,'http://localhost:42893','http://localhost:42893','f112d59ba2b3','http://localhost:42893/auth','http://localhost:42893/token','http://localhost:42893/jwks',NULL,'[]','["9d44ee9261a7"]','[]');
+INSERT INTO "lti_platforms" VALUES(1,'http://localhost:46253','http://localhost:46253','c931ffaa0f11','http://localhost:46253/auth','http://localhost:46253/token','http://localhost:46253/jwks',NULL,'[]','["e3e4571772f4"]','[]');
 CREATE TABLE lti_scores (
 	link_id INTEGER NOT NULL, 
 	enrolment_id INTEGER NOT NULL, 
@@ -307,7 +307,7 @@ CREATE TABLE lti_tickets (
 	expires_at DATETIME NOT NULL, 
 	CONSTRAINT pk_lti_tickets PRIMARY KEY (digest)
 );
-INSERT INTO "lti_tickets" VALUES('c67cfc4b19d0067e74a63f9a3ae039201174062fb19196ed106738d220e457bd','login','{"platform":1,"nonce":"u73XA2FzNkDze75hX3Cz7ElRnmSLX2PgJ9S-2ph7LQc","storage":null}','2030-01-10 12:10:00.000000');
+INSERT INTO "lti_tickets" VALUES('5a50a465a8a0e1f1acbcace6d3c7a64926ae0f33a4bfeb510c1db20480dfa621','login','{"platform":1,"nonce":"7e37qOTPnSuNeZK0tTiVIuZvN53H5zVYgC75NVLaCg0","storage":null}','2030-01-10 12:10:00.000000');
 CREATE TABLE marks (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	attempt_id INTEGER NOT NULL, 
@@ -349,8 +349,8 @@ CREATE TABLE problems (
 	CONSTRAINT fk_problems_assignment_id FOREIGN KEY(assignment_id) REFERENCES assignments (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_problems_assignment_id_slug UNIQUE (assignment_id, slug)
 );
-INSERT INTO "problems" VALUES(1,1,'p',0,'e7771b9b52014172c8860506b2b3a306','mlp-forward',12.0,'default',NULL,NULL,NULL,NULL,NULL,'{}',1.0,'["y"]');
-INSERT INTO "problems" VALUES(2,2,'p',0,'40091b3e12b7279ac3f48dc8ba64fd78','mlp-forward',12.0,'default',NULL,NULL,NULL,NULL,NULL,'{}',1.0,'[]');
+INSERT INTO "problems" VALUES(1,1,'p',0,'4ab037cd42b23ce89118b643e7e3440e','mlp-forward',12.0,'default',NULL,NULL,NULL,NULL,NULL,'{}',1.0,'["y"]');
+INSERT INTO "problems" VALUES(2,2,'p',0,'b768bf8cd12a74f58ac5db71b04cd4e5','mlp-forward',12.0,'default',NULL,NULL,NULL,NULL,NULL,'{}',1.0,'[]');
 CREATE TABLE rate_windows (
 	"key" TEXT NOT NULL, 
 	ends_at DATETIME NOT NULL, 
@@ -383,17 +383,17 @@ CREATE TABLE sign_ins (
 	CONSTRAINT fk_sign_ins_user_id FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_sign_ins_enrolment_id FOREIGN KEY(enrolment_id) REFERENCES enrolments (id) ON DELETE CASCADE
 );
-INSERT INTO "sign_ins" VALUES('32af9aab786a50c2e30f12b3330e7d4a3a0f102a5dd114dbe73828e0298a7153',5,NULL,NULL,'2030-01-17 12:00:00.000000');
-INSERT INTO "sign_ins" VALUES('ff8727883d0428eec5dddab1886d758ceefdd619b93c4828b77092f88f3cf402',5,NULL,NULL,'2030-01-17 12:00:00.000000');
-INSERT INTO "sign_ins" VALUES('3819f3c3384a88ca880e7c96d274e3067957769b14062548c11f63d0a2e24f78',NULL,5,'instructor','2030-01-11 00:00:00.000000');
-INSERT INTO "sign_ins" VALUES('76f45287d182b330cb56341d1a5688f93058df05b91edb6760749dec3ebe78c6',NULL,6,'student','2030-01-11 00:00:00.000000');
+INSERT INTO "sign_ins" VALUES('2905d5d22aa2419fb52cb026eb0a3c6f8cb73c5d0489c38290c3d7eb1ac45228',5,NULL,NULL,'2030-01-17 12:00:00.000000');
+INSERT INTO "sign_ins" VALUES('8c117c741ec631dcad13f7ad584975e299e929170cef01b2ab322e70942979f7',5,NULL,NULL,'2030-01-17 12:00:00.000000');
+INSERT INTO "sign_ins" VALUES('6fceed518f89f6d9368d789f82992edd29cbd01bcdd09ca93774184b792d19f2',NULL,5,'instructor','2030-01-11 00:00:00.000000');
+INSERT INTO "sign_ins" VALUES('36e55c7c8274bb28d5409e2f709630fc7d409bc40eb9b3a082d46529c0b1fba3',NULL,6,'student','2030-01-11 00:00:00.000000');
 CREATE TABLE site_secrets (
 	name TEXT NOT NULL, 
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_site_secrets PRIMARY KEY (name)
 );
-INSERT INTO "site_secrets" VALUES('secret_key','4IZiWmVwNA-EhZKUv11ej_ISS82-VqI_OcfK3lhm40czO3h-EbaDDYz0H92F2NCW');
-INSERT INTO "site_secrets" VALUES('lti_links','rYoFbcP2CLCRADu82XmIsJHr9zwzndUfa6lbeKr1_EbPPMHjrpIY3VVTdZP8Fgzo');
+INSERT INTO "site_secrets" VALUES('secret_key','zOwPri-_wt4Q_cg308McfucqNR8PL-WL3JXQ7V7tEoKiFbqidiUq7n0T6PtXTqwU');
+INSERT INTO "site_secrets" VALUES('lti_links','on-hfC-xwpae1cqYcrn0kYq8F9k_IaAvLY-dO4-Vo4kr-8T7p32-oXCCfg1ayDuL');
 CREATE TABLE standings (
 	assignment_id INTEGER NOT NULL, 
 	enrolment_id INTEGER NOT NULL, 
@@ -426,12 +426,12 @@ CREATE TABLE tokens (
 	CONSTRAINT fk_tokens_user_id FOREIGN KEY(user_id) REFERENCES users (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_tokens_digest UNIQUE (digest)
 );
-INSERT INTO "tokens" VALUES(1,1,'79650420eeacad123097b39cd7e4a6651d4667c514824369f55db2ab09953e39','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "tokens" VALUES(2,2,'868ff49ccd8c011025ba1752fd16cd7a2a1d61dc89336736ed1582230042f87d','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "tokens" VALUES(3,3,'7bd378a973dd42980e4f5f5610fd597651b3d116dee8b93c69d81abe8d4d9e68','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "tokens" VALUES(4,4,'2ee9fffff86e60409b78c8d44cb5aa31eecfec2e015101a822cba37f8c4eedcf','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "tokens" VALUES(5,1,'a07839e13bdcc43f6a1bc12af5444886d53ad245bea7761601ce2c06be401c12','',1,'["submit"]','2030-01-10 12:00:00.000000',NULL);
-INSERT INTO "tokens" VALUES(6,6,'607cb0da191108feff9711322b08271ad23ac92cc25235c3afc5366191dce126','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "tokens" VALUES(1,1,'d7e29f880889b16750874d7a9c9e454a6f80115f51728561e54c335fad9cb273','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "tokens" VALUES(2,2,'b39dd0eb745e26162608dd19eac1bcebf9ff5ed643b0b7960a3a1b58f61c99f1','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "tokens" VALUES(3,3,'44063721636f638bf23750fb44c861e420c97d2e16acff6ab3de97b4b54217e7','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "tokens" VALUES(4,4,'1cb6bbe0a81557ac84784d107fa88e2be57b8d1cf0b8668aa845a6d9639b05a4','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "tokens" VALUES(5,1,'6d9ecaa0031b55d0e931d1d4bc6c86d864dbe53d7a539b5919f67f89e48466e9','',1,'["submit"]','2030-01-10 12:00:00.000000',NULL);
+INSERT INTO "tokens" VALUES(6,6,'2355d4e52b6391879e18748061528d4829d37aff0c2321bfb3ec8ba9f264f34d','',NULL,NULL,'2030-01-10 12:00:00.000000',NULL);
 CREATE TABLE users (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	username TEXT NOT NULL, 
@@ -466,7 +466,7 @@ CREATE INDEX ix_audit_entries_course_id_id ON audit_entries (course_id, id);
 CREATE INDEX ix_grade_changes_course_id_position_id ON grade_changes (course_id, position, id);
 CREATE INDEX ix_jobs_course_id_id ON jobs (course_id, id);
 CREATE INDEX ix_jobs_state ON jobs (state);
-CREATE INDEX ix_attempts_assignment_id_id ON attempts (assignment_id, id);
+CREATE INDEX ix_attempts_assignment_id_id ON attempts (assignment_id, id) WHERE course_id IS NOT NULL;
 CREATE INDEX ix_attempts_course_id_id ON attempts (course_id, id);
 CREATE INDEX ix_attempts_enrolment_id_assignment_id_id ON attempts (enrolment_id, assignment_id, id);
 CREATE INDEX ix_attempts_user_id_id ON attempts (user_id, id) WHERE user_id IS NOT NULL;
