@@ -1,7 +1,5 @@
 """How far honest rounding of earlier cells can move each cell."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from grader.engine import Array
@@ -28,25 +26,26 @@ class Drift:
         self._free_row = 1
         self._batches: dict[str, Array] = {}
         self._found: dict[str, Array] = {}
-        self._finding = self._find()
+        self._newest: tuple[Step, Array | None] | None = None
 
     def of(self, step: Step) -> Array:
         while step.name not in self._found:
-            next(self._finding)
+            self._advance()
         return self._found[step.name]
 
-    def _find(self) -> Iterator[None]:
-        for step in self._replay.steps:
-            expected = self._replay.expected(step)
-            batch = self._shaken(step)
-            drift = np.zeros(step.shape)
-            if batch is not None:
-                moved = np.abs(batch - expected)
-                drift = np.maximum(moved[0], moved[1:].sum(axis=0))
-            self._found[step.name] = drift
-            yield  # the student's value for this step may be given only now
-            if step.kind == "numeric":
-                self._shake(step, expected, drift, batch)
+    def _advance(self) -> None:
+        if self._newest:
+            # Only now, since the student's value for that step may have been given meanwhile.
+            self._shake(*self._newest)
+        step = self._replay.steps[len(self._found)]
+        expected = self._replay.expected(step)
+        batch = self._shaken(step)
+        drift = np.zeros(step.shape)
+        if batch is not None:
+            moved = np.abs(batch - expected)
+            drift = np.maximum(moved[0], moved[1:].sum(axis=0))
+        self._found[step.name] = drift
+        self._newest = (step, batch) if step.kind == "numeric" else None
 
     def _shaken(self, step: Step) -> Array | None:
         call = self._replay.call(step)
@@ -58,7 +57,8 @@ class Drift:
             return None
         return np.where(np.isfinite(batch), batch, self._replay.expected(step))
 
-    def _shake(self, step: Step, expected: Array, drift: Array, batch: Array | None) -> None:
+    def _shake(self, step: Step, batch: Array | None) -> None:
+        expected, drift = self._replay.expected(step), self._found[step.name]
         # A cell that nothing earlier can move has a known rounding error, often none.
         to_grid = np.abs(expected.round(self._decimals) - expected)
         nudge = np.where(drift < UNMOVED * self._half, to_grid, self._half)

@@ -24,20 +24,18 @@ def fit(
     `read` is given each value that is neither a list nor null, and the shape left for it to fill.
     """
     cells: list[Cell | None] = []
-
-    def visit(node: object, rest: Shape, depth: int) -> None:
+    waiting = [(answer, shape, 1)]
+    while waiting:
+        node, rest, depth = waiting.pop()
         try:
-            if not isinstance(node, list):
+            if isinstance(node, list):
+                _check_list(node, rest, depth)
+                inner = rest if len(node) == 1 else rest[1:]
+                waiting += [(item, inner, depth + 1) for item in reversed(node)]
+            else:
                 cells.extend([None] * math.prod(rest) if node is None else read(node, rest))
-                return
-            _check_list(node, rest, depth)
         except Unreadable as error:
             raise type(error)(_located(error.message, len(cells), shape, rest)) from None
-        inner = rest if len(node) == 1 else rest[1:]
-        for item in node:
-            visit(item, inner, depth + 1)
-
-    visit(answer, shape, 1)
     return cells
 
 
