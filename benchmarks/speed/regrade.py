@@ -18,16 +18,18 @@ from grader.marking import mark, read_answers
 from grader.plugins import load_catalogue
 from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import revise
+from grader.services.memory import settle_in
 from grader.services.regrades import starting
 from grader.storage.tables import problems
 
-_ROUNDS = 2
+_ROUNDS = 3
 _CONNECTIONS = 4
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     with bench.course() as course:
         assignment = work_through(course, NETWORK)
+        settle_in()  # as a worker does, and for both sides alike
         rounds = [
             (_marking_alone(course), _regrade(course, assignment, weight=2 + number))
             for number in range(min(bench.rounds, _ROUNDS))

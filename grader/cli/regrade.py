@@ -4,6 +4,7 @@ import click
 
 from grader.cli.progress import require_done, watching
 from grader.services.callers import OPERATOR
+from grader.services.memory import settle_in
 from grader.services.paging import every_item
 from grader.services.regrades import starting
 from grader.services.regrades.report import Finding, regrade_report
@@ -28,6 +29,7 @@ def regrade(
 ) -> None:
     """Mark an assignment's stored answers again."""
     site = open_site(Settings.from_environment())
+    settle_in()
     with watching("Marking") as patience:
         job = starting.regrade(
             site,

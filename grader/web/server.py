@@ -1,6 +1,5 @@
 """Runs the application under gunicorn, with a background worker beside it."""
 
-import gc
 import socket
 import struct
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from gunicorn.glogging import Logger
 
 from grader.errors import OperatorError
 from grader.services.jobs.worker import FROZEN_SECONDS, work
+from grader.services.memory import settle_in
 from grader.web.arbiter import KeepingArbiter
 from grader.web.context import SITE
 from grader.web.workers import SingleWorker, Worker
@@ -20,8 +20,6 @@ from grader.web.workers import SingleWorker, Worker
 IDLE_SECONDS = 5
 # For a client that stops halfway through a request or a reply, and would keep its thread for ever.
 STALL_SECONDS = 30
-# Python's 700 new objects would start a collection every few requests.
-_COLLECT_AFTER = 10_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -83,9 +81,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def run(self) -> None:
-        # A collection that visited what is loaded by now would be slow, and unshare its pages.
-        gc.freeze()
-        gc.set_threshold(_COLLECT_AFTER)
+        settle_in()
         KeepingArbiter(self, partial(work, self._app.extensions[SITE])).run()
 
     def load(self) -> Flask:

@@ -9,8 +9,7 @@ from grader.services.attempts.log import page_in_sight
 from grader.services.attempts.visibility import sight_of
 from grader.services.grades.records import load_record, load_records
 from grader.services.paging import Paging
-from grader.services.regrades.plan import Order
-from grader.services.regrades.remarking import remark
+from grader.services.regrades.remarking import work_of
 from grader.services.tokens import authenticate
 from grader.storage.tables import attempts
 from tests.support.databases import on_postgresql
@@ -24,19 +23,19 @@ ROWS_READ = text(
 )
 
 
-def for_a_submission(_site, connection, _caller, assignment, student):
+def for_a_submission(connection, _caller, assignment, student):
     return load_record(connection, assignment.id, student).attempts
 
 
-def for_the_gradebook(_site, connection, _caller, assignment, student):
+def for_the_gradebook(connection, _caller, assignment, student):
     return load_records(connection, assignment.id, [student])[student].attempts
 
 
-def for_a_regrade(site, connection, _caller, assignment, student):
-    return remark(site, connection, assignment, Order(), student).scores
+def for_a_regrade(connection, _caller, assignment, student):
+    return dict(work_of(connection, assignment.id, [student]))[student]
 
 
-def for_the_log(_site, connection, caller, _assignment, _student):
+def for_the_log(connection, caller, _assignment, _student):
     sight, filters = sight_of(connection, caller), Filters(assignment="hw")
     return page_in_sight(connection, caller, sight, filters, Paging(None, 50)).items
 
@@ -52,5 +51,5 @@ def test_one_students_work_is_found_without_reading_the_classs(site, classroom, 
         first = connection.execute(select(attempts).order_by(attempts.c.id).limit(1)).one()
         assignment = load_assignment(connection, first.assignment_id)
         before = connection.scalar(ROWS_READ)
-        assert len(read(site, connection, ada, assignment, first.enrolment_id)) == 1
+        assert len(read(connection, ada, assignment, first.enrolment_id)) == 1
         assert connection.scalar(ROWS_READ) - before < CLASSMATES_ATTEMPTS

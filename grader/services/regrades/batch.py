@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, insert, select
@@ -11,19 +12,21 @@ from sqlalchemy import Connection, insert, select
 from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import Overtaken, hold_revision, load_assignment
 from grader.services.attempts.marks import Mark, insert_marks
+from grader.services.cache import Cache
 from grader.services.grades.changes import announce, lock_standings
 from grader.services.grades.records import Record, load_records
 from grader.services.jobs.leases import Lease
 from grader.services.regrades.plan import Order, judge
-from grader.services.regrades.remarking import Remarked, remark
+from grader.services.regrades.remarking import Remarked, remark, work_of
 from grader.services.site import Site
 from grader.storage.tables import regrade_findings, standings
 
 KIND = "regrade"
 # A batch ends at the first of these, so that a submission never waits long for its writing.
 MOST_STUDENTS = 100
-ENOUGH_ATTEMPTS = 200
+ENOUGH_ATTEMPTS = 500
 ENOUGH_SECONDS = 0.5
+_OWN_CACHE = 16
 _UNDER_WAY = timedelta(seconds=5)
 
 
@@ -47,8 +50,11 @@ def _remark_some(
     waiting = select(who).where(standings.c.assignment_id == assignment.id, who > after)
     deadline = time.monotonic() + ENOUGH_SECONDS
     remarked, count = {}, 0
-    for student in connection.scalars(waiting.order_by(who).limit(MOST_STUDENTS)).all():
-        remarked[student] = remark(site, connection, assignment, order, student)
+    students = connection.scalars(waiting.order_by(who).limit(MOST_STUDENTS)).all()
+    # Each student's numbers come up once, and would push out those that submissions need.
+    site = replace(site, posed_problems=Cache(_OWN_CACHE))
+    for student, rows in work_of(connection, assignment.id, students):
+        remarked[student] = remark(site, assignment, order, rows)
         count += remarked[student].looked_at
         if count >= ENOUGH_ATTEMPTS or time.monotonic() > deadline:
             break

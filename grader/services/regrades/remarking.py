@@ -1,7 +1,7 @@
 """Works out one student's new marks, on the numbers that they saw. It writes nothing."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -15,9 +15,9 @@ from grader.services.attempts.marks import IS_CURRENT_MARK, Mark, mark_answers
 from grader.services.regrades.plan import Order, Unfit
 from grader.services.rows import from_row
 from grader.services.site import Site
-from grader.storage.statements import Prebuilt
 from grader.storage.tables import attempts, marks, worksheets
 
+_READ_AHEAD = 10
 _SUMMARY = ("score", "exercise_version", "marking_version")
 # Read as text, since parsing is costly and a mark whose summary differs needs none.
 _BULKY = (worksheets.c.config, worksheets.c.asked, marks.c.steps, marks.c.evidence)
@@ -33,10 +33,18 @@ class Remarked:
     looked_at: int
 
 
-def remark(
-    site: Site, connection: Connection, assignment: Assignment, order: Order, enrolment_id: int
-) -> Remarked:
-    rows = _THEIRS.all(connection, assignment_id=assignment.id, enrolment_id=enrolment_id)
+def work_of(
+    connection: Connection, assignment_id: int, enrolment_ids: Sequence[int]
+) -> Iterator[tuple[int, list[Any]]]:
+    """Each student's rows for `remark`. They are read a few students ahead."""
+    for start in range(0, len(enrolment_ids), _READ_AHEAD):
+        work: dict[int, list[Any]] = {who: [] for who in enrolment_ids[start : start + _READ_AHEAD]}
+        for row in connection.execute(_WORK, {"assignment": assignment_id, "students": [*work]}):
+            work[row.enrolment_id].append(row)
+        yield from work.items()
+
+
+def remark(site: Site, assignment: Assignment, order: Order, rows: Sequence[Any]) -> Remarked:
     new, unfit, looked_at, now = {}, [], 0, site.clock()
     for problem in assignment.problems:
         theirs = [row for row in rows if row.problem_id == problem.id]
@@ -101,9 +109,9 @@ def _reweighed(row: Any, problem: AssignedProblem, step: str, now: datetime) -> 
     return replace(old, score=earned / sum(weights.values()), evidence=evidence)
 
 
-_THEIRS = Prebuilt(
+_WORK = (
     select(
-        *attempts.c["id", "problem_id", "answers"],
+        *attempts.c["id", "enrolment_id", "problem_id", "answers"],
         *marks.c["first_error", "fault", *_SUMMARY],
         *(type_coerce(column, Text).label(column.name) for column in _BULKY),
     )
@@ -114,7 +122,7 @@ _THEIRS = Prebuilt(
         & (worksheets.c.enrolment_id == attempts.c.enrolment_id),
     )
     .where(
-        attempts.c.assignment_id == bindparam("assignment_id"),
-        attempts.c.enrolment_id == bindparam("enrolment_id"),
+        attempts.c.assignment_id == bindparam("assignment"),
+        attempts.c.enrolment_id.in_(bindparam("students")),
     )
 )
