@@ -1,5 +1,7 @@
 """One-time links, and the rule that one from a course's staff opens that course alone."""
 
+import re
+
 import pytest
 from click.testing import CliRunner
 
@@ -8,7 +10,7 @@ from grader.services.accounts import ensure_account, find_account
 from grader.services.callers import OPERATOR, SiteRole
 from grader.services.refusals import Conflict, Forbidden, NotFound
 from grader.services.signin.first_run import issue_setup_link
-from grader.services.signin.invitations import invite_member, invite_members
+from grader.services.signin.invitations import invite_member, invite_members, undo_join
 from grader.services.signin.resets import reset_account, reset_member
 from grader.services.site import system_clock
 from grader.services.tokens import authenticate, issue_token
@@ -163,9 +165,31 @@ def test_staff_cannot_reset_an_account_that_reaches_beyond_their_course(app, sit
     assert Visitor(app).get(reset_account(site, OPERATOR, "nn/1001").url("")).status_code == 200
 
 
+def test_an_account_that_used_the_wrong_invitation_is_detached(app, site, nn, ml):
+    stranger = ml.join()
+    stranger.post(f"{nn.invite()}/accept")
+    assert opens(stranger) == ["nn", "ml"]
+    prof = Visitor(app).sign_in_as(site, "prof-nn", "instructor")
+    assert "Detach the account" in prof.get("/teach/nn/roster/member?username=1001").text
+    page = prof.post("/teach/nn/roster/link", {"username": "1001", "kind": "detach"})
+    assert opens(stranger) == ["ml"]
+    rightful = Visitor(app)
+    rightful.choose_password(re.search(r"/join/[\w-]+", page.text)[0])
+    assert opens(rightful) == ["nn"]
+    assert "Detached an account" in prof.get("/teach/nn/audit-log").text
+
+
+def test_ones_own_account_and_the_operators_stay_attached(app, site, nn):
+    vouched = Visitor(app).sign_in_as(site, "1001", "student")
+    for username, cause in [("1001", "operator's account"), ("prof-nn", "your own")]:
+        with pytest.raises(Conflict, match=cause):
+            undo_join(site, nn.prof, "nn", username)
+    assert opens(vouched) == ["nn"]
+
+
 def test_only_the_courses_instructors_issue_links(site, nn, ml):
     nn.enrol("helper", "ta")
-    for issue in (invite_member, reset_member):
+    for issue in (invite_member, reset_member, undo_join):
         with pytest.raises(Forbidden):
             issue(site, ensure_account(site, "helper"), "nn", "1001")
         with pytest.raises(NotFound):

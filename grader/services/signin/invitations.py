@@ -11,12 +11,12 @@ from itertools import count
 from sqlalchemy import Connection, select, update
 
 from grader.errors import Message
-from grader.services.accounts import insert_account
+from grader.services.accounts import insert_account, join_operator_accounts
 from grader.services.audit import audit
 from grader.services.callers import Caller, SiteRole
 from grader.services.checks import MAX_TEXT
 from grader.services.refusals import Conflict
-from grader.services.rights import Access, Right, authorize, require_account
+from grader.services.rights import Access, Right, authorize, require_account, require_person
 from grader.services.roster.model import Member, find_member
 from grader.services.roster.store import load_members
 from grader.services.rows import from_row
@@ -96,6 +96,29 @@ def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
         if connection.scalar(select(enrolments.c.id).where(own)):
             raise Conflict(Message("Your account has a place in this course already."))
         _join(connection, member, user_id)
+
+
+def undo_join(site: Site, caller: Caller, course: str, username: str) -> Link:
+    """For an invitation that the wrong person used. The place keeps its work."""
+    require_person(caller)
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        member = find_member(connection, access.course.id, username)
+        if member.id == access.enrolment_id:
+            raise Conflict(Message("You cannot detach your own account."))
+        place = enrolments.c.id == member.id
+        connection.execute(update(enrolments).where(place).values(user_id=None))
+        join_operator_accounts(connection, place)
+        if find_member(connection, access.course.id, username).joined:
+            raise Conflict(
+                Message(
+                    "This place belongs to the operator's account {username}.", username=username
+                )
+            )
+        audit(connection, access, "member.detached", {}, now, enrolment_id=member.id)
+        one_time.withdraw(connection, Kind.RESET, links.c.enrolment_id == member.id)
+        return _invite(connection, access, member, now)
 
 
 def _invite(connection: Connection, access: Access, member: Member, now: datetime) -> Link:

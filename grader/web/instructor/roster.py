@@ -9,7 +9,7 @@ from grader.services.refusals import NotFound
 from grader.services.roster.members import drop_member, set_member
 from grader.services.roster.model import ROLES, Member
 from grader.services.roster.plan import Person
-from grader.services.signin.invitations import invite_member, invite_members
+from grader.services.signin.invitations import invite_member, invite_members, undo_join
 from grader.services.signin.resets import reset_member
 from grader.web.downloads import download
 from grader.web.instructor.fields import kept_errors
@@ -54,7 +54,7 @@ def drop(staff: Staff) -> ResponseReturnValue:
 
 
 def link(staff: Staff) -> ResponseReturnValue:
-    issue = reset_member if posted("kind") == "reset" else invite_member
+    issue = {"reset": reset_member, "detach": undo_join}.get(posted("kind"), invite_member)
     issued = issue(staff.site, staff.caller, staff.course, posted("username"))
     return staff.page("link.html", link=issued)
 
