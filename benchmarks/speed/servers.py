@@ -38,7 +38,7 @@ class Running:
 @contextmanager
 def grader(settings: Settings, *, behind_nginx: bool = False) -> Iterator[Running]:
     """As shipped on two cores, or with the settings in `docs/operations.md`. It logs to a file."""
-    options = ("--workers", "4", "--threads", "1") if behind_nginx else ()
+    options = ("--threads", "1") if behind_nginx else ()
     if behind_nginx:
         settings = replace(settings, trusted_proxies=(ip_network("127.0.0.1"),))
     with (
