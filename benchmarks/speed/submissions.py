@@ -63,7 +63,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         for each in ours:
             yield each.name, f"{_against(floor, each)}; {each}", each.bar
         for each in ours:
-            yield f"{each.name}, first attempts", _speed(each.rates[0], each.cpu[0]), ""
+            share = each.rates[0] / median(floor.rates[1:])
+            figure = f"{share:.2f}× the floor; {_speed(each.rates[0], each.cpu[0])}"
+            yield f"{each.name}, first attempts", figure, ""
         for each in ours[:2]:
             yield _tail(each, each.send(5 * bench.students, CROWD))
         peak = max(server.peak_megabytes() for server in (shipped, proxied, second))

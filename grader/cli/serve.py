@@ -36,7 +36,7 @@ _MOST_THREADS = 16  # each needs one of its worker's connections to the database
     default=4,
     show_default=True,
     type=click.IntRange(1, _MOST_THREADS),
-    help="Requests at once in each process. Behind nginx, 1 is a little faster.",
+    help="Requests at once in each process. Use 1 only behind a proxy such as nginx.",
 )
 def serve(host: str, port: int, workers: int | None, threads: int) -> None:
     """Migrate the database, then serve."""
