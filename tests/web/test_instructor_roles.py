@@ -5,7 +5,10 @@ import re
 
 import pytest
 
+from grader.services.accounts import find_account
+from grader.services.callers import OPERATOR
 from grader.services.jobs.model import list_jobs
+from grader.services.signin.invitations import invite_member
 from grader.services.tokens import authenticate
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU
@@ -23,6 +26,7 @@ FORMS = {
     "upload": {"previewed": "dXNlcm5hbWUKY3kK"},  # "username\ncy\n"
     "member": {"role": "student", "name": "Ada"},
     "link": {"username": "cy"},
+    "detach": {"username": "dee"},
     "invitations": {},
     "new_assignment": {"save": "", "title": "Next", "exercise": "mlp-forward"},
     "edit_assignment": {"refresh": ""},
@@ -94,11 +98,14 @@ def outcome(reply):
 
 
 @pytest.mark.parametrize("who", ROLES)
-def test_each_role_opens_its_own_pages_and_no_others(app, site, requests, who):
+def test_each_role_opens_its_own_pages_and_no_others(app, site, classroom, requests, who):
+    classroom.prof.put(f"{COURSE}/roster/dee", {})
+    Visitor(app).choose_password(invite_member(site, OPERATOR, "nn", "dee").url(""))
+    forms = FORMS | {"detach": FORMS["detach"] | {"account": find_account(site, "nn/dee").user_id}}
     visitor = Visitor(app).sign_in_as(site, who, ROLES[who]) if ROLES[who] else Visitor(app)
     got = {
         (page, method): outcome(
-            visitor.get(path) if method == "GET" else visitor.post(path, FORMS[page])
+            visitor.get(path) if method == "GET" else visitor.post(path, forms[page])
         )
         for page, method, path in requests
     }

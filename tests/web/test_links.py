@@ -1,6 +1,7 @@
 """One-time links, and the rule that one from a course's staff opens that course alone."""
 
 import re
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -38,6 +39,10 @@ class Course:
 
     def reset(self, username="1001"):
         return reset_member(self.site, self.prof, self.slug, username).url("")
+
+    def detach(self, username, account):
+        user_id = find_account(self.site, account).user_id
+        return undo_join(self.site, self.prof, self.slug, username, user_id)
 
     def join(self, *password):
         student = Visitor(self.app)
@@ -165,31 +170,48 @@ def test_staff_cannot_reset_an_account_that_reaches_beyond_their_course(app, sit
     assert Visitor(app).get(reset_account(site, OPERATOR, "nn/1001").url("")).status_code == 200
 
 
-def test_an_account_that_used_the_wrong_invitation_is_detached(app, site, nn, ml):
+def test_an_account_that_used_the_wrong_invitation_is_detached_once(app, site, nn, ml):
     stranger = ml.join()
     stranger.post(f"{nn.invite()}/accept")
     assert opens(stranger) == ["nn", "ml"]
     prof = Visitor(app).sign_in_as(site, "prof-nn", "instructor")
-    assert "Detach the account" in prof.get("/teach/nn/roster/member?username=1001").text
-    page = prof.post("/teach/nn/roster/link", {"username": "1001", "kind": "detach"})
+    page = prof.get("/teach/nn/roster/member?username=1001").text
+    form = {"username": "1001", "account": re.search(r'name="account" value="(\d+)"', page)[1]}
+    page = prof.post("/teach/nn/roster/detach", form).text
     assert opens(stranger) == ["ml"]
     rightful = Visitor(app)
-    rightful.choose_password(re.search(r"/join/[\w-]+", page.text)[0])
+    rightful.choose_password(re.search(r"/join/[\w-]+", page)[0])
+    for account in (form["account"], "", "9" * 30):
+        assert prof.post("/teach/nn/roster/detach", form | {"account": account}).status_code == 409
     assert opens(rightful) == ["nn"]
-    assert "Detached an account" in prof.get("/teach/nn/audit-log").text
+    assert prof.get("/teach/nn/audit-log").text.count("Detached an account") == 1
 
 
-def test_ones_own_account_and_the_operators_stay_attached(app, site, nn):
-    vouched = Visitor(app).sign_in_as(site, "1001", "student")
+def test_detaching_closes_the_other_ways_into_the_place(app, nn):
+    nn.join()
+    used, spare = (
+        nn.api.post("/courses/nn/sign-in-links", {"username": "1001"})["url"] for _ in range(2)
+    )
+    stranger = Visitor(app)
+    stranger.get(used)
+    assert opens(stranger) == ["nn"]
+    nn.detach("1001", account="nn/1001")
+    assert opens(stranger) == []
+    assert stranger.get(spare).status_code == 404
+
+
+def test_the_operators_account_takes_a_detached_place_and_keeps_it(app, site, nn):
+    stranger, vouched = nn.join(), Visitor(app).sign_in_as(site, "1001", "student")
+    assert nn.detach("1001", account="nn/1001") is None
     for username, cause in [("1001", "operator's account"), ("prof-nn", "your own")]:
         with pytest.raises(Conflict, match=cause):
-            undo_join(site, nn.prof, "nn", username)
-    assert opens(vouched) == ["nn"]
+            nn.detach(username, account=username)
+    assert (opens(stranger), opens(vouched)) == ([], ["nn"])
 
 
 def test_only_the_courses_instructors_issue_links(site, nn, ml):
     nn.enrol("helper", "ta")
-    for issue in (invite_member, reset_member, undo_join):
+    for issue in (invite_member, reset_member, partial(undo_join, user_id=1)):
         with pytest.raises(Forbidden):
             issue(site, ensure_account(site, "helper"), "nn", "1001")
         with pytest.raises(NotFound):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from grader.errors import Message
 from grader.services.accounts import insert_account, join_operator_accounts
@@ -25,7 +25,7 @@ from grader.services.signin import passwords
 from grader.services.signin.links import DeadLink, Kind, Link, Record
 from grader.services.signin.sessions import SignIn, start_for_account
 from grader.services.site import Site
-from grader.storage.tables import enrolments, links
+from grader.storage.tables import enrolments, links, sign_ins
 
 _LONGEST_STEM = MAX_TEXT - 10
 
@@ -98,27 +98,41 @@ def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
         _join(connection, member, user_id)
 
 
-def undo_join(site: Site, caller: Caller, course: str, username: str) -> Link:
-    """For an invitation that the wrong person used. The place keeps its work."""
+def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: int) -> Link | None:
+    """Takes a place, with its work, from the account that used its invitation wrongly.
+
+    Gives a new invitation, or None if the operator's account of that name has stepped in.
+    """
     require_person(caller)
     now = site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
         member = find_member(connection, access.course.id, username)
+        if member.role != "student":
+            access.require(Right.MANAGE_COURSE)
         if member.id == access.enrolment_id:
             raise Conflict(Message("You cannot detach your own account."))
-        place = enrolments.c.id == member.id
-        connection.execute(update(enrolments).where(place).values(user_id=None))
-        join_operator_accounts(connection, place)
-        if find_member(connection, access.course.id, username).joined:
+        _vacate(connection, member, user_id)
+        join_operator_accounts(connection, enrolments.c.id == member.id)
+        member = find_member(connection, access.course.id, username)
+        if member.user_id == user_id:
             raise Conflict(
                 Message(
                     "This place belongs to the operator's account {username}.", username=username
                 )
             )
         audit(connection, access, "member.detached", {}, now, enrolment_id=member.id)
-        one_time.withdraw(connection, Kind.RESET, links.c.enrolment_id == member.id)
-        return _invite(connection, access, member, now)
+        return None if member.joined else _invite(connection, access, member, now)
+
+
+def _vacate(connection: Connection, member: Member, user_id: int) -> None:
+    """A form that is sent again must not put out whoever has joined since."""
+    held = update(enrolments).filter_by(id=member.id, user_id=user_id)
+    if member.user_id != user_id or not connection.execute(held.values(user_id=None)).rowcount:
+        raise Conflict(Message("That account has been detached already."))
+    # Its holder may have given themselves another way into the place.
+    for table in (links, sign_ins):
+        connection.execute(delete(table).filter_by(enrolment_id=member.id))
 
 
 def _invite(connection: Connection, access: Access, member: Member, now: datetime) -> Link:

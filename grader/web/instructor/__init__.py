@@ -36,6 +36,7 @@ for _methods, _rule, _right, _view in (
     ("GET POST", "/roster/member", Right.EDIT_ROSTER, roster.member),
     ("POST", "/roster/drop", Right.EDIT_ROSTER, roster.drop),
     ("POST", "/roster/link", Right.ISSUE_SIGN_IN_LINKS, roster.link),
+    ("POST", "/roster/detach", Right.ISSUE_SIGN_IN_LINKS, roster.detach),
     ("POST", "/roster/invitations", Right.ISSUE_SIGN_IN_LINKS, roster.invitations),
     ("GET POST", "/new-assignment", Right.EDIT_ASSIGNMENTS, assignments.new_assignment),
     ("GET", _ONE, Right.VIEW_WORK, insight.insight),

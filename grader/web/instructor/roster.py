@@ -54,9 +54,17 @@ def drop(staff: Staff) -> ResponseReturnValue:
 
 
 def link(staff: Staff) -> ResponseReturnValue:
-    issue = {"reset": reset_member, "detach": undo_join}.get(posted("kind"), invite_member)
+    issue = reset_member if posted("kind") == "reset" else invite_member
     issued = issue(staff.site, staff.caller, staff.course, posted("username"))
     return staff.page("link.html", link=issued)
+
+
+def detach(staff: Staff) -> ResponseReturnValue:
+    username, account = posted("username"), request.form.get("account", 0, type=int)
+    if issued := undo_join(staff.site, staff.caller, staff.course, username, account):
+        return staff.page("link.html", link=issued)
+    told = Message("This place belongs to the operator's account {username}.", username=username)
+    return done(told, ".roster")
 
 
 def invitations(staff: Staff) -> ResponseReturnValue:
