@@ -88,10 +88,13 @@ def test_a_log_that_nobody_reads_holds_nobody_up_and_owns_up_to_its_gaps():
         outlet.handle(logging.makeLogRecord({"msg": "x" * 100}))
     assert time.monotonic() - started < 10
     with os.fdopen(reading) as pipe:
-        written = sum(1 for _ in zip(range(MOST_WAITING), pipe, strict=False))
+        lines = [pipe.readline() for _ in range(MOST_WAITING)]
         outlet.handle(logging.makeLogRecord({"msg": "last"}))
-        *rest, notice = iter(pipe.readline, "last\n")
-    assert notice == f"{2 * MOST_WAITING - written - len(rest)} lines were dropped.\n"
+        lines += iter(pipe.readline, "last\n")
+    # If the writer starts late, there is more than one gap.
+    gaps = [int(line.split()[0]) for line in lines if line.endswith(" lines were dropped.\n")]
+    assert gaps
+    assert lines.count("x" * 100 + "\n") + sum(gaps) == 2 * MOST_WAITING
     outlet.flush()
     os.close(writing)
 
