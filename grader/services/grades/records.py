@@ -58,10 +58,10 @@ class Record:
         return sum(attempt.score is not None for attempt in self.attempts_at(problem_id))
 
 
-def batches(enrolment_ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """Pieces that are small enough for `load_records`."""
-    for start in range(0, len(enrolment_ids), _BATCH):
-        yield enrolment_ids[start : start + _BATCH]
+def batches(enrolment_ids: Sequence[int], size: int = _BATCH) -> Iterator[Sequence[int]]:
+    """By default, pieces that are small enough for `load_records`."""
+    for start in range(0, len(enrolment_ids), size):
+        yield enrolment_ids[start : start + size]
 
 
 def load_records(

@@ -12,6 +12,7 @@ from grader.errors import AuthorError, InputError
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.worksheets import Worksheet, pose_worksheet
 from grader.services.attempts.marks import IS_CURRENT_MARK, Mark, mark_answers
+from grader.services.grades.records import batches
 from grader.services.regrades.plan import Order, Unfit
 from grader.services.rows import from_row
 from grader.services.site import Site
@@ -37,9 +38,9 @@ def work_of(
     connection: Connection, assignment_id: int, enrolment_ids: Sequence[int]
 ) -> Iterator[tuple[int, list[Any]]]:
     """Each student's rows for `remark`. They are read a few students ahead."""
-    for start in range(0, len(enrolment_ids), _READ_AHEAD):
-        work: dict[int, list[Any]] = {who: [] for who in enrolment_ids[start : start + _READ_AHEAD]}
-        for row in connection.execute(_WORK, {"assignment": assignment_id, "students": [*work]}):
+    for students in batches(enrolment_ids, _READ_AHEAD):
+        work: dict[int, list[Any]] = {who: [] for who in students}
+        for row in connection.execute(_WORK, {"assignment": assignment_id, "students": students}):
             work[row.enrolment_id].append(row)
         yield from work.items()
 
