@@ -108,8 +108,7 @@ def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: i
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
         member = find_member(connection, access.course.id, username)
-        if member.role != "student":
-            access.require(Right.MANAGE_COURSE)
+        one_time.require_right_over(access, member)
         if member.id == access.enrolment_id:
             raise Conflict(Message("You cannot detach your own account."))
         _vacate(connection, member, user_id)

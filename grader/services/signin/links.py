@@ -68,12 +68,16 @@ def issue(
     return link
 
 
+def require_right_over(access: Access, member: Member) -> None:
+    """To say who gets into a place on the staff takes the right to appoint staff."""
+    if member.role != "student":
+        access.require(Right.MANAGE_COURSE)
+
+
 def issue_for_member(
     connection: Connection, kind: Kind, access: Access, member: Member, now: datetime
 ) -> Link:
-    """A link opens the member's place, so one for staff takes the right to appoint staff."""
-    if member.role != "student":
-        access.require(Right.MANAGE_COURSE)
+    require_right_over(access, member)
     whose = {"enrolment_id": member.id, "role": member.role, "user_id": member.user_id}
     return issue(connection, kind, member.username, now, **whose)
 
