@@ -17,6 +17,7 @@ from grader.services.assignments.model import (
 from grader.services.assignments.store import find_assignment, load_assignment, new_revision, revise
 from grader.services.assignments.validation import checked_draft, try_out
 from grader.services.assignments.viewing import AssignmentView, staff_view
+from grader.services.attempts.filters import by_anyone_at
 from grader.services.audit import audit, differences
 from grader.services.callers import Caller
 from grader.services.courses import open_course
@@ -26,7 +27,7 @@ from grader.services.rights import Right, authorize
 from grader.services.rows import from_row, to_row
 from grader.services.site import Site
 from grader.storage.statements import upsert
-from grader.storage.tables import assignments, attempts, grade_changes, problems, worksheets
+from grader.storage.tables import assignments, grade_changes, problems, worksheets
 
 _FIXED_ONCE_SHOWN = ("exercise", "variant", "config", "ask")
 
@@ -103,8 +104,11 @@ def delete_assignment(site: Site, caller: Caller, course: str, slug: str) -> Non
         revise(connection, assignment.id)
         # Waits for submissions that are under way, and sends later ones back to the start.
         publish_grades(connection, assignment.id, "policy", site.clock())
-        for table in (attempts, grade_changes):
-            if connection.scalar(select(exists().where(table.c.assignment_id == assignment.id))):
+        for at_stake in (
+            by_anyone_at(assignment.id),
+            grade_changes.c.assignment_id == assignment.id,
+        ):
+            if connection.scalar(select(exists().where(at_stake))):
                 raise Conflict(Message("This assignment has attempts or grades, so it is kept."))
         connection.execute(delete(assignments).where(assignments.c.id == assignment.id))
         audit(connection, access, "assignment.deleted", {}, site.clock(), assignment=slug)
