@@ -146,7 +146,8 @@ def pose(
     askable = [step for step in work.steps if step.askable]
     asked = _default_steps(exercise, askable) if rules.ask is None else _chosen(askable, rules.ask)
     _check_weights(rules, asked)
-    decimals = exercise.decimals if rules.decimals is None else rules.decimals
+    stated = exercise.decimals if rules.decimals is None else rules.decimals
+    decimals = 3 if stated is None else stated
     return Problem(config, parsed, work, tuple(asked), decimals, rules, option_names)
 
 

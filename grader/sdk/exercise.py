@@ -28,7 +28,7 @@ class Exercise(Generic[C]):
     presets: Mapping[str, Numbers]  # each but `default` lists only what differs from `default`
     generate: Callable[[Random], Numbers] | None = None
     ask: Sequence[str] = ("*",)  # the steps asked by default; `*` matches any text
-    decimals: int = 3
+    decimals: int | None = None  # None asks for 3, or more where the numbers need them
     may_hide: Sequence[str] = ()  # mistakes that generated variants need not expose
     topic: str = "other"
     lesson: int = 0  # the place within the topic
