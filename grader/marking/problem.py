@@ -56,7 +56,7 @@ class Problem:
         return replace(self, asked=tuple(step for step in self.steps if step.askable))
 
     def weight(self, step: Step) -> float:
-        return self.rules.weights.get(step.name, 1.0)
+        return self.rules.weight(step.name)
 
     def stated_tolerance(self, step: Step) -> Tolerance | None:
         """None when the tolerance comes from rounding."""
@@ -167,7 +167,7 @@ def _chosen(steps: list[Step], ask: Sequence[str]) -> list[Step]:
 
 def _check_weights(rules: Rules, asked: list[Step]) -> None:
     _check_names("weights", list(rules.weights), asked)
-    if not any(rules.weights.get(step.name, 1) for step in asked):
+    if not any(rules.weight(step.name) for step in asked):
         raise InputError({"weights": Message("At least one step must have a weight above 0.")})
 
 

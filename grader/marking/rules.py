@@ -20,10 +20,15 @@ class Rules:
     rtol: float | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
     follow_through: float = 1.0
+    # These steps count for nothing, and keep their weights in case they are restored.
+    voided: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if errors := self._errors():
             raise InputError(errors)
+
+    def weight(self, step: str) -> float:
+        return 0.0 if step in self.voided else self.weights.get(step, 1.0)
 
     def _errors(self) -> dict[str, Message]:
         errors = {}

@@ -60,14 +60,14 @@ class AssignedProblem(ProblemDraft):
 
     def rules(self, asked: Sequence[str] | None = None) -> Rules:
         """Today's rules, on the steps that a worksheet asked if they are given."""
-        voided = [step for step in self.voided if asked is None or step in asked]
         return Rules(
             ask=asked or self.ask,
             decimals=self.decimals,
             atol=self.atol,
             rtol=self.rtol,
-            weights={**self.weights, **dict.fromkeys(voided, 0.0)},
+            weights=self.weights,
             follow_through=self.follow_through,
+            voided=tuple(self.voided),
         )
 
 

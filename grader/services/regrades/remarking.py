@@ -101,7 +101,7 @@ def _reweighed(row: Any, problem: AssignedProblem, step: str, now: datetime) -> 
     )
     if old.steps is None or old.evidence is None or step not in old.steps:
         return old
-    weight = problem.rules().weights.get(step, 1.0)
+    weight = problem.rules().weight(step)
     evidence = {**old.evidence, step: {**old.evidence[step], "weight": weight}}
     weights = {name: each["weight"] for name, each in evidence.items()}
     if not any(weights.values()):

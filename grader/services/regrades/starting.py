@@ -94,7 +94,7 @@ def _check(problem: AssignedProblem, step: str, asked: Sequence[str]) -> None:
     if step not in asked:
         cause = Message("No such step is asked. The steps are: {steps}.", steps=", ".join(asked))
         raise InputError({"step": cause})
-    if not any(problem.rules().weights.get(name, 1) for name in asked):
+    if not any(problem.rules().weight(name) for name in asked):
         cause = Message("No other step would count. Give the problem 0 points instead.")
         raise InputError({"step": cause})
 
