@@ -10,7 +10,7 @@ from grader.services.site import Site
 from grader.web import account, health, instructor, lti, student
 from grader.web.api import register_api
 from grader.web.api.problem_details import problem_reply
-from grader.web.context import SITE
+from grader.web.context import SITE, WholeRequest
 from grader.web.failures import failure_of
 from grader.web.monitoring import metrics
 from grader.web.monitoring.recorder import Recorder
@@ -23,6 +23,7 @@ MAX_BODY_BYTES = 2**20
 
 def create_app(site: Site) -> Flask:
     app = Flask(__name__)
+    app.request_class = WholeRequest
     app.config.update(SECRET_KEY=site.secret_key, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions[SITE] = site
     register_pages(app, framers=framing_origins)

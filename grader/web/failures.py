@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from flask import request
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from grader.errors import AuthorError, InputError, Message
 from grader.services import refusals
@@ -61,6 +61,8 @@ def failure_of(error: Exception) -> Failure:
 
 def _http_message(error: HTTPException) -> Message:
     match error.code:
+        case 400 if isinstance(error, ClientDisconnected):
+            return Message("Only part of what was sent arrived, so none of it was used. Try again.")
         case 404:
             return Message("There is nothing at this address.")
         case 405:

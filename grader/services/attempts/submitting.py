@@ -55,10 +55,18 @@ class _Submission:
 
 
 def submit(
-    site: Site, caller: Caller, address: Address, answers: Answers, key: str | None = None
+    site: Site,
+    caller: Caller,
+    address: Address,
+    answers: Answers,
+    key: str | None = None,
+    arrived_at: datetime | None = None,
 ) -> Receipt:
-    """`key` is the client's idempotency key. What staff submit is kept as their practice."""
-    now = site.clock()
+    """`key` is the client's idempotency key. What staff submit is kept as their practice.
+
+    The attempt is dated `arrived_at`, so that waiting for a worker never makes it late.
+    """
+    now = arrived_at or site.clock()
     with site.database.read() as connection:
         while True:
             with suppress(Overtaken):
@@ -122,20 +130,23 @@ def _store(site: Site, connection: Connection, submission: _Submission, mark: Ma
     record = lock_record(connection, seat.assignment, submission.student.enrolment_id)
     digest = answers_digest(submission.answers, mark)
     earlier = record.attempts_at(seat.problem.id)
-    if earlier and _repeats(earlier[-1], digest, submission.answers):
-        settle(connection, submission.claimed, earlier[-1].id)
-        return repeat_of(connection, earlier[-1].id)
+    # Attempts that queued for different workers may have been stored out of order.
+    latest = max(earlier, key=lambda attempt: (attempt.submitted_at, attempt.id), default=None)
+    if latest and _repeats(latest, digest, submission.answers):
+        settle(connection, submission.claimed, latest.id)
+        return repeat_of(connection, latest.id)
     terms = terms_of(seat.assignment, record.extension)
     if terms.attempts_left(record.attempts_used(seat.problem.id)) == 0:
         if twin := replay(connection, submission.claimed):
             return twin
         raise Conflict(Message("You have no attempt left at this problem."))
-    spend(connection, submission.owner, site.settings.rate_limit, now)
+    spend(connection, submission.owner, site.settings.rate_limit, site.clock())
     attempt = _insert(connection, submission, mark, digest, terms.is_late(now))
     settle(connection, submission.claimed, attempt.id)
     new = Scored(attempt.id, seat.problem.id, now, digest, mark.score)
     record = replace(record, attempts=(*record.attempts, new))
-    announce(connection, seat.assignment, record, "attempt", now)
+    # The grade changes now, which may be some time after the attempt arrived.
+    announce(connection, seat.assignment, record, "attempt", site.clock())
     return Receipt(attempt.with_feedback(seat.assignment.feedback), is_new=True)
 
 

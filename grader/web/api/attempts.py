@@ -24,6 +24,7 @@ from grader.web.api.schemas.attempts import (
     SubmissionSchema,
 )
 from grader.web.api.schemas.basics import PagingSchema, page_of
+from grader.web.context import arrival_time
 
 routes = Routes("attempts", "Submitting answers, and the log of attempts.")
 
@@ -71,8 +72,10 @@ def submit(call: Call, **path: str) -> Response:
     student's latest attempt at the problem are a repeat, and use no attempt.
     """
     address = Address(**path, **call.query)
-    key = request.headers.get(FIELD)
-    return _receipt(submitting.submit(call.site, call.caller, address, call.body["answers"], key))
+    answers, key = call.body["answers"], request.headers.get(FIELD)
+    return _receipt(
+        submitting.submit(call.site, call.caller, address, answers, key, arrival_time())
+    )
 
 
 @routes.add("GET", "/attempts", query=AttemptQuerySchema, reply=page_of(AttemptSchema))

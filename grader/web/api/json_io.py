@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from flask import Response
+from flask import Response, request
 from marshmallow import Schema, ValidationError
 
 from grader.errors import InputError, Message
 from grader.services.checks import MAX_DEPTH
-from grader.web.context import whole_body
 from grader.web.failures import Unparsable
 
 JSON = "application/json"
@@ -30,7 +29,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circ
 
 def json_body() -> object:
     """Whatever the Content-Type says, since `curl -d` says that it is a form. No body is {}."""
-    body = whole_body()
+    body = request.get_data()
     try:
         return _decode(body.decode(json.detect_encoding(body))) if body else {}
     except json.JSONDecodeError as error:

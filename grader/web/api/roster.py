@@ -19,7 +19,6 @@ from grader.web.api.schemas.courses import (
     RosterQuerySchema,
     RosterSyncSchema,
 )
-from grader.web.context import whole_body
 
 routes = Routes("roster", "Who is in a course.")
 
@@ -75,7 +74,7 @@ def drop_member(call: Call, course: str, username: str) -> None:
 def _uploaded_file() -> bytes:
     """The body itself, or the one file of a form, as `curl -F` sends it."""
     if request.mimetype != "multipart/form-data":
-        return whole_body()
+        return request.get_data()
     files = [file for group in request.files.listvalues() for file in group]
     if len(files) != 1:
         raise InputError({"file": Message("Send exactly one file.")})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode
 
 from flask import render_template, request
-from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from grader.web.pages.addresses import local_path, public_address, this_path
 
@@ -25,7 +25,7 @@ def hold_form() -> HeldForm | None:
     """None if it cannot be sent again as it was, or if another site may have written it."""
     try:
         has_secrets = any("password" in name for name in request.form)
-    except RequestEntityTooLarge:
+    except (ClientDisconnected, RequestEntityTooLarge):
         return None
     if request.method != "POST" or has_secrets or any(request.files.values()) or not _is_ours():
         return None

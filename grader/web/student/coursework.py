@@ -15,6 +15,7 @@ from grader.services.attempts.submitting import submit
 from grader.services.courses import list_courses, open_course
 from grader.services.paging import Paging
 from grader.services.rights import Access, Right, may_create_courses
+from grader.web.context import arrival_time
 from grader.web.pages import Visit
 from grader.web.student.agenda import Entry, coming_up
 from grader.web.student.worksheet import Desk, keep_unmarked, named_attempt, serve
@@ -56,7 +57,7 @@ def assignment(visit: Visit, course: str, assignment: str) -> str:
 def problem(visit: Visit, course: str, assignment: str, problem: str) -> ResponseReturnValue:
     site, caller = visit.site, visit.caller
     address = Address(course, assignment, problem)
-    send = partial(submit, site, caller, address)
+    send = partial(submit, site, caller, address, arrived_at=arrival_time())
     try:
         view = show_problem(site, caller, address)
     except AuthorError:
