@@ -1,8 +1,10 @@
 """`grader export`"""
 
 import json
+import shutil
 from collections.abc import Iterable
 from datetime import datetime
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import click
@@ -75,4 +77,8 @@ def _site() -> Site:
 
 
 def _write(output: BinaryIO, lines: Iterable[str]) -> None:
-    output.writelines(line.encode() for line in lines)
+    """Nothing is written until the export is complete, so a failure leaves no part of one."""
+    with TemporaryFile() as draft:
+        draft.writelines(line.encode() for line in lines)
+        draft.seek(0)
+        shutil.copyfileobj(draft, output)
