@@ -97,8 +97,9 @@ class Database:
             return self.engine.connect()
 
     def _begin(self, connection: Connection) -> None:
-        # A deferred SQLite transaction fails, not waits, if another writes first.
-        begin = "BEGIN IMMEDIATE" if self.file else "BEGIN"
+        # A deferred SQLite transaction fails, not waits, if another writes first. On PostgreSQL,
+        # what is read after waiting for a lock must include what was committed meanwhile.
+        begin = "BEGIN IMMEDIATE" if self.file else "BEGIN ISOLATION LEVEL READ COMMITTED"
         try:
             kept_cursor(connection, begin).execute(begin)
         except sqlite3.OperationalError as error:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
@@ -58,7 +59,17 @@ def postgresql_engine(url: URL) -> Engine:
         "do_connect",
         lambda _dialect, _record, args, named: connect(silence, *args, **named),
     )
+    event.listen(engine, "connect", _configure_postgresql)
     return engine
+
+
+def _configure_postgresql(connection: Any, _record: object) -> None:
+    """A commit must wait for the disk. Every value but `off` does, so the others are kept."""
+    connection.execute(
+        "SELECT set_config('synchronous_commit', 'on', false)"
+        " WHERE current_setting('synchronous_commit') = 'off'"
+    )
+    connection.commit()
 
 
 def sqlite_engine(url: URL) -> Engine:
@@ -94,4 +105,6 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
         raise OperatorError(
             f"The SQLite file is damaged: {error}. Put a backup in its place with `grader restore`."
         ) from error
+    # On macOS, an ordinary flush stops at the disk's cache.
+    connection.execute("PRAGMA fullfsync = ON")
     connection.execute("PRAGMA foreign_keys = ON")
