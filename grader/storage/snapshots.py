@@ -15,7 +15,9 @@ def new_backup_path(file: Path, occasion: str) -> Path:
     """An unused name in the folder `backups`, beside the database."""
     stem = f"{occasion}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
     names = (f"{stem}{f'-{number}' if number else ''}.sqlite3" for number in count())
-    return next(path for name in names if not (path := file.parent / "backups" / name).exists())
+    folder = file.parent / "backups"
+    # A `-wal` file that is there without its database takes the name too.
+    return next(folder / name for name in names if not any(folder.glob(f"{name}*")))
 
 
 def take_snapshot(source: Path, target: Path) -> str:

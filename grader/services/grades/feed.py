@@ -39,7 +39,7 @@ def grade_changes_since(
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         if connection.scalar(_unnumbered(course_id).limit(1)) is not None:
             with site.database.transaction(connection):
-                _number(connection, course_id)
+                _number(connection, course_id, site.clock())
         query = (
             select(grade_changes, *enrolments.c["username", "lms_id"], assignments.c.slug)
             .join_from(grade_changes, enrolments)
@@ -60,17 +60,19 @@ def _unnumbered(course_id: int) -> Query:
     )
 
 
-def _number(connection: Connection, course_id: int) -> None:
+def _number(connection: Connection, course_id: int, now: datetime) -> None:
     """One page's worth, which is all that this reader can use."""
     lock_course(connection, course_id)
     entries = connection.scalars(_unnumbered(course_id).limit(MAX_LIMIT)).all()
     if not entries:
         return
     # The course keeps the count: erasing a person may delete the entry with the highest number.
-    count = update(courses).where(courses.c.id == course_id)
-    count = count.values(feed_length=courses.c.feed_length + len(entries))
-    last = connection.execute(count.returning(courses.c.feed_length)).scalar_one()
-    places = enumerate(entries, start=last - len(entries) + 1)
+    is_course = courses.c.id == course_id
+    last = connection.execute(select(courses.c.feed_length).where(is_course)).scalar_one()
+    # Restoring a backup takes the count back, but not the clock, so an older cursor skips nothing.
+    last = max(last, int(now.timestamp() * 1_000_000))
+    connection.execute(update(courses).where(is_course).values(feed_length=last + len(entries)))
+    places = enumerate(entries, start=last + 1)
     connection.execute(
         update(grade_changes).where(grade_changes.c.id == bindparam("entry")),
         [{"entry": entry, "position": place} for place, entry in places],
