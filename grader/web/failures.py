@@ -9,6 +9,7 @@ from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from grader.errors import AuthorError, InputError, Message
 from grader.services import refusals
+from grader.services.sent_forms import StillRunning
 from grader.services.site import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,8 @@ def failure_of(error: Exception) -> Failure:
             return Failure(status, Message("Some of what was sent cannot be used."), error.errors)
         case refusals.TooOften():
             return Failure(429, error.message, headers={"Retry-After": str(error.seconds)})
+        case StillRunning():
+            return Failure(503, error.message, headers=_RETRY_SOON)
         case refusals.Refusal():
             status = next(s for kind, s in _STATUS_OF_REFUSAL.items() if isinstance(error, kind))
             return Failure(status, error.message)

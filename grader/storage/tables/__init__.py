@@ -15,7 +15,13 @@ from grader.storage.tables.lms import (
     lti_scores,
     lti_tickets,
 )
-from grader.storage.tables.operation import jobs, rate_windows, regrade_findings, site_secrets
+from grader.storage.tables.operation import (
+    jobs,
+    rate_windows,
+    regrade_findings,
+    sent_forms,
+    site_secrets,
+)
 from grader.storage.tables.signin import credentials, links, sign_ins
 
 __all__ = [
@@ -41,6 +47,7 @@ __all__ = [
     "problems",
     "rate_windows",
     "regrade_findings",
+    "sent_forms",
     "sign_ins",
     "site_secrets",
     "standings",

@@ -19,6 +19,16 @@ rate_windows = Table(
     Column("used", Integer, nullable=False),
 )
 
+# The reply to a form, encrypted. It is null while the form is being carried out.
+sent_forms = Table(
+    "sent_forms",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("reply", Text),
+    Column("expires_at", Moment, nullable=False),
+    Index(None, "expires_at"),
+)
+
 jobs = numbered_table(
     "jobs",
     belongs_to("course_id", "courses", nullable=True),

@@ -9,8 +9,8 @@ from grader.services.signin import sessions
 from grader.web.context import current_site
 from grader.web.languages import CHOSEN
 
-_SECRET = "sign_in"
-_PERSON = "person"
+SIGN_IN = "sign_in"
+PERSON = "person"
 _CSRF = "csrf_token"
 
 
@@ -18,7 +18,7 @@ def current_caller() -> Caller | None:
     if "caller" not in g:
         # Set first, so that the error page for a failed look-up does not try it again.
         g.caller = None
-        if secret := session.get(_SECRET):
+        if secret := session.get(SIGN_IN):
             g.caller = sessions.caller_of(current_site(), secret)
     caller: Caller | None = g.caller
     return caller
@@ -28,9 +28,9 @@ def remember(sign_in: sessions.SignIn, *, framed: bool = False) -> None:
     """`framed` is for an LMS's frame, and gives a cookie that works inside that site alone."""
     _end_on_server()
     # Forms that are still open stay good for the person who opened them, and for nobody else.
-    if session.get(_PERSON) != sign_in.person:
+    if session.get(PERSON) != sign_in.person:
         _drop_csrf_token()
-    session.update({_SECRET: sign_in.secret, _PERSON: sign_in.person})
+    session.update({SIGN_IN: sign_in.secret, PERSON: sign_in.person})
     if sign_in.language:
         session[CHOSEN] = sign_in.language
     g.framed = framed
@@ -39,7 +39,7 @@ def remember(sign_in: sessions.SignIn, *, framed: bool = False) -> None:
 def forget() -> None:
     _end_on_server()
     _drop_csrf_token()
-    session.pop(_PERSON, None)
+    session.pop(PERSON, None)
 
 
 def is_https() -> bool:
@@ -53,7 +53,7 @@ def cookie_name(name: str) -> str:
 
 def _end_on_server() -> None:
     g.pop("caller", None)
-    if secret := session.pop(_SECRET, None):
+    if secret := session.pop(SIGN_IN, None):
         sessions.end(current_site(), secret)
 
 

@@ -1,4 +1,4 @@
-"""Declares a page once, and gets from that its sign-in and its CSRF check."""
+"""Declares a page once, and gets from that its sign-in, CSRF check and double-click guard."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ from wtforms import ValidationError
 
 from grader.errors import Message
 from grader.services.callers import Caller
-from grader.services.refusals import Forbidden, NotSignedIn
+from grader.services.refusals import Forbidden, NotSignedIn, Refusal
 from grader.services.site import Site
 from grader.web.context import current_site
 from grader.web.pages.cookies import current_caller
+from grader.web.pages.resending import reply_after_new_sign_in, serve_once
 
 View = Callable[..., ResponseReturnValue]
 
@@ -38,19 +39,21 @@ class Pages:
         self.blueprint = Blueprint(name, __name__, url_prefix=url_prefix)
 
     def add(
-        self, methods: str, rule: str, *, max_bytes: int | None = None
+        self, methods: str, rule: str, *, max_bytes: int | None = None, once: bool = True
     ) -> Callable[[View], View]:
-        """A page for those who have signed in. One that takes a file may allow a larger body."""
+        """A page for those who have signed in. One that takes a file may allow a larger body.
+
+        Only a page with a double-click guard of its own goes without `once`.
+        """
 
         def register(view: View) -> View:
             @wraps(view)
             def serve(**path: object) -> ResponseReturnValue:
                 caller = current_caller()
                 if caller is None:
-                    raise NotSignedIn(Message("Sign in to go on."))
+                    return _refuse(NotSignedIn(Message("Sign in to go on.")))
                 request.max_content_length = request.max_form_memory_size = max_bytes
-                _check_csrf()
-                return view(Visit(current_site(), caller), **path)
+                return _guarded(lambda: view(Visit(current_site(), caller), **path), once)
 
             self.blueprint.add_url_rule(rule, view_func=serve, methods=methods.split())
             return view
@@ -63,9 +66,7 @@ class Pages:
         def register(view: View) -> View:
             @wraps(view)
             def serve(**path: object) -> ResponseReturnValue:
-                if csrf:
-                    _check_csrf()
-                return view(**path)
+                return _guarded(lambda: view(**path)) if csrf else view(**path)
 
             self.blueprint.add_url_rule(rule, view_func=serve, methods=methods.split())
             return view
@@ -73,12 +74,24 @@ class Pages:
         return register
 
 
-def _check_csrf() -> None:
+def _guarded(view: Callable[[], ResponseReturnValue], once: bool = True) -> ResponseReturnValue:
     if request.method in ("GET", "HEAD"):
-        return
+        return view()
+    if _has_csrf_token():
+        return serve_once(view) if once else view()
+    cause = Message("This form is out of date, or cookies are blocked. Reload it and try again.")
+    return _refuse(StaleForm(cause))
+
+
+def _refuse(refusal: Refusal) -> ResponseReturnValue:
+    if reply := reply_after_new_sign_in(_has_csrf_token):
+        return reply
+    raise refusal
+
+
+def _has_csrf_token() -> bool:
     try:
         validate_csrf(request.form.get("csrf_token") or request.headers.get("X-CSRFToken"))
     except ValidationError:
-        raise StaleForm(
-            Message("This form is out of date, or cookies are blocked. Reload it and try again.")
-        ) from None
+        return False
+    return True

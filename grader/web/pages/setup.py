@@ -1,5 +1,6 @@
 """Fits the application with what its pages need."""
 
+import secrets
 from urllib.parse import urlencode
 
 from flask import Flask, request, url_for
@@ -30,6 +31,7 @@ def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
     )
     app.jinja_env.globals.update(
         csrf_token=generate_csrf,
+        new_form_id=secrets.token_urlsafe,
         languages=LANGUAGES,
         shortest_password=SHORTEST,
         way_back=way_back,
