@@ -1,9 +1,13 @@
 import os
 import shutil
+import signal
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from itertools import count
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -11,12 +15,13 @@ from alembic import command
 
 from grader.services.lms.keys import signing_key
 from grader.services.site import open_site, shared_secret
+from grader.storage.backups import restore
 from grader.storage.database import Database
 from grader.storage.migrations import alembic_config, is_current, migrate
 from grader.web.app import create_app
 from tests.support.commands import grader
 from tests.support.databases import on_postgresql, on_sqlite
-from tests.support.school import RIGHT, Client, wrong_y
+from tests.support.school import COURSE, RIGHT, Client, wrong_y
 from tests.support.server import serving, variables_for
 
 
@@ -145,3 +150,83 @@ def test_a_damaged_database_is_named_as_such(site, tmp_path, spoil):
     run(site.settings, "backup", backup)
     (tmp_path / "grader.sqlite3").write_bytes(spoil(backup.read_bytes()))
     assert "is damaged" in run(damaged, "token", "ada").stderr
+
+
+def restore_until_killed(settings, backup, step):
+    """Die, as by kill -9, just before the restore's nth rename or deletion."""
+    steps = count(1)
+
+    def die(event, _arguments):
+        if event in ("os.rename", "os.remove") and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(die)
+    restore(settings, backup)
+
+
+@on_sqlite
+def test_a_restore_that_is_killed_at_any_step_leaves_one_whole_database(site, school, tmp_path):
+    ada, backup = school.account("ada"), tmp_path / "backup.sqlite3"
+    ada.practise(wrong_y(0))
+    run(site.settings, "backup", backup)
+    # While the site's connection is open, this attempt is only in the write-ahead log.
+    ada.practise(wrong_y(1))
+
+    def attempts_in(file):
+        [found] = column(file, "SELECT count(*) FROM attempts")
+        return found
+
+    left = []
+    for step in count(1):
+        folder = shutil.copytree(site.settings.data_dir, tmp_path / f"killed-{step}")
+        settings = replace(site.settings, data_dir=folder)
+        child = get_context("fork").Process(
+            target=restore_until_killed, args=(settings, backup, step)
+        )
+        child.start()
+        child.join()
+        left.append(attempts_in(folder / "grader.sqlite3"))
+        kept = [attempts_in(file) for file in folder.glob("backups/*.sqlite3")]
+        assert (left[-1], kept) in [(2, []), (2, [2]), (1, [2])]
+        if child.exitcode == 0:
+            break
+        assert run(settings, "restore", backup).exit_code == 0
+        assert attempts_in(folder / "grader.sqlite3") == 1
+    assert (left[0], left[-1]) == (2, 1)
+
+
+@on_sqlite
+def test_the_database_that_was_there_is_kept_as_one_file(site, school, tmp_path):
+    run(site.settings, "backup", tmp_path / "backup")
+    school.account("ada").practise(RIGHT)
+    folder = shutil.copytree(site.settings.data_dir, tmp_path / "crashed")
+    run(replace(site.settings, data_dir=folder), "restore", tmp_path / "backup")
+    [kept] = (folder / "backups").iterdir()
+    assert column(kept, "SELECT count(*) FROM attempts") == [1]
+
+
+@on_sqlite
+@pytest.mark.parametrize("damaged", [b"", b"Dear diary, " * 100])
+def test_a_damaged_database_is_replaced_and_kept_unread_with_its_log(site, tmp_path, damaged):
+    run(site.settings, "backup", tmp_path / "backup")
+    (tmp_path / "grader.sqlite3").write_bytes(damaged)
+    (tmp_path / "grader.sqlite3-wal").write_bytes(b"the newest commits")
+    done = run(replace(site.settings, data_dir=tmp_path), "restore", tmp_path / "backup")
+    kept = done.stdout.split()[-1]
+    assert Path(kept).read_bytes() == damaged
+    assert Path(f"{kept}-wal").read_bytes() == b"the newest commits"
+    assert column(tmp_path / "grader.sqlite3", "PRAGMA integrity_check") == ["ok"]
+
+
+@on_sqlite
+def test_a_feed_cursor_from_before_a_restore_skips_no_new_grade(site, classroom, clock, tmp_path):
+    classroom.assign()
+    run(site.settings, "backup", tmp_path / "backup")
+    classroom.ada.submit(RIGHT)
+    cursor = classroom.prof.get(f"{COURSE}/grade-changes")["next"]
+    site.database.close()
+    clock.advance(minutes=1)
+    assert run(site.settings, "restore", tmp_path / "backup").exit_code == 0
+    classroom.bob.submit(RIGHT)
+    news = classroom.prof.get(f"{COURSE}/grade-changes", cursor=cursor)["items"]
+    assert [(item["username"], item["points"]) for item in news] == [("bob", 12)]

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -10,9 +11,11 @@ from grader.storage.database import Database
 from grader.storage.engines import database_url
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import courses, rate_windows, tokens, users
+from grader.web.app import create_app
 from tests.support.clock import START
-from tests.support.databases import on_sqlite
+from tests.support.databases import on_postgresql, on_sqlite
 from tests.support.programs import need_module
+from tests.support.school import Client, wrong_y
 
 ADA = {"username": "ada", "role": "student", "made_by_operator": True, "created_at": START}
 
@@ -104,3 +107,31 @@ def test_an_unknown_option_in_the_address_is_named(tmp_path):
     database = Database(Settings(database_url=f"postgresql:///grader?host={tmp_path}&sslmod=x"))
     with pytest.raises(OperatorError, match="sslmod"), database.read():
         pass
+
+
+def set_default(site, name, value):
+    with site.database.write() as connection:
+        database = connection.scalar(text("SELECT current_database()"))
+        connection.execute(text(f"ALTER DATABASE {database} SET {name} = '{value}'"))
+    site.database.close()
+
+
+@on_postgresql
+@pytest.mark.parametrize("level", ["repeatable read", "serializable"])
+def test_the_attempt_limit_holds_whatever_the_default_isolation(site, classroom, level):
+    classroom.assign(max_attempts=2)
+    classroom.ada.submit(wrong_y(99))
+    set_default(site, "default_transaction_isolation", level)
+    unlimited = replace(site, settings=replace(site.settings, rate_limit=0))
+    ada = Client(create_app(unlimited), classroom.ada.token)
+    with ThreadPoolExecutor(8) as pool:
+        replies = pool.map(lambda number: ada.submit(wrong_y(number), expect=None), range(8))
+        assert sorted(reply.status_code for reply in replies) == [201] + [409] * 7
+
+
+@on_postgresql
+@pytest.mark.parametrize(("default", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+def test_a_commit_waits_for_the_disk_whatever_the_default(site, default, used):
+    set_default(site, "synchronous_commit", default)
+    with site.database.write() as connection:
+        assert connection.scalar(text("SHOW synchronous_commit")) == used

@@ -3,8 +3,10 @@
 import socket
 import subprocess
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from benchmarks.drills.course import eventually
+from tests.support.manual import code_blocks
 from tests.support.programs import need_program
 
 _FRAME = """
@@ -37,3 +39,14 @@ def nginx(folder, site):
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def documented_nginx(folder, server, leave_out=()):
+    """The manual's example in front of a server, without TLS. Gives its address."""
+    [site], port = code_blocks("docs/operations.md", "nginx"), free_port()
+    unwanted = ("ssl_certificate", "access_log", *leave_out)
+    site = "\n".join(line for line in site.splitlines() if not line.strip().startswith(unwanted))
+    site = site.replace("127.0.0.1:8000", urlsplit(server.url).netloc)
+    with nginx(folder, site.replace("listen 443 ssl", f"listen 127.0.0.1:{port}")):
+        yield f"http://127.0.0.1:{port}"
