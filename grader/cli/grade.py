@@ -77,6 +77,7 @@ def _grade_line(catalogue: Catalogue, line: object, defaults: Mapping[str, Any])
 def _refuse_misspellings(line: Mapping[str, Any]) -> None:
     """Other keys are the caller's own notes, but `decimal` must not pass unnoticed."""
     known = ["exercise", "answers", "variant", "config", *(rule.name for rule in fields(Rules))]
+    known.remove("voided")  # Only an assignment has voided steps.
     for key in line.keys() - known:
         if close := get_close_matches(key, known, n=1, cutoff=0.9):
             raise InputError({key: Message("Did you mean {name}?", name=close[0])})

@@ -1,5 +1,7 @@
 """`grader regrade`"""
 
+from functools import partial
+
 import click
 
 from grader.cli.progress import require_done, watching
@@ -16,6 +18,9 @@ from grader.settings import Settings
 @click.argument("course")
 @click.argument("assignment")
 @click.option("--apply", is_flag=True, help="Save the new marks. Without it, this is a preview.")
+@click.option(
+    "--preview", type=int, metavar="ID", help="With --apply: do what that preview showed."
+)
 @click.option("--only-raise", is_flag=True, help="Lower no mark and no grade.")
 @click.option("--problem", metavar="SLUG", help="Only this problem.")
 @click.option("--reason", help="Kept in the audit log.")
@@ -23,25 +28,22 @@ def regrade(
     course: str,
     assignment: str,
     apply: bool,
+    preview: int | None,
     only_raise: bool,
     problem: str | None,
     reason: str | None,
 ) -> None:
     """Mark an assignment's stored answers again."""
+    if preview is not None and (only_raise or problem or not apply):
+        raise click.UsageError("--preview needs --apply, and keeps the preview's other options.")
     site = open_site(Settings.from_environment())
     settle_in()
     with watching("Marking") as patience:
-        job = starting.regrade(
-            site,
-            OPERATOR,
-            course,
-            assignment,
-            apply=apply,
-            only_raise=only_raise,
-            problem=problem,
-            reason=reason,
-            patience=patience,
-        )
+        if preview is None:
+            start = partial(starting.regrade, apply=apply, only_raise=only_raise, problem=problem)
+        else:
+            start = partial(starting.apply_preview, preview_id=preview)
+        job = start(site, OPERATOR, course, assignment, reason=reason, patience=patience)
     require_done(job)
     for finding in every_item(
         lambda paging: regrade_report(site, OPERATOR, course, assignment, job.id, paging).findings
@@ -51,7 +53,13 @@ def regrade(
         "{total} attempts: {remarked} with a new mark, {newly_marked} marked for the first time, "
         "{kept_higher} kept higher, {unfit} unfit. Grades: {raised} up, {lowered} down."
     ).format(total=job.total, **job.outcome)
-    click.echo(summary if apply else f"{summary}\nPreview, nothing saved. --apply saves it.")
+    click.echo(summary)
+    if not apply:
+        click.echo(f"Preview, nothing saved. --apply --preview {job.id} saves it.")
+    if skipped := job.outcome["skipped"]:
+        raise click.ClickException(
+            f"Students skipped, since they would not move as previewed: {skipped}. Preview again."
+        )
 
 
 def _print(finding: Finding) -> None:

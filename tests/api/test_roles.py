@@ -88,6 +88,7 @@ ROUTES = {
     ("GET", f"{A}/insight"): (STAFF | {"grades"}, {}),
     ("GET", f"{A}/flags"): (STAFF | {"grades"}, {}),
     ("POST", f"{A}/regrades"): (INSTRUCTORS, {"json": {"apply": True}}),
+    ("POST", f"{A}/regrades/<job_id>/apply"): (INSTRUCTORS, {}),
     ("GET", f"{A}/regrades/<job_id>"): (INSTRUCTORS, {}),
     ("PUT", f"{P}/voided-steps/<step>"): (INSTRUCTORS, {}),
     ("DELETE", f"{P}/voided-steps/<step>"): (INSTRUCTORS, {}),

@@ -1,15 +1,20 @@
-"""Marks answers, and stores each mark with all that is needed to explain it later."""
+"""Marks answers, and stores each mark with all that is needed to explain it later.
+
+A void marks nothing again. A mark keeps every step's result and weight, and lists the voids that
+it has been through; `with_voids` derives the score from those. So a void is undone by taking it
+off the list, whatever has happened to the problem since.
+"""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import Connection, func, insert, select
 
-from grader.marking import MARKING_VERSION, mark, read_answers
+from grader.marking import MARKING_VERSION, Rules, mark, read_answers
 from grader.marking.answers import Answers as Readings
 from grader.services.exercises import Posed
 from grader.storage.statements import Prebuilt
@@ -45,6 +50,14 @@ class AttemptStatus(StrEnum):
         return cls.CORRECT if score == 1 else cls.PARTIAL if score > 0 else cls.WRONG
 
 
+class Void(TypedDict):
+    """A step was voided, or restored. With `only_raise`, that could not lower the score."""
+
+    step: str
+    restored: bool
+    only_raise: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mark:
     """`evidence` holds the key, and `fault` may: both are for staff only."""
@@ -53,10 +66,19 @@ class Mark:
     first_error: str | None = None
     steps: Steps | None = None
     evidence: Steps | None = None
+    voids: Sequence[Void] | None = None  # oldest first
     fault: str | None = None
     exercise_version: int
     marking_version: int = MARKING_VERSION
     marked_at: datetime
+
+    @property
+    def is_kept_higher(self) -> bool:
+        """Whether "never lower" holds the score above what the steps that count would give."""
+        if not (self.voids and self.steps and self.evidence):
+            return False
+        weights = {name: each["weight"] for name, each in self.evidence.items()}
+        return self.score != _weighted_score(self.steps, weights)
 
 
 def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
@@ -68,7 +90,7 @@ def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
     except Exception as error:
         # Whether the fault is the plugin's or ours, the student's work is kept for a regrade.
         return unmarked(error, version, now)
-    return Mark(
+    given = Mark(
         score=shown["score"],
         first_error=shown["first_error"],
         steps=shown["steps"],
@@ -76,6 +98,83 @@ def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
         exercise_version=version,
         marked_at=now,
     )
+    rules = posed.problem.rules
+    return _under_rules(given, evidence, rules) if rules.voided else given
+
+
+def _under_rules(given: Mark, evidence: Steps, rules: Rules) -> Mark:
+    weighed = {name: {**s, "weight": rules.weights.get(name, 1.0)} for name, s in evidence.items()}
+    voids = [Void(step=name, restored=False, only_raise=False) for name in rules.voided]
+    return with_voids(replace(given, evidence=weighed), voids)
+
+
+def voided_steps(voids: Sequence[Void]) -> set[str]:
+    latest = {void["step"]: void for void in voids}
+    return {step for step, void in latest.items() if not void["restored"]}
+
+
+def amend_voids(
+    voids: Sequence[Void], step: str, *, restored: bool, only_raise: bool
+) -> list[Void]:
+    """The list once `step` has been voided or restored. Doing so twice changes nothing more."""
+    amended = list(voids)
+    new = Void(step=step, restored=restored, only_raise=only_raise)
+    places = [place for place, void in enumerate(voids) if void["step"] == step]
+    is_voided = step in voided_steps(voids)
+    if restored and not only_raise:
+        # The step's last void is forgotten, along with any restore that followed it.
+        forgotten = places[-1:] if is_voided else places[-2:]
+        return [void for place, void in enumerate(voids) if place not in forgotten]
+    if is_voided == restored:
+        amended.append(new)
+    elif is_voided:
+        amended[places[-1]] = new
+    return amended
+
+
+def with_voids(given: Mark, voids: Sequence[Void]) -> Mark:
+    """The same results under these voids, in place of any that the mark had."""
+    if given.steps is None or given.evidence is None:
+        return given
+    voids = [void for void in voids if void["step"] in given.steps]
+    steps = {name: dict(each) for name, each in given.steps.items()}
+    evidence = {name: dict(each) for name, each in given.evidence.items()}
+    for name, each in evidence.items():
+        steps[name].pop("voided", None)
+        each["weight"] = each.pop("voided_weight", each["weight"])
+    score = _score(steps, {name: each["weight"] for name, each in evidence.items()}, voids)
+    voided = voided_steps(voids)
+    for name in voided:
+        steps[name]["voided"] = True
+        evidence[name] |= {"weight": 0.0, "voided_weight": evidence[name]["weight"]}
+    return replace(
+        given,
+        score=score,
+        first_error=first_error(steps, voided),
+        steps=steps,
+        evidence=evidence,
+        voids=voids or None,
+    )
+
+
+def first_error(steps: Steps, voided: Collection[str]) -> str | None:
+    wrong = (name for name, step in steps.items() if step["status"] == "wrong")
+    return next((name for name in wrong if name not in voided), None)
+
+
+def _score(steps: Steps, weights: Mapping[str, float], voids: Sequence[Void]) -> float:
+    score = _weighted_score(steps, weights) or 0.0
+    for count, void in enumerate(voids, 1):
+        new = _weighted_score(steps, {**weights, **dict.fromkeys(voided_steps(voids[:count]), 0)})
+        if new is not None:
+            score = max(score, new) if void["only_raise"] else new
+    return score
+
+
+def _weighted_score(steps: Steps, weights: Mapping[str, float]) -> float | None:
+    """None if no step counts, which can happen to a mark that was given under other weights."""
+    earned: float = sum(weights[name] * step["score"] for name, step in steps.items())
+    return earned / sum(weights.values()) if any(weights.values()) else None
 
 
 def _judge(posed: Posed, read: Readings) -> tuple[Mapping[str, Any], Steps]:

@@ -59,17 +59,16 @@ def assignment_flags(site: Site, caller: Caller, course: str, slug: str) -> list
             work = list(marked_attempts(connection, assignment.id, problem.id, students))
             keys = load_keys(site, connection, problem, students)
             borrowed = borrowed_answers(keys, work, students)
-            found.append(
-                ProblemFlags(problem.slug, len(work), _shared(work), _doubtful(work), borrowed)
-            )
+            shared, doubtful = _shared(work, problem.voided), _doubtful(work, problem.voided)
+            found.append(ProblemFlags(problem.slug, len(work), shared, doubtful, borrowed))
     return found
 
 
-def _shared(work: Work) -> tuple[SharedAnswer, ...]:
+def _shared(work: Work, voided: Sequence[str]) -> tuple[SharedAnswer, ...]:
     givers = defaultdict[tuple[str, str], dict[int, Any]](dict)
     for row in (row for theirs in work for row in theirs if row.first_error):
         for name, step in row.steps.items():
-            if step["status"] == "wrong":
+            if step["status"] == "wrong" and name not in voided:
                 givers[name, json.dumps(step["read"])].setdefault(row.enrolment_id, row)
     found = []
     for (name, _), rows in givers.items():
@@ -80,11 +79,11 @@ def _shared(work: Work) -> tuple[SharedAnswer, ...]:
     return tuple(sorted(found, key=lambda shared: -shared.students))
 
 
-def _doubtful(work: Work) -> tuple[DoubtfulStep, ...]:
+def _doubtful(work: Work, voided: Sequence[str]) -> tuple[DoubtfulStep, ...]:
     failed, example = Counter[str](), dict[str, int]()
     for first, *_ in work:
         for name, step in first.steps.items():
-            if step["status"] == "wrong":
+            if step["status"] == "wrong" and name not in voided:
                 failed[name] += 1
                 example.setdefault(name, first.id)
     return tuple(

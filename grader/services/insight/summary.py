@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.store import find_assignment
 from grader.services.assignments.terms import terms_of
+from grader.services.attempts.marks import first_error
 from grader.services.callers import Caller
 from grader.services.grades.records import Record, batches, load_records
 from grader.services.grades.rule import derive_grade
@@ -28,6 +29,7 @@ class StepTally:
     """Students, by their first attempt: later ones are shaped by the feedback."""
 
     name: str
+    voided: bool
     first_errors: int
     correct: int
     original_errors: int
@@ -98,13 +100,17 @@ def _insight(
     first_errors, mistakes, stuck = Counter[str](), Counter[str](), []
     for theirs in marked_attempts(connection, assignment.id, problem.id, students):
         first, who = theirs[0], theirs[0].enrolment_id
-        first_errors[first.first_error] += 1
+        first_errors[first_error(first.steps, problem.voided)] += 1
         for name, step in first.steps.items():
             statuses[name][step["status"]] += 1
-        mistakes.update({s["mistake"] for row in theirs for s in row.steps.values()} - {None})
+        counted = (
+            s for row in theirs for name, s in row.steps.items() if name not in problem.voided
+        )
+        mistakes.update({step["mistake"] for step in counted} - {None})
         if _is_stuck(assignment, records[who], theirs):
             best, last = max(row.score for row in theirs), theirs[-1]
-            stuck.append(Stuck(students[who], len(theirs), best, last.id, last.first_error))
+            error = first_error(last.steps, problem.voided)
+            stuck.append(Stuck(students[who], len(theirs), best, last.id, error))
     tried = [record.attempts_at(problem.id) for record in records.values()]
     return ProblemInsight(
         slug=problem.slug,
@@ -113,7 +119,9 @@ def _insight(
         attempted=sum(map(bool, tried)),
         attempts=sum(map(len, tried)),
         unmarked=sum(attempt.score is None for each in tried for attempt in each),
-        steps=tuple(_tally(name, first_errors[name], seen) for name, seen in statuses.items()),
+        steps=tuple(
+            _tally(problem, name, first_errors[name], seen) for name, seen in statuses.items()
+        ),
         mistakes=dict(sorted(mistakes.items(), key=lambda item: (-item[1], item[0]))),
         scores=_spread(_counted_scores(assignment, problem, records.values())),
         stuck=tuple(stuck),
@@ -121,10 +129,9 @@ def _insight(
     )
 
 
-def _tally(name: str, first_errors: int, seen: Counter[str]) -> StepTally:
-    return StepTally(
-        name, first_errors, seen["correct"], seen["wrong"], seen["follow_through"], seen["missing"]
-    )
+def _tally(problem: AssignedProblem, name: str, first_errors: int, seen: Counter[str]) -> StepTally:
+    counts = (seen[status] for status in ("correct", "wrong", "follow_through", "missing"))
+    return StepTally(name, name in problem.voided, first_errors, *counts)
 
 
 def _is_stuck(assignment: Assignment, record: Record, theirs: Sequence[Any]) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -11,15 +11,16 @@ from sqlalchemy import Connection, insert, select
 
 from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import Overtaken, hold_revision, load_assignment
-from grader.services.attempts.marks import Mark, insert_marks
+from grader.services.attempts.marks import IS_CURRENT_MARK, Mark, insert_marks
 from grader.services.cache import Cache
 from grader.services.grades.changes import announce, lock_standings
 from grader.services.grades.records import Record, load_records
 from grader.services.jobs.leases import Lease
 from grader.services.regrades.plan import Order, judge
+from grader.services.regrades.previews import judge_as_previewed, previewed_moves
 from grader.services.regrades.remarking import Remarked, remark, work_of
 from grader.services.site import Site
-from grader.storage.tables import regrade_findings, standings
+from grader.storage.tables import attempts, marks, regrade_findings, standings
 
 KIND = "regrade"
 # A batch ends at the first of these, so that a submission never waits long for its writing.
@@ -72,12 +73,19 @@ def _write(
     """Raises Overtaken if the rules or a mark have changed since they were read."""
     hold_revision(connection, assignment)
     present = lock_standings(connection, assignment.id, remarked)
+    current = _current_marks(connection, assignment, present)
+    moves = previewed_moves(connection, order.preview, present) if order.preview else {}
     counts, findings, new = Counter[str](), [], dict[int, Mark]()
     for student, record in load_records(connection, assignment.id, present).items():
         theirs = remarked[student]
-        if _is_stale(theirs, record, lease.job.created_at):
+        if _is_stale(theirs, record, current, lease.job.created_at):
             raise Overtaken
-        verdict = judge(assignment, order, record, theirs.marks)
+        if order.preview:
+            verdict = judge_as_previewed(
+                assignment, order, record, theirs.marks, moves.get(student)
+            )
+        else:
+            verdict = judge(assignment, order, record, theirs.marks)
         if order.apply:
             new |= verdict.marks
         if order.apply and verdict.before != verdict.after:
@@ -96,11 +104,24 @@ def _write(
     return lease.advance(connection, now, done=done, checkpoint=max(remarked), counted=counts)
 
 
-def _is_stale(theirs: Remarked, record: Record, started: datetime) -> bool:
+def _current_marks(
+    connection: Connection, assignment: Assignment, students: Sequence[int]
+) -> dict[int, int]:
+    """The id of each attempt's current mark."""
+    query = select(*marks.c["attempt_id", "id"]).join_from(attempts, marks, IS_CURRENT_MARK)
+    theirs = query.where(
+        attempts.c.assignment_id == assignment.id, attempts.c.enrolment_id.in_(students)
+    )
+    return {row.attempt_id: row.id for row in connection.execute(theirs)}
+
+
+def _is_stale(
+    theirs: Remarked, record: Record, current: Mapping[int, int], started: datetime
+) -> bool:
     """A submission that was under way at the start may have been marked by the old rules."""
     return any(
-        theirs.scores[attempt.id] != attempt.score
-        if attempt.id in theirs.scores
+        theirs.read[attempt.id] != current[attempt.id]
+        if attempt.id in theirs.read
         else attempt.submitted_at <= started + _UNDER_WAY
         for attempt in record.attempts
     )

@@ -9,18 +9,24 @@ from grader.services.attempts.marks import Mark
 from grader.services.grades.records import Record
 from grader.services.grades.rule import derive_grade
 
-# Of attempts, and then of students.
-COUNTS = ("remarked", "newly_marked", "kept_higher", "unfit", "raised", "lowered")
+# The first four count attempts, and the others count students.
+COUNTS = ("remarked", "newly_marked", "kept_higher", "unfit", "raised", "lowered", "skipped")
 
 
 @dataclass(frozen=True)
 class Order:
-    """With a `step`, nothing is marked again: only that step's weight is brought up to date."""
+    """A job's parameters. With a `step`, nothing is marked again: it is voided or restored."""
 
     apply: bool = False
     only_raise: bool = False
     problem: str | None = None
     step: str | None = None
+    restored: bool | None = None
+    # What a preview relied on, and the id of the last attempt when it began.
+    fingerprint: str | None = None
+    newest_attempt: int = 0
+    # The id of the preview that this job applies.
+    preview: int | None = None
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,14 @@ def judge(assignment: Assignment, order: Order, record: Record, new: Mapping[int
     marked = _with_marks(record, accepted)
     before, after = (derive_grade(assignment, each).points for each in (record, marked))
     first = sum(attempt.score is None and attempt.id in accepted for attempt in record.attempts)
+    # A void adds a mark even where the score must stay, so that later voids build on it.
+    held = (
+        sum(m.is_kept_higher for m in accepted.values()) if order.step and order.only_raise else 0
+    )
     counts = Counter(
-        remarked=len(accepted) - first, newly_marked=first, kept_higher=len(new) - len(accepted)
+        remarked=len(accepted) - first - held,
+        newly_marked=first,
+        kept_higher=len(new) - len(accepted) + held,
     )
     if before != after:
         counts["lowered" if (after or 0) < (before or 0) else "raised"] += 1

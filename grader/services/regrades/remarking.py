@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -11,7 +11,14 @@ from sqlalchemy import Connection, Text, bindparam, select, type_coerce
 from grader.errors import AuthorError, InputError
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.worksheets import Worksheet, pose_worksheet
-from grader.services.attempts.marks import IS_CURRENT_MARK, Mark, mark_answers
+from grader.services.attempts.marks import (
+    IS_CURRENT_MARK,
+    Mark,
+    amend_voids,
+    mark_answers,
+    voided_steps,
+    with_voids,
+)
 from grader.services.grades.records import batches
 from grader.services.regrades.plan import Order, Unfit
 from grader.services.rows import from_row
@@ -19,16 +26,16 @@ from grader.services.site import Site
 from grader.storage.tables import attempts, marks, worksheets
 
 _READ_AHEAD = 10
-_SUMMARY = ("score", "exercise_version", "marking_version")
+_SUMMARY = ("score", "first_error", "voids", "exercise_version", "marking_version")
 # Read as text, since parsing is costly and a mark whose summary differs needs none.
 _BULKY = (worksheets.c.config, worksheets.c.asked, marks.c.steps, marks.c.evidence)
 
 
 @dataclass(frozen=True)
 class Remarked:
-    """By attempt: the score that each one had when it was read, and the marks that differ."""
+    """By attempt: the id of the mark that was read, and the marks that differ."""
 
-    scores: Mapping[int, float | None]
+    read: Mapping[int, int]
     marks: Mapping[int, Mark]
     unfit: Sequence[Unfit]
     looked_at: int
@@ -54,7 +61,7 @@ def remark(site: Site, assignment: Assignment, order: Order, rows: Sequence[Any]
         outcomes = (
             _marked_again(site, problem, theirs, now)
             if order.step is None
-            else (_reweighed(row, problem, order.step, now) for row in theirs)
+            else (_reweighed(row, problem, order, now) for row in theirs)
         )
         looked_at += len(theirs)
         for row, outcome in zip(theirs, outcomes, strict=True):
@@ -62,7 +69,7 @@ def remark(site: Site, assignment: Assignment, order: Order, rows: Sequence[Any]
                 unfit.append(Unfit(row.id, problem.slug, outcome))
             elif _differs(outcome, row):
                 new[row.id] = outcome
-    return Remarked({row.id: row.score for row in rows}, new, unfit, looked_at)
+    return Remarked({row.id: row.mark_id for row in rows}, new, unfit, looked_at)
 
 
 def _differs(new: Mark, row: Any) -> bool:
@@ -91,29 +98,38 @@ def _marked_again(
         except InputError as error:
             yield str(error)
         else:
-            yield mark.fault or mark
+            yield mark.fault or _with_earlier_voids(mark, row)
 
 
-def _reweighed(row: Any, problem: AssignedProblem, step: str, now: datetime) -> Mark:
-    """It needs no plugin, so voiding a step never brings in a change that nobody previewed."""
+def _with_earlier_voids(new: Mark, row: Any) -> Mark:
+    """A void that was never to lower this attempt's score does not do so in a regrade either."""
+    if not row.voids:
+        return new
+    voids, voided = row.voids, voided_steps(new.voids or ())
+    # The two differ where a void or a restore was cut short before it reached this attempt.
+    for step in sorted(voided ^ voided_steps(voids)):
+        voids = amend_voids(voids, step, restored=step not in voided, only_raise=False)
+    return with_voids(new, voids)
+
+
+def _reweighed(row: Any, problem: AssignedProblem, order: Order, now: datetime) -> Mark:
+    """It reads neither the exercise nor today's weights, so it brings in no other change."""
+    assert order.step is not None
     old = from_row(
         Mark, row, marked_at=now, steps=_parsed(row.steps), evidence=_parsed(row.evidence)
     )
-    if old.steps is None or old.evidence is None or step not in old.steps:
-        return old
-    weight = problem.rules().weight(step)
-    evidence = {**old.evidence, step: {**old.evidence[step], "weight": weight}}
-    weights = {name: each["weight"] for name, each in evidence.items()}
-    if not any(weights.values()):
-        return old
-    earned = sum(weights[name] * result["score"] for name, result in old.steps.items())
-    return replace(old, score=earned / sum(weights.values()), evidence=evidence)
+    restored = order.step not in problem.voided
+    if order.restored not in (None, restored):
+        return old  # A later job has the opposite order.
+    voids = amend_voids(old.voids or (), order.step, restored=restored, only_raise=order.only_raise)
+    return with_voids(old, voids)
 
 
 _WORK = (
     select(
         *attempts.c["id", "enrolment_id", "problem_id", "answers"],
-        *marks.c["first_error", "fault", *_SUMMARY],
+        *marks.c["fault", *_SUMMARY],
+        marks.c.id.label("mark_id"),
         *(type_coerce(column, Text).label(column.name) for column in _BULKY),
     )
     .join_from(attempts, marks, IS_CURRENT_MARK)

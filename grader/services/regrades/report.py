@@ -10,6 +10,7 @@ from grader.services.callers import Caller
 from grader.services.jobs.model import Job, find_job
 from grader.services.paging import MAX_LIMIT, Page, Paging
 from grader.services.regrades.plan import Order, Unfit
+from grader.services.regrades.previews import job_that_applied
 from grader.services.rights import Right, authorize
 from grader.services.site import Site
 from grader.storage.tables import enrolments, jobs, regrade_findings
@@ -30,9 +31,12 @@ class Finding:
 
 @dataclass(frozen=True)
 class Report:
+    """`applied_by` is the id of the job that applied this preview, if one has."""
+
     job: Job
     order: Order
     findings: Page[Finding]
+    applied_by: int | None
 
     @property
     def changes(self) -> list[Finding]:
@@ -52,7 +56,9 @@ def regrade_report(
             .where(regrade_findings.c.job_id == job.id)
         )
         rows = connection.execute(paging.oldest_first(query, regrade_findings.c.enrolment_id)).all()
-    return Report(job, Order(**job.parameters), paging.page(rows, _finding))
+        applied = job_that_applied(connection, assignment, job.id)
+    findings = paging.page(rows, _finding)
+    return Report(job, Order(**job.parameters), findings, applied.id if applied else None)
 
 
 def _finding(row: Any) -> Finding:

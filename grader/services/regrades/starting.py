@@ -1,4 +1,4 @@
-"""Starts a regrade, or voids a step."""
+"""Starts a preview or a regrade, applies a preview, and voids or restores a step."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -14,13 +14,19 @@ from grader.services.attempts.filters import by_anyone_at
 from grader.services.audit import audit
 from grader.services.callers import Caller
 from grader.services.jobs.leases import Lease, create_job
-from grader.services.jobs.model import Job
+from grader.services.jobs.model import Job, find_job
 from grader.services.jobs.running import Patience, run, while_quick
 from grader.services.regrades.batch import KIND, regrade_batch
 from grader.services.regrades.plan import COUNTS, Order
+from grader.services.regrades.previews import (
+    earlier_regrades,
+    job_that_applied,
+    require_applicable,
+    with_fingerprint,
+)
 from grader.services.rights import Access, Right, authorize
 from grader.services.site import Site
-from grader.storage.tables import attempts, problems, worksheets
+from grader.storage.tables import assignments, attempts, jobs, problems, worksheets
 
 SMALL = 2000  # attempts
 QUICK_SECONDS = 5
@@ -42,13 +48,36 @@ def regrade(
     order, now = Order(apply, only_raise, problem), site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.CHANGE_GRADES)
-        assignment = find_assignment(site, connection, access.course.id, slug)
-        lease = _create(connection, access, assignment, order, now)
+        assignment = _lock(site, connection, access, slug)
         if apply:
-            details = {"job": lease.job.id, "problem": problem, "only_raise": only_raise}
-            audit(
-                connection, access, "regrade.applied", details, now, assignment=slug, reason=reason
-            )
+            lease = _create_applying(connection, access, assignment, order, reason, now)
+        else:
+            order = with_fingerprint(site, connection, assignment, order)
+            lease = _create(connection, access, assignment, order, now)
+    return _run(site, lease, patience)
+
+
+def apply_preview(
+    site: Site,
+    caller: Caller,
+    course: str,
+    slug: str,
+    preview_id: int,
+    *,
+    reason: str | None = None,
+    patience: Patience | None = None,
+) -> Job:
+    """Do what a preview showed, or raise Conflict. Applying it again gives the first job."""
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.CHANGE_GRADES)
+        assignment = _lock(site, connection, access, slug)
+        preview = find_job(connection, preview_id, jobs.c.assignment_id == assignment.id)
+        if first := job_that_applied(connection, assignment, preview.id):
+            return first
+        require_applicable(site, connection, assignment, preview)
+        order = replace(Order(**preview.parameters), apply=True, preview=preview.id)
+        lease = _create_applying(connection, access, assignment, order, reason, now)
     return _run(site, lease, patience)
 
 
@@ -63,24 +92,46 @@ def void_step(
     reason: str | None = None,
     patience: Patience | None = None,
 ) -> Job:
-    """The other steps share its points, in the marks already given and in those to come."""
+    """The other steps share its points, in the marks already given and in those to come.
+
+    Repeating the last order for a step gives that order's job, unless it failed.
+    """
     now = site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, address.course, Right.CHANGE_GRADES)
-        seen = find_assignment(site, connection, access.course.id, address.assignment)
-        revise(connection, seen.id)
-        assignment = load_assignment(connection, seen.id)
+        assignment = _lock(site, connection, access, address.assignment)
         problem = assignment.problem(address.problem)
+        order = Order(True, only_raise, problem.slug, step, restored=not voided)
+        if (step in problem.voided) == voided and (
+            first := _repeated(connection, assignment, order)
+        ):
+            return first
         steps = [name for name in problem.voided if name != step] + ([step] if voided else [])
         if voided or step not in problem.voided:
             _check(replace(problem, voided=steps), step, _asked(site, connection, problem))
+        revise(connection, assignment.id)
         connection.execute(update(problems).where(problems.c.id == problem.id), {"voided": steps})
-        order = Order(True, only_raise, problem.slug, step)
         lease = _create(connection, access, assignment, order, now)
         details = {"job": lease.job.id, "problem": problem.slug, "step": step}
         action = "step.voided" if voided else "step.restored"
-        audit(connection, access, action, details, now, assignment=seen.slug, reason=reason)
+        audit(connection, access, action, details, now, assignment=assignment.slug, reason=reason)
     return _run(site, lease, patience)
+
+
+def _lock(site: Site, connection: Connection, access: Access, slug: str) -> Assignment:
+    """Of two requests that come together, the second waits here and then finds the first's job."""
+    seen = find_assignment(site, connection, access.course.id, slug)
+    row = select(assignments.c.id).where(assignments.c.id == seen.id)
+    # FOR NO KEY UPDATE, which lets submissions go on.
+    connection.execute(row.with_for_update(key_share=True))
+    return load_assignment(connection, seen.id)
+
+
+def _repeated(connection: Connection, assignment: Assignment, order: Order) -> Job | None:
+    for job, earlier in earlier_regrades(connection, assignment):
+        if (earlier.problem, earlier.step) == (order.problem, order.step):
+            return job if earlier == order and job.state != "failed" else None
+    return None
 
 
 def _asked(site: Site, connection: Connection, problem: AssignedProblem) -> Sequence[str]:
@@ -97,6 +148,21 @@ def _check(problem: AssignedProblem, step: str, asked: Sequence[str]) -> None:
     if not any(problem.rules().weight(name) for name in asked):
         cause = Message("No other step would count. Give the problem 0 points instead.")
         raise InputError({"step": cause})
+
+
+def _create_applying(
+    connection: Connection,
+    access: Access,
+    assignment: Assignment,
+    order: Order,
+    reason: str | None,
+    now: datetime,
+) -> Lease:
+    lease = _create(connection, access, assignment, order, now)
+    details = {"job": lease.job.id, "problem": order.problem, "only_raise": order.only_raise}
+    slug = assignment.slug
+    audit(connection, access, "regrade.applied", details, now, assignment=slug, reason=reason)
+    return lease
 
 
 def _create(

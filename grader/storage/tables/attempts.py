@@ -53,6 +53,8 @@ marks = numbered_table(
     Column("fault", Text),
     Column("steps", Json),
     Column("evidence", Json),
+    # The voids that the score is derived from, if there are any.
+    Column("voids", Json),
     Index(None, "attempt_id", "id"),
 )
 

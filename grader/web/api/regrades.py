@@ -12,7 +12,13 @@ from grader.web.api.courses import COURSE
 from grader.web.api.json_io import json_reply
 from grader.web.api.routes import PREFIX, Call, Routes, content
 from grader.web.api.schemas.basics import PagingSchema, page_of
-from grader.web.api.schemas.regrades import JobSchema, NewRegradeSchema, RegradeSchema, VoidSchema
+from grader.web.api.schemas.regrades import (
+    ApplySchema,
+    JobSchema,
+    NewRegradeSchema,
+    RegradeSchema,
+    VoidSchema,
+)
 
 routes = Routes("regrades", "Marking stored answers again, and following long jobs.")
 
@@ -34,6 +40,15 @@ def regrade(call: Call, course: str, assignment: str) -> Response:
 def get_regrade(call: Call, course: str, assignment: str, job_id: int) -> object:
     """Get a regrade's progress, and a page of the students whom it concerns"""
     return regrade_report(call.site, call.caller, course, assignment, job_id, call.paging)
+
+
+@routes.add(
+    "POST", f"{REGRADES}/<int:job_id>/apply", body=ApplySchema, reply=RegradeSchema, doc=_MAY_GO_ON
+)
+def apply_preview(call: Call, course: str, assignment: str, job_id: int) -> Response:
+    """Apply what a preview showed, or get 409 if it is out of date. A repeat gives the first job"""
+    job = starting.apply_preview(call.site, call.caller, course, assignment, job_id, **call.body)
+    return _started(call, course, assignment, job)
 
 
 @routes.add("PUT", VOIDED_STEP, body=VoidSchema, reply=RegradeSchema, doc=_MAY_GO_ON)

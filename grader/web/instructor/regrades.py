@@ -3,8 +3,10 @@
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from grader.errors import InputError
 from grader.services.assignments.worksheets import Address
 from grader.services.jobs.model import Job, list_jobs
+from grader.services.refusals import Conflict
 from grader.services.regrades import starting
 from grader.services.regrades.report import regrade_report
 from grader.web.instructor.fields import Fields
@@ -37,17 +39,20 @@ def regrade(staff: Staff, assignment: str, job_id: int) -> ResponseReturnValue:
 
 
 def _regrade(staff: Staff, assignment: str) -> Job:
-    fields = Fields(request.form)
-    return starting.regrade(
-        staff.site,
-        staff.caller,
-        staff.course,
-        assignment,
-        apply="apply" in request.form,
-        only_raise="only_raise" in request.form,
-        problem=fields.text("problem"),
-        reason=fields.text("reason"),
-    )
+    """On the pages, a regrade is applied only through its preview."""
+    site, caller, fields = staff.site, staff.caller, Fields(request.form)
+    preview = request.form.get("preview", type=int)
+    if preview is None:
+        only_raise, problem = "only_raise" in request.form, fields.text("problem")
+        return starting.regrade(
+            site, caller, staff.course, assignment, only_raise=only_raise, problem=problem
+        )
+    try:
+        return starting.apply_preview(
+            site, caller, staff.course, assignment, preview, reason=fields.text("reason")
+        )
+    except Conflict as conflict:
+        raise InputError({"preview": conflict.message}) from None
 
 
 def _void(staff: Staff, assignment: str) -> Job:

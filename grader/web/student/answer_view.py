@@ -51,6 +51,7 @@ class StepView:
     is_exact: bool = False
     status: str | None = None
     is_first_error: bool = False
+    is_voided: bool = False
     feedback: Message | str = ""
     error: Message | None = None
     # Only beside a stored answer: how it was read, and for staff what it was held against.
@@ -97,6 +98,7 @@ def form_steps(
             _cells(step.name, typed.get(step.name) or [""] * step.key.size),
             options=[(option, wording.option(option)) for option in step.options],
             is_exact=step.kind == "exact",
+            is_voided=step.name in problem.rules.voided,
             error=(errors or {}).get(step.name),
         )
         for step in problem.asked
@@ -145,11 +147,13 @@ def _marked(view: StepView, attempt: Attempt, wording: Wording | None) -> StepVi
     if mark is None or len(statuses := flat(mark["cells"])) != len(view.cells):
         return view
     explain = wording.feedback if wording else feedback_for
+    is_voided = view.is_voided or "voided" in mark
     return replace(
         view,
         cells=[replace(c, status=status) for c, status in zip(view.cells, statuses, strict=True)],
         status=mark["status"],
-        is_first_error=view.name == attempt.first_error,
+        is_first_error=view.name == attempt.first_error and not is_voided,
+        is_voided=is_voided,
         feedback=(mark["mistake"] and explain(mark["mistake"])) or "",
     )
 

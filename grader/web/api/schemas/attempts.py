@@ -28,6 +28,7 @@ class StepResultSchema(Schema):
     read = fields.Raw(required=True, metadata=about("In the step's shape; blank is null.", [1, -1]))
     cells = fields.Raw(required=True, metadata=about("Each cell's status.", ["correct", "wrong"]))
     mistake = text_or_null("Null if none is named, or if it is withheld.", "skipped-activation")
+    voided = fields.Boolean(metadata=about("Present, and true, if the step does not count."))
 
 
 class ResultSchema(Schema):
@@ -62,6 +63,12 @@ class MarkSchema(ResultSchema):
         required=True,
         allow_none=True,
         metadata=about("By step: `key`, `expected`, `tolerance`, `rule` and `weight`."),
+    )
+    voids = fields.List(
+        fields.Dict(),
+        required=True,
+        allow_none=True,
+        metadata=about("What the score is derived from: `step`, `restored` and `only_raise`."),
     )
     fault = text_or_null("Why marking failed.")
     marking_version = fields.Integer(required=True)

@@ -15,6 +15,7 @@ def _several(item: type[Schema], description: str | None = None) -> fields.List[
 
 class StepTallySchema(Schema):
     name = fields.String(required=True, metadata=about(example="h"))
+    voided = fields.Boolean(required=True, metadata=about("Then it is nobody's first error."))
     first_errors = _count("Students who first went wrong here.")
     correct = _count()
     original_errors = _count("Wrong, even from the student's own earlier values.")

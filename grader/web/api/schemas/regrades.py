@@ -10,6 +10,10 @@ from grader.services.regrades.report import Report
 from grader.web.api.schemas.basics import DefaultingSchema, about, reason, text_or_null
 
 
+class ApplySchema(Schema):
+    reason = reason()
+
+
 class VoidSchema(DefaultingSchema):
     null_means: ClassVar = {"only_raise": False}
 
@@ -58,6 +62,9 @@ class UnfitSchema(Schema):
 class RegradeSchema(JobSchema):
     apply = fields.Boolean(required=True, attribute="order.apply")
     only_raise = fields.Boolean(required=True, attribute="order.only_raise")
+    applied_by = fields.Integer(
+        required=True, allow_none=True, metadata=about("The job that applied this preview.")
+    )
     changes = fields.List(fields.Nested(MoveSchema), required=True, metadata=about("Who moves."))
     unfit = fields.List(
         fields.Nested(UnfitSchema),
@@ -71,4 +78,4 @@ class RegradeSchema(JobSchema):
         findings = report.findings
         unfit = [{"username": f.username, **vars(u)} for f in findings.items for u in f.unfit]
         lists = {"changes": report.changes, "unfit": unfit, "next": findings.next}
-        return vars(report.job) | {"order": report.order} | lists
+        return vars(report.job) | {"order": report.order, "applied_by": report.applied_by} | lists

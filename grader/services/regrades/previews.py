@@ -1,0 +1,130 @@
+"""Holds a regrade to what its preview showed.
+
+A preview records a fingerprint of all that it relied on, and cannot be applied once that differs.
+A change that comes later still, or that no version number shows, is caught student by student.
+"""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import Connection, func, select
+
+from grader.errors import AuthorError, Message
+from grader.marking import MARKING_VERSION
+from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.assignments.worksheets import draw_worksheet, pose_worksheet
+from grader.services.attempts.filters import by_anyone_at
+from grader.services.attempts.marks import Mark
+from grader.services.attempts.store import digest
+from grader.services.grades.records import Record
+from grader.services.jobs.model import Job
+from grader.services.refusals import Conflict
+from grader.services.regrades.plan import Order, Verdict, judge
+from grader.services.rows import from_row
+from grader.services.site import Site
+from grader.storage.tables import attempts, jobs, regrade_findings, standings
+
+# A student's points before and after, or None if they stay the same.
+Move = tuple[float | None, float | None] | None
+
+
+def earlier_regrades(connection: Connection, assignment: Assignment) -> list[tuple[Job, Order]]:
+    """The assignment's previews, regrades and voids, newest first."""
+    query = select(jobs).where(
+        jobs.c.course_id == assignment.course_id, jobs.c.assignment_id == assignment.id
+    )
+    rows = connection.execute(query.order_by(jobs.c.id.desc()))
+    return [(from_row(Job, row), Order(**row.parameters)) for row in rows]
+
+
+def job_that_applied(connection: Connection, assignment: Assignment, preview: int) -> Job | None:
+    earlier = earlier_regrades(connection, assignment)
+    return next((job for job, order in earlier if order.preview == preview), None)
+
+
+def with_fingerprint(
+    site: Site, connection: Connection, assignment: Assignment, order: Order
+) -> Order:
+    newest = connection.scalar(select(func.max(attempts.c.id)).where(by_anyone_at(assignment.id)))
+    fingerprint = _fingerprint(site, connection, assignment, order)
+    return replace(order, fingerprint=fingerprint, newest_attempt=newest or 0)
+
+
+def require_applicable(
+    site: Site, connection: Connection, assignment: Assignment, job: Job
+) -> None:
+    order = Order(**job.parameters)
+    if order.apply or job.state != "done":
+        raise Conflict(Message("Only a finished preview can be applied."))
+    if order.fingerprint != _fingerprint(site, connection, assignment, order):
+        raise Conflict(
+            Message(
+                "The assignment, an exercise or a grade has changed since this preview, "
+                "so it cannot be applied. Preview again."
+            )
+        )
+
+
+def _fingerprint(site: Site, connection: Connection, assignment: Assignment, order: Order) -> str:
+    """New attempts are left out, or no preview could be applied while students are at work."""
+    versions = [
+        _exercise_version(site, problem)
+        for problem in assignment.problems
+        if order.problem in (None, problem.slug)
+    ]
+    applied = [
+        (job.id, job.done) for job, each in earlier_regrades(connection, assignment) if each.apply
+    ]
+    adjusted = connection.execute(
+        select(*standings.c["enrolment_id", "override", "excused", "due"])
+        .where(standings.c.assignment_id == assignment.id)
+        .where(
+            standings.c.override.is_not(None) | standings.c.excused | standings.c.due.is_not(None)
+        )
+        .order_by(standings.c.enrolment_id)
+    )
+    adjustments = [[*map(str, row)] for row in adjusted]
+    return digest([assignment.revision, MARKING_VERSION, versions, applied, adjustments])
+
+
+def _exercise_version(site: Site, problem: AssignedProblem) -> int | None:
+    """None while the exercise is missing or broken."""
+    with suppress(AuthorError):
+        return pose_worksheet(site, problem, draw_worksheet(site, problem, 0)).plugin.version
+    return None
+
+
+def previewed_moves(
+    connection: Connection, preview: int, enrolment_ids: Collection[int]
+) -> Mapping[int, Move]:
+    query = select(regrade_findings).where(
+        regrade_findings.c.job_id == preview, regrade_findings.c.enrolment_id.in_(enrolment_ids)
+    )
+    return {
+        row.enrolment_id: _move(row.points_before, row.points_after)
+        for row in connection.execute(query)
+    }
+
+
+def judge_as_previewed(
+    assignment: Assignment, order: Order, record: Record, new: Mapping[int, Mark], previewed: Move
+) -> Verdict:
+    """As `judge`, but a student whose grade would move in another way keeps their marks.
+
+    A preview may or may not have seen an attempt that came after it began, so each is tried.
+    """
+    surely_seen = sum(attempt.id <= order.newest_attempt for attempt in record.attempts)
+    for count in range(len(record.attempts), surely_seen - 1, -1):
+        seen = replace(record, attempts=record.attempts[:count])
+        marks = {attempt.id: new[attempt.id] for attempt in seen.attempts if attempt.id in new}
+        verdict = judge(assignment, order, seen, marks)
+        if _move(verdict.before, verdict.after) == previewed:
+            return verdict if seen == record else judge(assignment, order, record, marks)
+    unchanged = judge(assignment, order, record, {})
+    unchanged.counts["skipped"] += 1
+    return unchanged
+
+
+def _move(before: float | None, after: float | None) -> Move:
+    return None if before == after else (before, after)
