@@ -9,11 +9,18 @@
   const DRAFT_LIFE_MS = 30 * 24 * 3600 * 1000;
   const DRAFTS = "draft:";
   const steps = [...form.querySelectorAll(".step")];
-  const fields = [...form.querySelectorAll(".step input, .step select")];
+  const fields = [...form.querySelectorAll(".step input:not([type=hidden]), .step select")];
   const submitButton = form.querySelector("button[type=submit]");
+  const isLocked = "locked" in form.dataset;
   const boxesOf = (step) => [...step.querySelectorAll("input.box")];
   const stepOf = (field) => field.closest(".step");
   const isBox = (target) => target.matches("input.box");
+  const textsOf = (step) => boxesOf(step).map((box) => box.value);
+
+  function isFirstOfSeveral(field) {
+    const own = boxesOf(stepOf(field));
+    return field === own[0] && own.length > 1;
+  }
 
   // Reading: the server's own reader says how it understands a step, and marks nothing.
 
@@ -23,6 +30,7 @@
   async function ask(step, boxes) {
     const body = new URLSearchParams({ shape: step.dataset.shape });
     body.append("csrf_token", form.elements.csrf_token.value);
+    body.append("older", step.querySelector("input.older")?.value ?? "");
     boxes.forEach((text) => body.append("box", text));
     try {
       const reply = await fetch(form.dataset.reader, { method: "POST", body, redirect: "error" });
@@ -38,53 +46,67 @@
     line.classList.toggle("unreadable", Boolean(reading?.unreadable));
   }
 
-  async function read(step, { spread }) {
+  // Gives the reading, unless the step has been changed in the meantime.
+  async function read(step, { spread, sent = textsOf(step) }) {
     clearTimeout(timers.get(step));
-    const texts = () => boxesOf(step).map((box) => box.value);
-    const sent = texts();
+    const shown = String(textsOf(step));
     const turn = Symbol();
     latest.set(step, turn);
     const reading = sent.join("").trim() ? await ask(step, sent) : null;
-    if (latest.get(step) !== turn || String(sent) !== String(texts())) return;
+    if (latest.get(step) !== turn || shown !== String(textsOf(step))) return null;
     if (spread && reading?.cells) fill(step, reading.cells);
     tell(step, reading);
+    return reading;
   }
 
   function fill(step, cells) {
-    boxesOf(step).forEach((box, place) => (box.value = cells[place]));
-    edited(step);
+    const boxes = boxesOf(step);
+    boxes.forEach((box, place) => (box.value = cells[place]));
+    edited(boxes);
+    // What is typed next then replaces the focused cell, and is not added to its end.
+    if (boxes.slice(1).includes(document.activeElement)) document.activeElement.select();
   }
 
   async function paste(event) {
     const box = event.target;
     const text = event.clipboardData.getData("text").trim();
-    const boxes = isBox(box) ? boxesOf(stepOf(box)) : [];
-    if (box !== boxes[0] || boxes.length < 2 || !/[\s,;，；、]/.test(text)) return;
+    if (!isBox(box) || !isFirstOfSeveral(box) || !/[\s,;，；、]/.test(text)) return;
     // A box would lose the line breaks, so the reader gets the clipboard's own text.
     event.preventDefault();
     const step = stepOf(box);
     box.setRangeText(text.replace(/\s+/g, " "), box.selectionStart, box.selectionEnd, "end");
-    edited(step);
-    const shown = box.value;
-    const reading = await ask(step, [text, ...boxes.slice(1).map(() => "")]);
-    if (box.value !== shown) return;
-    if (!reading?.cells) return read(step, { spread: false });
-    fill(step, reading.cells);
-    tell(step, reading);
+    typedIn(box);
+    const reading = await read(step, { spread: true, sent: [text, ...textsOf(step).slice(1)] });
+    if (reading && !reading.cells) read(step, { spread: false });
+  }
+
+  function typedIn(field) {
+    const step = stepOf(field);
+    edited([field]);
+    // The server lets a whole step in the first box replace only what was there before it.
+    if (isFirstOfSeveral(field)) {
+      step.querySelector("input.older").value = textsOf(step).slice(1).join("|");
+    }
   }
 
   // A mark is about what was submitted, so it fades once its step is changed.
-  function edited(step) {
-    step.classList.add("edited");
-    saveDraft();
+  function edited(changed) {
+    changed.forEach((field) => stepOf(field).classList.add("edited"));
+    withStorage((storage) => saveDraft(storage, changed));
   }
 
   // Drafts: one for each person and worksheet. Another person's are removed, never shown.
+  //
+  // Tabs and pages in the history share a draft, so each changes only the fields typed in it.
+  // `unsent` names those fields, each with the key of the last form that carried it, if any.
+  // A field leaves only when the server says that it accepted that form. `values` also holds
+  // the rest of the sheet as of `attempt`, for a page that shows an older attempt or none.
 
   const ownDrafts = `${DRAFTS}${form.dataset.owner}:`;
   const draftName = ownDrafts + form.dataset.sheet;
+  const draftNote = form.querySelector(".draft-note");
   const attempt = Number(form.dataset.attempt);
-  const valueOf = (field) => (field.type === "radio" ? field.checked : field.value);
+  const valueOf = (name) => form.elements[name]?.value;
 
   function withStorage(use) {
     try {
@@ -94,9 +116,37 @@
     }
   }
 
-  function saveDraft() {
-    const draft = { attempt, saved: Date.now(), values: fields.map(valueOf) };
-    withStorage((storage) => storage.setItem(draftName, JSON.stringify(draft)));
+  function loadDraft(storage) {
+    return JSON.parse(storage.getItem(draftName)) ?? { attempt, values: {}, unsent: {} };
+  }
+
+  function storeDraft(storage, draft) {
+    if (Object.keys(draft.unsent).length) storage.setItem(draftName, JSON.stringify(draft));
+    else storage.removeItem(draftName);
+  }
+
+  function saveDraft(storage, changed) {
+    const draft = loadDraft(storage);
+    const rest = attempt < draft.attempt ? [] : fields.filter(({ name }) => !(name in draft.unsent));
+    for (const { name } of [...rest, ...changed]) draft.values[name] = valueOf(name);
+    for (const { name } of changed) draft.unsent[name] = null;
+    storeDraft(storage, { ...draft, attempt: Math.max(attempt, draft.attempt), saved: Date.now() });
+  }
+
+  function noteSending(storage) {
+    const draft = loadDraft(storage);
+    for (const name of Object.keys(draft.unsent)) {
+      if (draft.values[name] === valueOf(name)) draft.unsent[name] = form.elements.key.value;
+    }
+    storeDraft(storage, draft);
+  }
+
+  function forgetAccepted(storage) {
+    const draft = loadDraft(storage);
+    for (const [name, key] of Object.entries(draft.unsent)) {
+      if (key === form.dataset.accepted) delete draft.unsent[name];
+    }
+    storeDraft(storage, draft);
   }
 
   function tidyDrafts(storage) {
@@ -107,15 +157,42 @@
   }
 
   function restoreDraft(storage) {
-    const draft = JSON.parse(storage.getItem(draftName));
-    if (!draft || "returned" in form.dataset || "locked" in form.dataset) return;
-    if (draft.attempt < attempt) return storage.removeItem(draftName);
-    const changed = fields.filter((field, place) => valueOf(field) !== draft.values[place]);
+    const draft = loadDraft(storage);
+    const isBehind = attempt < draft.attempt && !("returned" in form.dataset);
+    const isNewer = (name) => name in draft.unsent || (isBehind && name in draft.values);
+    const changed = fields.filter(({ name }) => isNewer(name) && valueOf(name) !== draft.values[name]);
     for (const field of changed) {
-      field[field.type === "radio" ? "checked" : "value"] = draft.values[fields.indexOf(field)];
-      stepOf(field).classList.add("edited");
+      if (field.type === "radio") field.checked = field.value === draft.values[field.name];
+      else field.value = draft.values[field.name];
+      draftNote.hidden = false;
     }
-    form.querySelector(".draft-note").hidden = changed.length === 0;
+    for (const step of new Set(changed.map(stepOf))) {
+      step.classList.add("edited");
+      if (boxesOf(step).length) read(step, { spread: false });
+    }
+  }
+
+  function discardDraft({ target }) {
+    if (!window.confirm(target.dataset.question)) return;
+    withStorage((storage) => storage.removeItem(draftName));
+    form.reset();
+    latest.clear();
+    for (const step of steps.filter((each) => each.matches(".edited"))) {
+      step.classList.remove("edited");
+      tell(step, null);
+    }
+    draftNote.hidden = true;
+  }
+
+  // The deadline may pass while the page lies open. The server says how long there is to go,
+  // since this computer's clock may be wrong. A timer would stop while the computer sleeps.
+  function watchDeadline(warning) {
+    const due = Date.now() + Number(warning.dataset.seconds) * 1000;
+    const watch = setInterval(() => {
+      if (Date.now() < due) return;
+      warning.hidden = false;
+      clearInterval(watch);
+    }, 500);
   }
 
   // Keyboard: arrows move as on the matrix, and Enter goes on, so that it never spends an attempt.
@@ -142,12 +219,28 @@
   }
 
   function afterEnter(field, backwards) {
-    const own = boxesOf(stepOf(field));
-    const holdsWholeStep = field === own[0] && field.value.startsWith("[");
-    const from = fields.indexOf(holdsWholeStep && !backwards ? own.at(-1) : field);
+    const from = fields.indexOf(field);
     const ahead = backwards ? fields.slice(0, from).reverse() : fields.slice(from + 1);
     // The options of one choice share a name, and are one stop.
     return ahead.find((other) => other.name !== field.name) ?? (backwards ? null : submitButton);
+  }
+
+  // An opening bracket, a separator other than a decimal comma, or two values side by side.
+  const looksWhole = (text) =>
+    /^\[|;|、|,\D|,.*,|[\d)%]\s+[-−+]?[\d.(]/.test(text.normalize("NFKC").trim());
+
+  // A whole step in the first box is followed by the next step. Typing does not wait for the
+  // reader, so the focus moves on a guess, and is put right if nothing has been typed since.
+  async function leaveFirstBox(box) {
+    const step = stepOf(box);
+    const next = (isWhole) => afterEnter(isWhole ? boxesOf(step).at(-1) : box, false);
+    const guessed = next(looksWhole(box.value));
+    let isUntouched = true;
+    form.addEventListener("input", () => (isUntouched = false), { once: true });
+    goTo(guessed);
+    const reading = await read(step, { spread: true });
+    if (!reading || reading.unreadable || !isUntouched) return;
+    if (document.activeElement === guessed) goTo(next(Boolean(reading.cells)));
   }
 
   function goTo(field) {
@@ -159,7 +252,11 @@
     const { target, key } = event;
     if (!fields.includes(target) || event.isComposing) return;
     const isCommand = event.ctrlKey || event.metaKey;
-    if (key === "Enter") {
+    const goesOn = key === "Enter" || (key === "Tab" && looksWhole(target.value));
+    if (goesOn && isFirstOfSeveral(target) && !isCommand && !event.shiftKey && !isLocked) {
+      event.preventDefault();
+      leaveFirstBox(target);
+    } else if (key === "Enter") {
       event.preventDefault();
       if (isCommand) submitButton?.click();
       else goTo(afterEnter(target, event.shiftKey));
@@ -214,7 +311,7 @@
   form.addEventListener("keydown", move);
   form.addEventListener("input", ({ target }) => {
     const step = stepOf(target);
-    edited(step);
+    typedIn(target);
     if (!isBox(target)) return;
     clearTimeout(timers.get(step));
     timers.set(step, setTimeout(read, PAUSE_MS, step, { spread: false }));
@@ -222,7 +319,13 @@
   form.addEventListener("change", ({ target }) => {
     if (isBox(target)) read(stepOf(target), { spread: true });
   });
-  if (!("locked" in form.dataset)) {
+  form.addEventListener("submit", () => {
+    latest.clear(); // A reading that comes back now must not change what has been sent.
+    withStorage(noteSending);
+  });
+  draftNote.querySelector("button").addEventListener("click", discardDraft);
+  form.querySelectorAll("[data-seconds]").forEach(watchDeadline);
+  if (!isLocked) {
     form.addEventListener("paste", paste);
     if (matchMedia("(pointer: coarse)").matches) offerKeys();
   }
@@ -231,8 +334,8 @@
     button.addEventListener("click", () => window.print());
   }
   withStorage(tidyDrafts);
+  withStorage(forgetAccepted);
   withStorage(restoreDraft);
-  steps.filter((step) => step.matches(".edited") && boxesOf(step).length).forEach((step) => {
-    read(step, { spread: false });
-  });
+  // Back and Forward may bring this page back from memory, without running the script again.
+  window.addEventListener("pageshow", ({ persisted }) => persisted && withStorage(restoreDraft));
 })();

@@ -69,25 +69,34 @@ def typed_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> Typed:
     }
 
 
-def answers_of(typed: Typed, layout: Sequence[Boxes]) -> dict[str, Any]:
+def answers_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> dict[str, Any]:
+    typed = typed_in(form, layout)
     check_size(typed)
     return {
-        boxes.step: (nest if boxes.is_choice else answer_of)(typed[boxes.step], boxes.shape)
+        boxes.step: nest(typed[boxes.step], boxes.shape)
+        if boxes.is_choice
+        else answer_of(typed[boxes.step], boxes.shape, form.get(f"older:{boxes.step}", ""))
         for boxes in layout
     }
 
 
-def answer_of(boxes: Sequence[str], shape: Shape) -> Any:
-    """A whole vector or matrix may stand in the first box, if the others are empty."""
+def answer_of(boxes: Sequence[str], shape: Shape, older: str) -> Any:
+    """A whole vector or matrix may stand in the first box, if the others are empty or older.
+
+    `older` is what the other boxes held before the first was typed in, with | between them.
+    """
     first, *others = boxes
-    if not others or any(box.strip() for box in others) or not first.strip():
+    if not others or not first.strip():
+        return nest(boxes, shape)
+    is_filled = any(box.strip() for box in others)
+    if is_filled and ("|".join(others) != older or fits_one_box(first)):
         return nest(boxes, shape)
     if _cells_in(first, shape):
         return first
     # A box holds one line, so a matrix that is pasted without JavaScript loses its rows.
     if cells := _cells_in(first, (len(boxes),)):
         return nest(cells, shape)
-    return nest(boxes, shape) if fits_one_box(first) else first
+    return nest(boxes, shape) if is_filled or fits_one_box(first) else first
 
 
 def fits_one_box(text: str) -> bool:

@@ -22,9 +22,10 @@ def read(visit: Visit) -> dict[str, object]:
     if not math.prod(shape) == len(boxes) <= MOST_CELLS:
         raise InputError({"shape": MISSHAPEN})
     try:
-        cells = read_numbers(answer_of(boxes, shape), shape)
+        cells = read_numbers(answer_of(boxes, shape, request.form.get("older", "")), shape)
     except Unreadable as unreadable:
         return {"words": translate(unreadable.message), "unreadable": True}
     values = written(cells[0] if len(cells) == 1 else nest(cells, shape))
     words = translate(Message("Read as {values}", values=values))
-    return {"words": words, "cells": None if fits_one_box(boxes[0]) else [*map(as_text, cells)]}
+    is_whole = bool(boxes[0].strip()) and not fits_one_box(boxes[0])
+    return {"words": words, "cells": [*map(as_text, cells)] if is_whole else None}

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from flask import redirect, render_template, request, url_for
+from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
@@ -18,10 +18,15 @@ from grader.services.refusals import Conflict, Forbidden, NotFound, TooOften
 from grader.web.failures import Failure, failure_of
 from grader.web.pages import Visit, flash
 from grader.web.student.answer_view import form_steps
-from grader.web.student.boxes import Typed, answers_of, boxes_of, layout_in, layout_of, typed_in
+from grader.web.student.boxes import Typed, answers_in, boxes_of, layout_in, layout_of, typed_in
 from grader.web.student.problem_view import problem_sheet
 
 Submit = Callable[[Answers, str], Receipt]
+
+# The key of the form that was just taken. The next worksheet passes it on to the script,
+# which keeps what was typed until then.
+_ACCEPTED = "accepted_form"
+_LONGEST_KEY = 64
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
     layout = layout_of(desk.posed.problem)
     typed = typed_in(request.form, layout)
     try:
-        receipt = _send(desk.submit, answers_of(typed, layout))
+        receipt = _send(desk.submit, answers_in(request.form, layout))
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
         return _page(visit, desk, typed, failure), failure.status
@@ -55,8 +60,7 @@ def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
 
 def keep_unmarked(submit: Submit) -> ResponseReturnValue:
     """The exercise broke after its form was shown. The attempt still counts from now."""
-    layout = layout_in(request.form)
-    receipt = _send(submit, answers_of(typed_in(request.form, layout), layout))
+    receipt = _send(submit, answers_in(request.form, layout_in(request.form)))
     return redirect(url_for(".attempt", attempt_id=receipt.attempt.id), 303)
 
 
@@ -75,7 +79,10 @@ def named_attempt(visit: Visit, posed: Posed) -> Attempt | None:
 
 def _send(submit: Submit, answers: Answers) -> Receipt:
     # With the answers in the key, a form that is changed and sent again is a new attempt.
-    return submit(answers, digest([request.form.get("key"), request.full_path, answers]))
+    key = request.form.get("key", "")
+    receipt = submit(answers, digest([key, request.full_path, answers]))
+    session[_ACCEPTED] = key[:_LONGEST_KEY]
+    return receipt
 
 
 def _as_submitted(desk: Desk) -> Typed:
@@ -99,7 +106,8 @@ def _page(visit: Visit, desk: Desk, typed: Typed, failure: Failure | None = None
         steps=form_steps(problem, sheet.wording, typed, marked, errors),
         form_key=secrets.token_urlsafe(16),
         draft_owner=_draft_owner(visit),
-        draft_sheet=digest([desk.url(), problem.describe()]),
+        draft_sheet=digest([desk.url(), desk.posed.config]),
+        accepted_key=None if failure else session.pop(_ACCEPTED, None),
         **desk.context,
     )
 
