@@ -1,10 +1,10 @@
-"""Roster and gradebook files: formats alone, with no database."""
+"""Reads roster files and writes gradebook files. Nothing here uses the database."""
 
+from grader.rosters.files import Value, csv_lines
 from grader.rosters.gradebook import GRADEBOOK_FORMATS, GradeColumn, GradeRow, write_gradebook
-from grader.rosters.limits import MAX_FILE_BYTES
 from grader.rosters.people import RosterRow
 from grader.rosters.roster import read_roster
-from grader.rosters.spreadsheet import csv_lines
+from grader.rosters.table import MAX_FILE_BYTES
 
 __all__ = [
     "GRADEBOOK_FORMATS",
@@ -12,6 +12,7 @@ __all__ = [
     "GradeColumn",
     "GradeRow",
     "RosterRow",
+    "Value",
     "csv_lines",
     "read_roster",
     "write_gradebook",

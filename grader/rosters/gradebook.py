@@ -7,9 +7,9 @@ from decimal import Decimal
 from itertools import chain
 
 from grader.errors import InputError, Message
-from grader.rosters.headings import meaning_of
-from grader.rosters.names import split_name, to_sortable
-from grader.rosters.spreadsheet import Value, csv_lines
+from grader.rosters.files import Value, csv_lines
+from grader.rosters.people import split_name, to_sortable
+from grader.rosters.table import meaning_of
 
 _DECIMALS = 4
 _CANVAS_TOTAL = re.compile(r"(Current|Final|Override) (?=Score|Points|Grade|Status)", re.IGNORECASE)
@@ -26,7 +26,7 @@ class GradeColumn:
 
 @dataclass(frozen=True, slots=True)
 class GradeRow:
-    """`points` and `excused` go by slug. Absent or None is missing; excusal outranks points."""
+    """`points` and `excused` are keyed by slug. An excusal is written in place of any points."""
 
     username: str
     name: str = ""
@@ -120,7 +120,7 @@ def _line(layout: _Layout, columns: Sequence[GradeColumn], row: GradeRow) -> lis
 
 
 def _figure(points: float | None) -> Decimal | None:
-    """With no exponent, no float noise and no negative zero."""
+    """The points as a decimal, with no exponent, rounding noise or negative zero."""
     if points is None:
         return None
     return Decimal(f"{points:z.{_DECIMALS}f}".rstrip("0").rstrip("."))

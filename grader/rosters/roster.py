@@ -1,24 +1,51 @@
-"""A roster file's bytes to its people."""
+"""Reads a whole roster file, and skips the rows that are not people, such as totals and notes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from grader.errors import InputError, Message
-from grader.rosters.cells import CellError
-from grader.rosters.delimited import delimited_rows
-from grader.rosters.duplicates import Register
-from grader.rosters.encoding import decode
-from grader.rosters.furniture import could_be_footer, is_furniture
-from grader.rosters.header import Header, find_header_row, read_header
-from grader.rosters.limits import MAX_FAULTS, MAX_FILE_BYTES, MAX_TITLE_ROWS, MEGABYTE
-from grader.rosters.people import RosterRow
-from grader.rosters.person import read_person
-from grader.rosters.table import Row, row_fault
-from grader.rosters.workbook import workbook_rows
+from grader.rosters.files import decode, delimited_rows, workbook_rows
+from grader.rosters.people import CellError, RosterRow, UniquePeople, read_person
+from grader.rosters.table import (
+    IDENTIFIERS,
+    MAX_FAULTS,
+    MAX_FILE_BYTES,
+    MAX_TITLE_ROWS,
+    MEGABYTE,
+    Field,
+    Header,
+    Row,
+    find_header_row,
+    fold,
+    read_header,
+    row_fault,
+)
 
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _OTHER_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"{\\rtf", b"<?xml", b"<html")
+
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|count|average|mean)( \w+)?\s*([:：].*|\(?\d.*)?"
+    r"|(合计|合計|总计|總計|小计|小計|平均分?|[总總]?人[数數]).*|[总總]?共[计計有]?\s*\d.*",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(
+    r"#\s|(exported|generated|printed|downloaded|created)( (on|by|at|from)\b|:| \d)|page \d"
+    r"|(notes?|source|date|signature)\s*:|\(?\d+ (students?|rows?|records?|people)\b"
+    r"|(备注|備註|注|註|说明|說明|(制表|製表|打印|列印|导出|匯出)\w*|\w*(签名|簽名|签字))\s*[:：]"
+    r"|第\s*\d+\s*[页頁]",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"[\d.,%\s]*(人|名|students?)?")
+_RULE = re.compile(r"[-=_*+:|`~]{3,}(csv|tsv|text)?")
+_SENTENCE = re.compile(r"[:：。]|( \S+){5}|\d{4}-\d\d-\d\d")
+_PERSON_LIKE = re.compile(r"@|[;\t|，]\S|\d{5}|\b0\d{3}")
+_ID_LIKE = re.compile(r"0\d+|\d{4,}")
+_TEST_STUDENT = frozenset({"studenttest", "teststudent", "测试学生", "学生测试", "測試學生"})
+_POSTING = frozenset({"manualposting", "automaticposting", "muted"})
+_LONGEST_LABEL = 200
 
 
 def read_roster(data: bytes) -> tuple[RosterRow, ...]:
@@ -56,18 +83,18 @@ def _rows(data: bytes) -> Iterator[Row]:
 
 
 def _people(rows: Iterable[Row], header: Header) -> tuple[RosterRow, ...]:
-    register = Register()
+    unique = UniquePeople()
     faults: dict[str, Message] = {}
-    footer: dict[str, Message] = {}  # Faults after all, if a person follows.
+    footer: dict[str, Message] = {}  # These count as errors only if a person follows them.
     last_person = header.row.line
     for row in rows:
-        if is_furniture(row, header):
+        if _is_not_a_person(row, header):
             continue
         try:
-            register.add(read_person(row, header))
+            unique.add(read_person(row, header))
         except CellError as error:
             set_apart = row.line > last_person + 1
-            found = footer if could_be_footer(row, header, set_apart=set_apart) else faults
+            found = footer if _could_be_footer(row, header, set_apart=set_apart) else faults
             found |= row_fault(row.line, error.cause).errors
         else:
             faults |= footer
@@ -75,6 +102,59 @@ def _people(rows: Iterable[Row], header: Header) -> tuple[RosterRow, ...]:
             last_person = row.line
         if len(faults) + len(footer) >= MAX_FAULTS:
             raise InputError(faults | footer)
-    if faults or (footer and not register.people):
+    if faults or (footer and not unique.people):
         raise InputError(faults or footer)
-    return tuple(register.people)
+    return tuple(unique.people)
+
+
+def _is_not_a_person(row: Row, header: Header) -> bool:
+    """Whether the row is a total, a note, a repeated header or one of Canvas's extra rows."""
+    first, *rest = _filled(row)
+    if header.is_canvas and _is_canvas_extra(row, header, first):
+        return True
+    if first in header.row.cells and [first, *rest] == _filled(header.row):
+        return True
+    if _NOTE.match(first) or _RULE.fullmatch(first):
+        return not any("@" in cell for cell in rest)
+    return _is_summary(first, rest)
+
+
+def _could_be_footer(row: Row, header: Header, *, set_apart: bool) -> bool:
+    """Whether an unreadable row is prose, and not a person typed badly."""
+    first, *rest = _filled(row)
+    if rest or _PERSON_LIKE.search(first):
+        return False
+    if _SENTENCE.search(first):
+        return True
+    at = next(index for index, cell in enumerate(row.cells) if cell.strip())
+    in_id_column = at in (header.columns.get(field) for field in IDENTIFIERS)
+    return at not in header.columns.values() or (set_apart and in_id_column and " " in first)
+
+
+def _filled(row: Row) -> list[str]:
+    return [text[:_LONGEST_LABEL] for cell in row.cells if (text := cell.strip())]
+
+
+def _is_summary(first: str, rest: list[str]) -> bool:
+    summary = _SUMMARY.fullmatch(first)
+    if not summary or not all(_FIGURE.fullmatch(cell) for cell in rest):
+        return False
+    # "Sum Wong" is a name, "mean42" is a login, and so is "sum" beside a student number.
+    if summary[1] and not summary[1].lower().endswith("total") and any(map(_ID_LIKE.match, rest)):
+        return False
+    word = (summary[3] or "").strip().lower()
+    if word and not word.isdigit():
+        return word in ("students", "rows", "people", "enrolled", "count")
+    return not (first.isascii() and first.isalnum() and not first.isalpha())
+
+
+def _is_canvas_extra(row: Row, header: Header, first: str) -> bool:
+    cells = {field: row.cell(index).strip() for field, index in header.columns.items()}
+    if not any(cells.get(field) for field in IDENTIFIERS):
+        has_points_label = any(fold(cell) == "pointspossible" for cell in row.cells)
+        return has_points_label or fold(first) in _POSTING or not any(cells.values())
+    name = cells.get(Field.NAME) or "".join(
+        cells.get(field, "") for field in (Field.FAMILY_NAME, Field.GIVEN_NAME)
+    )
+    made_by_canvas = bool(cells.get(Field.LMS_ID)) and not cells.get(Field.STUDENT_NUMBER)
+    return made_by_canvas and fold(name) in _TEST_STUDENT

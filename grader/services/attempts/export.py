@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from grader.rosters import csv_lines
-from grader.rosters.spreadsheet import Value
+from grader.rosters import Value, csv_lines
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.log import list_attempts
 from grader.services.attempts.model import Attempt
