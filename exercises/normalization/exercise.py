@@ -1,6 +1,6 @@
 """RMSNorm or LayerNorm of one vector."""
 
-from grader.engine import Array, layernorm
+from grader.engine import Array, layernorm, total
 from grader.sdk import (
     Config,
     Exercise,
@@ -41,8 +41,11 @@ def solve(net: Norm, sheet: Sheet) -> None:
 
 
 def scale_down(net: Norm, sheet: Sheet, entries: Value, spread_name: str) -> Value:
-    spread = sheet.step(spread_name, mean, sheet.scratch("squares", square, entries))
+    squares = sheet.scratch("squares", square, entries)
+    spread = sheet.step(spread_name, mean, squares)
     divisor = sheet.step("root", root, spread, net.eps)
+    sheet.mistake("sum-for-mean", spread, total, squares)
+    sheet.mistake("sum-for-mean", divisor, root, spread * len(net.x), net.eps)
     sheet.mistake("missing-root", divisor, spread)
     return sheet.step("out", rescale, entries, divisor)
 

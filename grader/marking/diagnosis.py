@@ -1,4 +1,9 @@
-"""Finds the known mistake that gives exactly the numbers that a student wrote."""
+"""Names the mistake that gives exactly the numbers that a student wrote.
+
+A *twin* is a known-wrong way to work out one step, such as a softmax with no mask. Each is tried at
+the wrong step, and at the earlier steps that the student did not show. If none fits, the answer is
+tried for a *habit*: a mistake in writing numbers down, which can happen at any step.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
@@ -10,7 +15,7 @@ from grader.engine import Array
 from grader.marking.drift import Drift
 from grader.marking.problem import Problem
 from grader.marking.replay import Replay, overlay, run_safely
-from grader.marking.tolerance import agree, margin
+from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.calls import Call
 from grader.sdk.steps import Step, Twin
 
@@ -106,3 +111,38 @@ def _result_of(suspect: Suspect, replay: Replay, unseen: list[Step]) -> Array | 
 def _own_tolerance(problem: Problem, suspect: Suspect, replay: Replay, step: Step) -> Array:
     mistaken = Replay(replay.steps, replay.given, suspect.swaps)
     return problem.tolerance(step, mistaken.expected(step), Drift(mistaken, problem.decimals))
+
+
+def name_habit(
+    answer: Array, expected: Array, tolerance: Array, wrong: Mask, decimals: int
+) -> str | None:
+    """One habit must explain all the wrong cells."""
+    if wrong.sum() > 1 and _is_transposed(answer, expected, tolerance):
+        return "transposed-answer"
+    written, expected, tolerance = answer[wrong], expected[wrong], tolerance[wrong]
+    if agree(written, -expected, tolerance).all():
+        return "sign-slip"
+    if (np.abs(expected) <= 1).all() and _are_percentages(written, expected, tolerance):
+        return "percent-as-number"
+    if any(_are_cut_short(written, expected, tolerance, kept) for kept in range(decimals)):
+        return "too-few-decimals"
+    return None
+
+
+def _is_transposed(answer: Array, expected: Array, tolerance: Array) -> bool:
+    if answer.ndim != 2 or answer.shape != answer.T.shape:
+        return False
+    return bool((agree(answer, expected.T, tolerance.T) | np.isnan(answer)).all())
+
+
+def _are_percentages(written: Array, expected: Array, tolerance: Array) -> bool:
+    telling = np.abs(expected) > 2 * tolerance  # or any small number would be one
+    return bool((telling & agree(written / 100, expected, tolerance)).all())
+
+
+def _are_cut_short(written: Array, expected: Array, tolerance: Array, kept: int) -> bool:
+    """Rounded to `kept` decimals."""
+    if kept == 0 and written.size > 1 and np.ptp(written) == 0:
+        return False  # more likely a guess
+    nearest = agree(written, expected, 0.5 * 10.0**-kept + tolerance)
+    return bool((nearest & (written == written.round(kept))).all())

@@ -14,6 +14,9 @@ _FEEDBACK = {
     "percent-as-number": Message(
         "This looks like a percentage without its % sign. Add the sign, or divide by 100."
     ),
+    "transposed-answer": Message(
+        "The rows and columns are swapped. This is the transpose of the matrix that is asked for."
+    ),
     "no-mask": Message("The mask is missing. A position sees only itself and earlier positions."),
     "mask-as-zero": Message(
         "A masked score was set to 0, but e⁰ is 1. Leave masked positions out of the softmax."
@@ -37,6 +40,9 @@ _FEEDBACK = {
     "skipped-norm": Message("A normalisation was skipped. Normalise each row before you use it."),
     "layernorm-for-rmsnorm": Message(
         "The mean was subtracted, as in LayerNorm. RMSNorm only divides by the root mean square."
+    ),
+    "sum-for-mean": Message(
+        "The squares were summed but not averaged. Divide their sum by the number of entries."
     ),
     "sample-variance": Message("The variance was divided by d − 1. Here it is divided by d."),
     "stale-shares": Message(

@@ -1,26 +1,40 @@
-"""Marks a submission step by step, replaying the solver on the student's own values."""
+"""Marks a submission, one step after another and each cell alone.
 
+The solver's run on the exact values gives the key. A *replay* runs it again on the student's own
+values, and gives what their next step should be. Each cell gets the first of `RULES` that fits.
+
+Take z = x W + b, h = relu(z) and y = 2 h₁ + h₂ + 1, with the key z = [1, -1], h = [1, 0], y = 3:
+
+    written        replay    rules                       statuses
+    z = [4, -1]    [1, -1]   no-match, key               wrong, correct
+    h = [4, 0]     [4, 0]    own-earlier-values, key     follow_through, correct
+    y = 9          9         own-earlier-values          follow_through
+
+So the slip costs one cell. After a wrong step, `diagnosis` names the mistake if it can, and
+`follow_through` decides whether the replay goes on from the wrong cells or from the solver's.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grader.engine import Array
-from grader.marking import shortcuts
 from grader.marking.answers import Answers
-from grader.marking.diagnosis import Suspect, find_culprits, sole_mistake
-from grader.marking.habits import name_habit
+from grader.marking.diagnosis import Suspect, find_culprits, name_habit, sole_mistake
+from grader.marking.drift import Drift
+from grader.marking.follow_through import FollowThrough
 from grader.marking.problem import Problem
 from grader.marking.replay import Replay, run_safely
-from grader.marking.result import Result, StepMark
-from grader.marking.tolerance import agree, margin
-from grader.marking.trail import Trail
-from grader.sdk.calls import Call
+from grader.marking.result import STATUS_OF_RULE, Result, StepMark
+from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step
 
-MARKING_VERSION = 1  # stored with each mark; raise it when a rule changes
+MARKING_VERSION = 2  # stored with each mark; raise it when a rule changes
 
-CellRules = NDArray[np.str_]
+# A value beside a pole, such as a norm of almost 0, drifts so far that anything would pass.
+MOST_EXTRA_DRIFT = 100  # margins
 
 
 def mark(problem: Problem, answers: Answers) -> Result:
@@ -28,114 +42,200 @@ def mark(problem: Problem, answers: Answers) -> Result:
         on_key = problem.steps_on_key(answers)
         if len(on_key) == len(problem.asked):
             return Result(tuple(_by_key(problem, s, answers[s.name]) for s in problem.asked))
-        result = _Marker(problem, answers, may_carry=True).mark(on_key)
-        if result.first_error and shortcuts.is_made_of_constants(result):
-            return _Marker(problem, answers, may_carry=False).mark(on_key)
-    return result
+        trail, marks = _Trail(problem, answers), []
+        for step in problem.asked:
+            answer = answers[step.name]
+            if step.name in on_key:
+                trail.add_correct(step, answer)
+                marks.append(_by_key(problem, step, answer))
+            else:
+                marks.append(_by_rules(_Cells(trail, step, answer)))
+    return Result(tuple(marks))
 
 
 def _by_key(problem: Problem, step: Step, answer: Array) -> StepMark:
+    """The quick way for the common case, in which the rule `key` fits every cell."""
     weight, credit = problem.weight(step), problem.rules.follow_through
     rules, tolerance = ("key",) * answer.size, problem.key_tolerances[step.name]
     return StepMark(step, answer, weight, credit, rules, step.key, tolerance)
 
 
-class _Marker:
-    def __init__(self, problem: Problem, answers: Answers, *, may_carry: bool) -> None:
+def _by_rules(cells: "_Cells") -> StepMark:
+    trail, step, problem = cells.trail, cells.step, cells.trail.problem
+    rules = np.full(step.shape, "no-match", dtype=object)
+    correct = np.zeros(step.shape, dtype=bool)
+    for rule, fits in RULES:
+        decided = cells.undecided & fits(cells)
+        rules[decided] = rule
+        if STATUS_OF_RULE[rule] == "correct":
+            correct |= decided
+        cells.undecided = cells.undecided & ~decided
+        if not cells.undecided.any():
+            break
+
+    expected = trail.carried.expected(step)
+    mistake = trail.name_mistake(cells) if cells.undecided.any() else None
+    trail.add(cells, correct, cells.undecided | (rules == "mistake-already-charged"), mistake)
+    weight, credit = problem.weight(step), problem.rules.follow_through
+    by_row = tuple(rules.ravel().tolist())
+    return StepMark(step, cells.answer, weight, credit, by_row, expected, cells.tolerance, mistake)
+
+
+def _is_blank(cells: "_Cells") -> Mask:
+    return np.isnan(cells.answer)
+
+
+def _agrees_with_key(cells: "_Cells") -> Mask | bool:
+    return cells.step.accepts is None and cells.agree_with(cells.step.key, cells.usual_tolerance)
+
+
+def _is_accepted(cells: "_Cells") -> bool:
+    if cells.step.accepts is None:
+        return False
+    on_key = Replay(cells.trail.problem.steps)
+    return cells.pass_test(on_key) or cells.pass_test(cells.trail.correct_only)
+
+
+def _follows_correct_cells(cells: "_Cells") -> Mask | bool:
+    return cells.step.accepts is None and cells.follow(cells.trail.correct_only)
+
+
+def _follows_correct_cells_rounding_the_rest(cells: "_Cells") -> Mask | bool:
+    """Rounding can tip a threshold, such as top-p's, which no tolerance would cover."""
+    is_stated = cells.step.kind == "numeric" and cells.stated_tolerance is not None
+    return not (is_stated or cells.step.accepts) and cells.follow(cells.trail.rounding)
+
+
+def _follows_wrong_cells(cells: "_Cells") -> Mask | bool:
+    if not cells.trail.carries_an_error:
+        return False
+    carried = cells.trail.carried
+    return cells.pass_test(carried) if cells.step.accepts else cells.follow(carried)
+
+
+def _drifts_from_correct_cells(cells: "_Cells") -> Mask | bool:
+    return cells.drift_from(cells.trail.correct_only)
+
+
+def _drifts_from_wrong_cells(cells: "_Cells") -> Mask | bool:
+    return cells.trail.carries_an_error and cells.drift_from(cells.trail.carried)
+
+
+def _repeats_a_charged_mistake(cells: "_Cells") -> bool:
+    """A mistake in an unasked step can surface in several asked ones, and costs only the first."""
+    trail = cells.trail
+    return trail.carries_an_error and any(c.places <= trail.charged for c in cells.culprits)
+
+
+# A cell that none of these fits is `no-match`. `docs/marking.md` explains each.
+RULES: tuple[tuple[str, Callable[["_Cells"], Mask | bool]], ...] = (
+    ("blank", _is_blank),
+    ("key", _agrees_with_key),
+    ("accepted", _is_accepted),
+    ("own-correct-values", _follows_correct_cells),
+    ("own-correct-values", _follows_correct_cells_rounding_the_rest),
+    ("own-earlier-values", _follows_wrong_cells),
+    ("own-correct-values", _drifts_from_correct_cells),
+    ("own-earlier-values", _drifts_from_wrong_cells),
+    ("mistake-already-charged", _repeats_a_charged_mistake),
+)
+
+
+class _Cells:
+    """One step's answer while it goes through the rules."""
+
+    def __init__(self, trail: "_Trail", step: Step, answer: Array) -> None:
+        self.trail = trail
+        self.step = step
+        self.answer = answer
+        self.undecided: Mask = np.ones(step.shape, dtype=bool)
+        self.stated_tolerance = trail.problem.stated_tolerance(step)
+        self.usual_tolerance = trail.problem.key_tolerances[step.name]
+        self.tolerance = self.usual_tolerance  # the one that each cell was last held to
+
+    def agree_with(self, expected: Array, tolerance: Array) -> Mask:
+        self.tolerance = np.where(self.undecided, tolerance, self.tolerance)
+        return agree(self.answer, expected, tolerance)
+
+    def follow(self, replay: Replay) -> Mask:
+        expected, stated = replay.expected(self.step), self.stated_tolerance
+        tolerance = stated.around(expected) if stated else self.usual_tolerance
+        return self.agree_with(expected, tolerance)
+
+    def drift_from(self, replay: Replay) -> Mask | bool:
+        """Rounding builds up through a cell that is blank or wrong, as through an unasked one."""
+        if self.stated_tolerance or self.step.accepts or not self.trail.has_gaps:
+            return False
+        problem, usual = self.trail.problem, self.usual_tolerance
+        expected = replay.expected(self.step)
+        widest = usual + MOST_EXTRA_DRIFT * margin(problem.decimals)
+        if not (agree(self.answer, expected, widest) & ~agree(self.answer, expected, usual)).any():
+            return False  # finding the drift is costly, and could change no cell's mark
+        wider = problem.tolerance(self.step, expected, self.trail.drifts[replay])
+        return self.agree_with(expected, np.fmin(wider, widest))
+
+    def pass_test(self, replay: Replay) -> bool:
+        """The cells of an open answer stand or fall together."""
+        accepts = self.step.accepts
+        if accepts is None or np.isnan(self.answer).any():
+            return False
+        within = margin(self.trail.problem.decimals)
+        replay.expected(self.step)  # fills in the values that the test reads
+        test = replace(accepts, args=(self.answer, within, *accepts.args))
+        return bool(run_safely(test, replay.values))
+
+    @cached_property
+    def culprits(self) -> list[Suspect]:
+        """The known mistakes that give this answer."""
+        if self.step.kind not in ("numeric", "exact"):
+            return []
+        trail = self.trail
+        return find_culprits(trail.problem, trail.carried, self.step, self.answer, self.tolerance)
+
+
+class _Trail:
+    """A student's work so far, and the replays that their next step may rightly follow from."""
+
+    def __init__(self, problem: Problem, answers: Answers) -> None:
         self.problem = problem
-        self.answers = answers
-        self.may_carry = may_carry
-        self.trail = Trail(problem)
-        self.took_shortcut = False
-        self.as_written = Replay(problem.steps, answers)
-        self.charged: set[tuple[str, str]] = set()
-        self.named: set[str | None] = set()
+        self.correct_only = Replay(problem.steps)
+        self.rounding = Replay(problem.steps, rounds_to=problem.decimals)
+        self.rounding.given = self.correct_only.given
+        self.carried = Replay(problem.steps)  # with the wrong cells that are carried, too
+        self.drifts = {
+            replay: Drift(replay, problem.decimals) for replay in (self.correct_only, self.carried)
+        }
+        self.has_gaps = False
+        self.carries_an_error = False
+        self.charged: set[tuple[str, str]] = set()  # each mistake, with the step where it was made
+        self._named: set[str | None] = set()
+        self._follow_through = FollowThrough(problem, answers, self.carried)
 
-    def mark(self, on_key: set[str]) -> Result:
-        marks = []
-        for step in self.problem.asked:
-            answer = self.answers[step.name]
-            if step.name in on_key:
-                self.trail.add_correct(step, answer)
-                marks.append(_by_key(self.problem, step, answer))
-            else:
-                marks.append(self._mark_step(step, answer))
-        return Result(tuple(marks))
+    def name_mistake(self, cells: _Cells) -> str | None:
+        """For cells that no rule fits. A known mistake is remembered, so that it costs once."""
+        if culprits := cells.culprits:
+            fewest = min(len(culprit.places) for culprit in culprits)
+            self.charged.update(*(c.places for c in culprits if len(c.places) == fewest))
+            mistake = sole_mistake(culprits, self._named)
+            self._named.add(mistake)
+            return mistake
+        if cells.step.kind not in ("numeric", "exact"):
+            return None
+        expected, decimals = self.carried.expected(cells.step), self.problem.decimals
+        return name_habit(cells.answer, expected, cells.tolerance, cells.undecided, decimals)
 
-    def _mark_step(self, step: Step, answer: Array) -> StepMark:
-        tolerance = self.problem.key_tolerances[step.name]
-        if step.accepts:
-            rules = self._judge_open_answer(step, step.accepts, answer)
+    def add_correct(self, step: Step, answer: Array) -> None:
+        self.correct_only.given[step.name] = self.carried.given[step.name] = answer
+        self._follow_through.note_right(step, answer)
+
+    def add(self, cells: _Cells, correct: Mask, wrong: Mask, mistake: str | None) -> None:
+        step, answer = cells.step, cells.answer
+        self.correct_only.given[step.name] = np.where(correct, answer, np.nan)
+        self.has_gaps |= not correct.all()
+        if not wrong.any():
+            self._follow_through.note_right(step, answer)
+        elif self._follow_through.carries(step, wrong, bool(cells.culprits), mistake):
+            self.carries_an_error = True
         else:
-            rules, tolerance = self._compare(step, answer)
-        expected, wrong = self.trail.carried.expected(step), rules == "no-match"
-        mistake, culprits = None, []
-        if wrong.any() and step.kind in ("numeric", "exact"):
-            culprits = find_culprits(self.problem, self.trail.carried, step, answer, tolerance)
-            if not culprits:
-                cells = answer[wrong], expected[wrong], tolerance[wrong]
-                mistake = name_habit(*cells, self.problem.decimals)
-            elif self._charge(culprits):
-                mistake = sole_mistake(culprits, self.named)
-                self.named.add(mistake)
-            else:
-                rules = np.where(wrong, "mistake-already-charged", rules)
-
-        carry = not wrong.any() or self._carries(step, answer, bool(culprits) or wrong.sum() == 1)
-        self.took_shortcut |= not carry
-        correct = (rules == "key") | (rules == "own-correct-values") | (rules == "accepted")
-        self.trail.add(step, answer, correct, wrong, carry=carry)
-        weight, credit = self.problem.weight(step), self.problem.rules.follow_through
-        flat_rules = tuple(rules.ravel().tolist())
-        return StepMark(step, answer, weight, credit, flat_rules, expected, tolerance, mistake)
-
-    def _compare(self, step: Step, answer: Array) -> tuple[CellRules, Array]:
-        """The first rule that each cell meets, and the tolerance that it was last held to."""
-        undecided = ~np.isnan(answer)
-        rules = np.where(undecided, "no-match", "blank")
-        tolerance = self.problem.key_tolerances[step.name]
-        for rule, expected, within in self.trail.comparisons(step, answer):
-            tolerance = np.where(undecided, within, tolerance)
-            agreeing = undecided & agree(answer, expected, within)
-            rules, undecided = np.where(agreeing, rule, rules), undecided & ~agreeing
-            if not undecided.any():
-                break
-        return rules, tolerance
-
-    def _judge_open_answer(self, step: Step, accepts: Call, answer: Array) -> CellRules:
-        """Its cells stand or fall together."""
-        test = replace(accepts, args=(answer, margin(self.problem.decimals), *accepts.args))
-        for rule, replay in (
-            ("accepted", Replay(self.problem.steps)),
-            ("accepted", self.trail.correct_only),
-            ("own-earlier-values", self.trail.carried),
-        ):
-            replay.expected(step)
-            if not np.isnan(answer).any() and run_safely(test, replay.values):
-                return np.full(step.shape, rule)
-        return np.where(np.isnan(answer), "blank", "no-match")
-
-    def _charge(self, culprits: list[Suspect]) -> bool:
-        """False if it has cost already: a mistake in an unasked step can surface in several."""
-        if self.trail.carries_a_slip and any(c.places <= self.charged for c in culprits):
-            return False
-        fewest = min(len(culprit.places) for culprit in culprits)
-        self.charged.update(*(c.places for c in culprits if len(c.places) == fewest))
-        return True
-
-    def _carries(self, step: Step, answer: Array, is_one_slip: bool) -> bool:
-        """Whether later steps may follow from this wrong one."""
-        if not self.may_carry or (self.took_shortcut and self._follows_as_written(step, answer)):
-            return False
-        if step.options:
-            return True
-        within = margin(self.problem.decimals) / 2
-        if self.trail.is_empty and shortcuts.is_zeroed(answer, within):
-            return False
-        expected = self.trail.carried.expected(step)
-        return is_one_slip or not shortcuts.is_flattened(answer, expected, within)
-
-    def _follows_as_written(self, step: Step, answer: Array) -> bool:
-        tolerance = self.problem.key_tolerances[step.name] + margin(self.problem.decimals)
-        following = agree(answer, self.as_written.expected(step), tolerance)
-        return bool((following | np.isnan(answer)).all())
+            answer = np.where(wrong, np.nan, answer)
+        self.carried.given[step.name] = answer

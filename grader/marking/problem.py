@@ -13,6 +13,13 @@ from numpy.typing import NDArray
 from grader.engine import Array
 from grader.errors import AuthorError, InputError, Message
 from grader.marking.cells import plain_values
+from grader.marking.decimals import (
+    USUAL_DECIMALS,
+    WIDEST_TOLERANCE,
+    Need,
+    fewest_decimals,
+    unmet_needs,
+)
 from grader.marking.drift import Drift
 from grader.marking.replay import Replay
 from grader.marking.rules import Rules
@@ -32,13 +39,33 @@ class Problem:
     parsed_config: Config
     work: Work
     asked: tuple[Step, ...]
-    decimals: int
+    stated_decimals: int | None  # by the instructor, or else by the author
     rules: Rules
     option_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def steps(self) -> tuple[Step, ...]:
         return self.work.steps
+
+    @cached_property
+    def decimals(self) -> int:
+        """The precision asked for."""
+        if self.stated_decimals is not None:
+            return self.stated_decimals
+        return fewest_decimals(self._unmet_needs, self._key_tolerances_at)
+
+    def needs_more_decimals(self) -> bool:
+        """Whether the usual number is unstated and too few. This is quicker than `decimals`."""
+        return self.stated_decimals is None and bool(self._unmet_needs)
+
+    @cached_property
+    def _unmet_needs(self) -> list[Need]:
+        """A stated tolerance is left to whoever stated it."""
+        usual = self._key_tolerances_at(USUAL_DECIMALS)
+        rounded = [s for s in self.asked if s.kind == "numeric" and not self.stated_tolerance(s)]
+        with np.errstate(all="ignore"):
+            tolerances = {step.name: usual[step.name] for step in rounded}
+            return list(unmet_needs(self.steps, self.config, tolerances))
 
     def describe(self) -> dict[str, Any]:
         """What a student may see."""
@@ -74,10 +101,21 @@ class Problem:
     @cached_property
     def key_tolerances(self) -> dict[str, Array]:
         """For a student who shows every asked step, so that drift starts afresh at each."""
+        if self.stated_decimals is None:
+            return self._key_tolerances_at(self.decimals)
         shown = {step.name: step.key for step in self.asked}
         drift = Drift(Replay(self.steps, shown), self.decimals)
         with np.errstate(all="ignore"):
             return {step.name: self.tolerance(step, step.key, drift) for step in self.asked}
+
+    def _key_tolerances_at(self, decimals: int) -> dict[str, Array]:
+        if decimals not in self._tried:
+            self._tried[decimals] = replace(self, stated_decimals=decimals).key_tolerances
+        return self._tried[decimals]
+
+    @cached_property
+    def _tried(self) -> dict[int, dict[str, Array]]:
+        return {}
 
     def steps_on_key(self, answers: Mapping[str, Array]) -> set[str]:
         """Those whose every cell agrees with the key. One pass over all is the common case."""
@@ -110,7 +148,10 @@ class Problem:
 
     def _warning(self, step: Step) -> Message | None:
         tolerance = self.key_tolerances[step.name]
-        if tolerance.max() > WIDE_TOLERANCE * 10.0**-self.decimals * (1 + 1e-9):
+        # Decimals that were added to narrow a tolerance do not make it too wide again.
+        is_stated = self.stated_decimals is not None
+        widest = WIDE_TOLERANCE * 10.0**-self.decimals if is_stated else WIDEST_TOLERANCE
+        if tolerance.max() > widest * (1 + 1e-9):
             return Message(
                 "The tolerance of {step} reaches ±{tolerance}, over {units} units of the last "
                 "decimal, so a small slip there can pass.",
@@ -146,8 +187,7 @@ def pose(
     askable = [step for step in work.steps if step.askable]
     asked = _default_steps(exercise, askable) if rules.ask is None else _chosen(askable, rules.ask)
     _check_weights(rules, asked)
-    stated = exercise.decimals if rules.decimals is None else rules.decimals
-    decimals = 3 if stated is None else stated
+    decimals = exercise.decimals if rules.decimals is None else rules.decimals
     return Problem(config, parsed, work, tuple(asked), decimals, rules, option_names)
 
 

@@ -48,7 +48,10 @@ def _flaws(exercise: Exercise[Any], problem: Problem) -> Iterator[str]:
         find = step.call.operation.find_pitfall
         if find and (pitfall := find(*step.call.arguments(keys), **step.call.settings)):
             yield f"{pitfall} in {step.name}"
-    if problem.warnings() or problem.asking_all().warnings():
+    whole = problem.asking_all()
+    if problem.needs_more_decimals() or whole.needs_more_decimals():
+        yield "the numbers need more than the usual decimals"
+    if problem.warnings() or whole.warnings():
         yield "rounding makes a tolerance too wide"
     for mistake in hidden_mistakes(problem):
         if mistake not in exercise.may_hide:

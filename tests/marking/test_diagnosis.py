@@ -55,9 +55,8 @@ def test_a_mistake_in_the_shares_is_named(shares, mistake):
 )
 def test_a_mistake_repeated_in_each_unasked_layer_is_named(mistake, step, rounds_each_step):
     problem = posed("tiny-transformer", 3, ask=["layer2.out"])
-    student = Student(
-        rounds_each_step, mistake=mistake, places=(f"layer1.{step}", f"layer2.{step}")
-    )
+    places = (f"layer1.{step}", f"layer2.{step}")
+    student = Student(rounds_each_step, problem.decimals, mistake=mistake, places=places)
     work_transformer(problem.config, student)
     result = marked(problem, {"layer2.out": student.paper["layer2.out"].tolist()})
     assert mistakes(result) == {"layer2.out": mistake}

@@ -30,7 +30,8 @@ def test_a_slip_of_twenty_units_in_any_cell_costs_only_that_cell(ask, rounds_eac
     [
         {"z": [1, 1], "h": [1, 1], "y": 4},
         {"z": [-1, -1], "h": [0, 0], "y": 1},
-        {"z": [-3, -2], "h": [0, 0], "y": 1},
+        {"z": [-3, -1], "h": [0, 0], "y": 1},
+        {"z": [4, -6], "h": [4, 0], "y": 9},
     ],
 )
 def test_an_honest_slip_carries_even_when_it_leaves_equal_or_zero_cells(answers):
@@ -68,6 +69,7 @@ def test_a_slip_that_zeroes_h_itself_carries():
         {"z": [1, 1], "h": [1, 1], "y": 1},
         {"z": [1, 1], "h": [1, 1]},
         {"z": [5, 5], "h": [5, 5], "y": 16},
+        {"z": [-3, -2], "h": [0, 0], "y": 1},
         {"z": [-2, -2], "h": [0, 0], "y": 1},
         {"z": [2, 2], "h": [1, 1], "y": 4},
         {"z": [0, 0], "h": [0, 0], "y": 1},

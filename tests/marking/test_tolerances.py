@@ -52,7 +52,7 @@ def test_rounding_an_unasked_step_is_forgiven_however_it_is_amplified():
     def solve(sheet):
         sheet.step("big", sheet.scratch("third", 1 / 3) * 3000)
 
-    problem = posed_solver(solve)
+    problem = posed_solver(solve, decimals=3)
     assert [marked(problem, {"big": big})["score"] for big in (999, 1000, 997)] == [1, 1, 0]
     assert "big" in str(problem.warnings()[0])
 
