@@ -17,7 +17,8 @@ from grader.sdk.steps import Step
 
 USUAL_DECIMALS = 3
 MOST_NEEDED = 10  # a calculator shows no more
-WIDEST_TOLERANCE = 0.01
+SLIP = 0.02  # a tolerance that would pass a slip of this size is too wide
+WIDEST_TOLERANCE = 0.01  # and is narrowed to this
 
 APART = 1.5  # tolerances; a value that is this far off still disagrees once it is rounded
 MAIN_CELLS = 0.1  # of a step's largest difference; smaller ones may round away
@@ -74,7 +75,7 @@ def _unmet(
         return None if need.is_met(tolerances) else need
 
     # A plain slip.
-    if widest > WIDEST_TOLERANCE * (1 + 1e-9):
+    if widest >= SLIP:
         yield Need(step.name, np.full(step.shape, APART * WIDEST_TOLERANCE))
     # Zeros.
     if (need := passing(np.zeros(step.shape))) and need.gap.max() > NOISE / 10:

@@ -48,7 +48,7 @@ def test_rounding_on_the_way_costs_nothing_whichever_step_is_asked(exercise):
         problem = posed(exercise, variant)
         assert hand_in(exercise, problem)["score"] == 1, variant
         for step in problem.asked:
-            alone = posed(exercise, variant, ask=[step.name])
+            alone = posed(exercise, variant, ask=[step.name], decimals=3)
             assert hand_in(exercise, alone)["score"] == 1, (variant, step.name)
 
 

@@ -13,10 +13,10 @@ from grader.services.assignments.worksheets import (
     Address,
     Seat,
     Student,
-    draw_worksheet,
     keep_worksheet,
     pose_worksheet,
     take_seat,
+    worksheet_at,
 )
 from grader.services.callers import Caller
 from grader.services.exercises import Posed
@@ -54,7 +54,7 @@ def show_problem(site: Site, caller: Caller, address: Address) -> ProblemView:
             with suppress(Overtaken):
                 seat = take_seat(site, connection, caller, address)
                 if seat.student is None:
-                    return preview(site, seat)
+                    return preview(site, connection, seat)
                 return _show(site, connection, seat, seat.student, now)
 
 
@@ -65,9 +65,9 @@ def show_solution(site: Site, caller: Caller, address: Address) -> ProblemView:
     return view
 
 
-def preview(site: Site, seat: Seat) -> ProblemView:
+def preview(site: Site, connection: Connection, seat: Seat) -> ProblemView:
     problem = seat.problem
-    worksheet = draw_worksheet(site, problem, seat.access.enrolment_id or 0)
+    worksheet = worksheet_at(site, connection, seat)
     return ProblemView(
         problem.slug,
         problem.points,
@@ -86,7 +86,7 @@ def _show(
     problem = seat.problem
     terms, stored = seat.terms, seat.worksheet
     terms.require_opened(now)
-    worksheet = stored or draw_worksheet(site, problem, student.enrolment_id)
+    worksheet = worksheet_at(site, connection, seat)
     posed = pose_worksheet(site, problem, worksheet)
     if stored is None:
         keep_worksheet(site, connection, seat, student, worksheet, now)

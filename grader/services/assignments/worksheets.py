@@ -1,12 +1,13 @@
 """The numbers that one student was given for one problem: drawn once, and then kept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, select
 
 from grader.errors import AuthorError, InputError, Message
+from grader.marking.decimals import USUAL_DECIMALS
 from grader.plugins import Plugin
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.store import assignment_at, hold_revision, no_such_assignment
@@ -42,8 +43,11 @@ class Student:
 
 @dataclass(frozen=True)
 class Worksheet:
+    """`asked` and `decimals` are None if the solver crashed. Old rows have no `decimals` either."""
+
     config: Config
     asked: Sequence[str] | None
+    decimals: int | None  # an instructor's own setting overrules it
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def take_seat(site: Site, connection: Connection, caller: Caller, address: Addre
     if student and student.enrolment_id != access.enrolment_id:
         row = _THEIRS.first(connection, who=student.enrolment_id, **names)
     terms = terms_of(assignment, Extension(row.due, row.closes, row.extra_attempts or 0))
-    worksheet = None if row.config is None else Worksheet(row.config, row.asked)
+    worksheet = None if row.config is None else Worksheet(row.config, row.asked, row.decimals)
     return Seat(access, assignment, problem, student, terms, worksheet)
 
 
@@ -80,11 +84,31 @@ def draw_worksheet(site: Site, problem: AssignedProblem, enrolment_id: int) -> W
         config = problem.numbers_for(_installed(site, problem), enrolment_id)
     except InputError as error:
         raise _misfit(problem, error) from error
+    undecided = Worksheet(config, None, None)
     try:
-        posed = pose_worksheet(site, problem, Worksheet(config, None))
+        # Without the instructor's decimals, since they may be taken away again.
+        posed = pose_worksheet(site, replace(problem, decimals=None), undecided)
+        decimals = posed.plugin.time_limit.run(lambda: posed.problem.decimals)
     except AuthorError:
-        return Worksheet(config, None)
-    return Worksheet(config, [step.name for step in posed.problem.asked])
+        return undecided
+    return Worksheet(config, [step.name for step in posed.problem.asked], decimals)
+
+
+def worksheet_at(site: Site, connection: Connection, seat: Seat) -> Worksheet:
+    """The stored one, or a new one. Students who share numbers are asked for the same decimals."""
+    if seat.worksheet:
+        return seat.worksheet
+    who = seat.student.enrolment_id if seat.student else seat.access.enrolment_id or 0
+    drawn = draw_worksheet(site, seat.problem, who)
+    if seat.problem.has_own_numbers or drawn.asked is None:
+        return drawn
+    shown = select(*worksheets.c["config", "decimals"]).where(
+        worksheets.c.problem_id == seat.problem.id, worksheets.c.asked.is_not(None)
+    )
+    other = connection.execute(shown.limit(1)).first()
+    if other is None or other.config != drawn.config:
+        return drawn
+    return replace(drawn, decimals=other.decimals)
 
 
 def keep_worksheet(
@@ -101,15 +125,17 @@ def keep_worksheet(
     with site.database.transaction(connection):
         hold_revision(connection, seat.assignment)
         ensure_standing(connection, seat.assignment.id, student.enrolment_id)
-        connection.execute(new, {**row, "config": drawn.config, "asked": drawn.asked})
+        connection.execute(new, {**row, **vars(drawn)})
 
 
 def pose_worksheet(site: Site, problem: AssignedProblem, worksheet: Worksheet) -> Posed:
     """Stored numbers under today's plugin and rules. Any failure is an AuthorError."""
+    plugin = _installed(site, problem)
+    if problem.decimals is None and worksheet.asked is not None:
+        shown = (worksheet.decimals, plugin.exercise.decimals, USUAL_DECIMALS)
+        problem = replace(problem, decimals=next(each for each in shown if each is not None))
     try:
-        return pose(
-            site, _installed(site, problem), worksheet.config, problem.rules(worksheet.asked)
-        )
+        return pose(site, plugin, worksheet.config, problem.rules(worksheet.asked))
     except InputError as error:
         raise _misfit(problem, error) from error
 
@@ -157,7 +183,7 @@ def _with_work(query: Query) -> Query:
         .outerjoin(worksheets, worksheet & (worksheets.c.problem_id == problems.c.id))
         .add_columns(assignments.c.id.label("assignment_id"), assignments.c.revision)
         .add_columns(*standings.c["due", "closes", "extra_attempts"])
-        .add_columns(*worksheets.c["config", "asked"])
+        .add_columns(*worksheets.c["config", "asked", "decimals"])
     )
 
 

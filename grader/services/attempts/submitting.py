@@ -20,10 +20,10 @@ from grader.services.assignments.worksheets import (
     Seat,
     Student,
     Worksheet,
-    draw_worksheet,
     keep_worksheet,
     pose_worksheet,
     take_seat,
+    worksheet_at,
 )
 from grader.services.attempts.idempotency import Claim, claim, owner_key, repeat_of, replay, settle
 from grader.services.attempts.marks import Answers, Mark, mark_answers, unmarked
@@ -94,10 +94,10 @@ def _submit(
     if earlier := replay(connection, claimed):
         return earlier
     if student is None:
-        posed = preview(site, seat).posed
+        posed = preview(site, connection, seat).posed
         return store_practice(site, connection, _within(seat), posed, None, answers, claimed, now)
     seat.terms.require_open(now)
-    worksheet = seat.worksheet or draw_worksheet(site, seat.problem, student.enrolment_id)
+    worksheet = worksheet_at(site, connection, seat)
     if seat.worksheet is None:
         keep_worksheet(site, connection, seat, student, worksheet, now)
     mark = _mark(site, seat, worksheet, answers, now)

@@ -71,7 +71,8 @@ def load_keys(
     tolerance = 0.0
     for place, row in enumerate(rows):
         with suppress(AuthorError):
-            posed = pose_worksheet(site, problem, Worksheet(row.config, row.asked)).problem
+            worksheet = Worksheet(row.config, row.asked, row.decimals)
+            posed = pose_worksheet(site, problem, worksheet).problem
             tolerance = min(_ROUNDING * margin(posed.decimals), _WIDEST)
             for step in posed.asked:
                 if step.kind in ("numeric", "exact"):

@@ -86,7 +86,7 @@ def _marked_again(
     site: Site, problem: AssignedProblem, rows: Sequence[Any], now: datetime
 ) -> Iterable[Mark | str]:
     """A mark for each attempt, or the reason why there is none."""
-    worksheet = Worksheet(_parsed(rows[0].config), _parsed(rows[0].asked))
+    worksheet = Worksheet(_parsed(rows[0].config), _parsed(rows[0].asked), rows[0].decimals)
     try:
         posed = pose_worksheet(site, problem, worksheet)
     except AuthorError as error:
@@ -130,6 +130,7 @@ _WORK = (
         *attempts.c["id", "enrolment_id", "problem_id", "answers"],
         *marks.c["fault", *_SUMMARY],
         marks.c.id.label("mark_id"),
+        worksheets.c.decimals,
         *(type_coerce(column, Text).label(column.name) for column in _BULKY),
     )
     .join_from(attempts, marks, IS_CURRENT_MARK)

@@ -53,4 +53,7 @@ worksheets = Table(
     # Null if the solver crashed before it had named any step.
     Column("asked", Json),
     Column("shown_at", Moment, nullable=False),
+    # What is asked for while the instructor states none. An old row has null here, and
+    # asks for the exercise's decimals, or else 3.
+    Column("decimals", Integer),
 )
