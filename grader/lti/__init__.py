@@ -10,21 +10,33 @@ A launch, in the caller's two routes:
     launch = client.verify_launch(login.platform, posted.id_token, login.nonce)
 """
 
+from grader.lti.advantage import (
+    SCORE_SPACING_SECONDS,
+    ContentLink,
+    FormPost,
+    LineItem,
+    Member,
+    Score,
+)
 from grader.lti.client import LtiClient
-from grader.lti.configuration import canvas_configuration
-from grader.lti.deep_linking import ContentLink, FormPost
-from grader.lti.failures import LaunchRefused, LtiError, Refused, TryLater
-from grader.lti.guard import OutboundPolicy
+from grader.lti.errors import LaunchRefused, LtiError, Refused, TryLater, refusal
 from grader.lti.keys import ToolKey, jwks
-from grader.lti.launch import Context, DeepLinking, GradeService, Launch, ResourceLink
-from grader.lti.line_items import LineItem
-from grader.lti.login import Login, PostedLaunch, Storage, begin_login, read_posted_launch
-from grader.lti.parties import Platform, Tool
-from grader.lti.people import Person, Role
-from grader.lti.refusals import refusal
-from grader.lti.registration import CLOSE_SUBJECT
-from grader.lti.roster import Member
-from grader.lti.scores import SCORE_SPACING_SECONDS, Score
+from grader.lti.launch import (
+    Context,
+    DeepLinking,
+    GradeService,
+    Launch,
+    Login,
+    Person,
+    PostedLaunch,
+    ResourceLink,
+    Role,
+    Storage,
+    begin_login,
+    read_posted_launch,
+)
+from grader.lti.outbound import OutboundPolicy
+from grader.lti.registration import CLOSE_SUBJECT, Platform, Tool, canvas_configuration
 
 __all__ = [
     "CLOSE_SUBJECT",

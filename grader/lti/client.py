@@ -2,22 +2,32 @@
 
 from collections.abc import Callable, Mapping
 
-from grader.lti.advantage import Advantage
-from grader.lti.claims import read_launch
-from grader.lti.clock import Clock
-from grader.lti.deep_linking import ContentLink, FormPost, deep_linking_reply
-from grader.lti.guard import OutboundPolicy
-from grader.lti.id_token import check_freshness, check_parties, signed_claims
-from grader.lti.key_sets import KeySets
-from grader.lti.keys import ToolKey
-from grader.lti.launch import DeepLinking, GradeService, Launch
-from grader.lti.line_items import LineItem, ensure_line_item
-from grader.lti.outbound import Outbound, Resolver, system_resolver
-from grader.lti.parties import Platform, Tool
-from grader.lti.registration import register
-from grader.lti.roster import Member, fetch_roster
-from grader.lti.scores import Score, send_score
-from grader.lti.tokens import AccessTokens
+from grader.lti.advantage import (
+    AccessTokens,
+    Advantage,
+    ContentLink,
+    FormPost,
+    LineItem,
+    Member,
+    Score,
+    deep_linking_reply,
+    ensure_line_item,
+    fetch_roster,
+    send_score,
+)
+from grader.lti.keys import KeySets, ToolKey
+from grader.lti.launch import (
+    DeepLinking,
+    GradeService,
+    Launch,
+    check_freshness,
+    check_parties,
+    read_launch,
+    signed_claims,
+)
+from grader.lti.outbound import Outbound, OutboundPolicy, Resolver, system_resolver
+from grader.lti.protocol import Clock
+from grader.lti.registration import Platform, Tool, register
 
 
 class LtiClient:
@@ -50,21 +60,21 @@ class LtiClient:
     def deep_linking_reply(
         self, platform: Platform, request: DeepLinking, link: ContentLink | None
     ) -> FormPost:
-        """No link means that the instructor cancelled."""
+        """The form that returns to the LMS. `link` is None if the instructor cancelled."""
         return deep_linking_reply(platform, request, link, self._signing_key(), self._clock())
 
     def send_score(self, platform: Platform, line_item_url: str, score: Score) -> None:
-        """Returns only if delivered. It is stamped now, so send only a student's latest score."""
+        """Raises unless it is delivered. It is dated now, so send only a student's latest."""
         send_score(self._advantage, platform, line_item_url, score)
 
     def ensure_line_item(
         self, platform: Platform, grades: GradeService, wanted: LineItem, link_id: str | None = None
     ) -> str:
-        """The column's address: the launch's own, else one found, else one made."""
+        """The grade column's address. It is looked up or created if the launch named none."""
         return ensure_line_item(self._advantage, platform, grades, wanted, link_id)
 
     def fetch_roster(self, platform: Platform, roster_url: str) -> tuple[Member, ...]:
-        """Every page or an error, so that whoever is absent has really left."""
+        """Read every page or raise an error, so that a missing member has really left."""
         return fetch_roster(self._advantage, platform, roster_url)
 
     def register(self, params: Mapping[str, str], tool: Tool) -> Platform:

@@ -15,9 +15,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from flask import Flask, redirect, request
 
 from grader import lti
-from grader.lti.guard import check_addresses
-from grader.lti.outbound import Outbound, system_resolver
-from grader.lti.urls import origin_of
+from grader.lti.outbound import Outbound, check_addresses, system_resolver
+from grader.lti.protocol import origin_of
 from tests.lti.small_tool import LOCAL, loopback, tool_key
 from tests.support.lms.loopback import serve
 

@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 
 from grader import lti
-from grader.lti.refusals import Cause
+from grader.lti.errors import Cause
 from tests.support.lms.strict import FORGERIES
 from tests.support.lms.strict.forgeries import ABSENT
 from tests.support.lms.strict.names import AGS, DL, LIS, LTI, NRPS, SCOPES

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from grader.errors import Message
 from grader.lti import Platform
-from grader.lti.urls import origins_of
+from grader.lti.protocol import origins_of
 from grader.services.callers import Caller
 from grader.services.checks import refuse, text_fault
 from grader.services.refusals import NotFound

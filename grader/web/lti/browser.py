@@ -3,7 +3,7 @@
 from flask import request
 from werkzeug.wrappers import Response
 
-from grader.lti.urls import origin_of
+from grader.lti.protocol import origin_of
 from grader.services.lms.logins import LOGINS
 from grader.services.tokens import digest_of
 from grader.web.pages import public_address

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.lti import Tool
-from grader.lti.urls import origins_of
+from grader.lti.protocol import origins_of
 from grader.services.assignments.viewing import list_assignments
 from grader.services.checks import character_fault, refuse
 from grader.services.lms import choosing

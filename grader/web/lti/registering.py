@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from grader import lti
 from grader.errors import InputError, Message
-from grader.lti.urls import origins_of
+from grader.lti.protocol import origins_of
 from grader.services.lms import invitations, keys
 from grader.services.lms import platforms as registrations
 from grader.web.context import current_site

@@ -1,10 +1,9 @@
-"""Every reason to refuse a launch, and what a person can do about it."""
+"""What can go wrong with an LMS: failed calls, and every reason to refuse a launch."""
 
 from typing import Literal
 
 from grader.errors import Message
-from grader.lti.failures import LaunchRefused
-from grader.lti.fields import text
+from grader.lti.protocol import text
 
 Cause = Literal[
     "bad_login",
@@ -36,6 +35,39 @@ Cause = Literal[
     "missing_deployment",
     "unknown_deployment",
 ]
+
+
+class LtiError(Exception):
+    """`cause` is a short code for the log; `message` tells a person what to fix."""
+
+    def __init__(self, cause: str, message: Message) -> None:
+        super().__init__(f"{cause}: {message}")
+        self.cause = cause
+        self.message = message
+
+
+class LaunchRefused(LtiError):
+    """Nobody may be signed in. `found` is the offending value, where there is one."""
+
+    def __init__(self, cause: str, message: Message, found: str) -> None:
+        super().__init__(cause, message)
+        self.found = found
+
+
+class TryLater(LtiError):
+    """A call to the LMS failed, and may succeed unchanged; not before `retry_after` seconds."""
+
+    def __init__(self, cause: str, message: Message, retry_after: float | None = None) -> None:
+        super().__init__(cause, message)
+        self.retry_after = retry_after
+
+
+class Refused(LtiError):
+    """A call to the LMS failed, and will keep failing until a person changes something."""
+
+
+def unreadable_reply() -> TryLater:
+    return TryLater("unreadable", Message("The LMS sent a reply that could not be read."))
 
 
 def refusal(cause: Cause, found: object = None) -> LaunchRefused:
