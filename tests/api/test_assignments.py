@@ -104,7 +104,7 @@ def test_a_shared_solution_waits_for_the_last_student_who_can_submit(classroom, 
     classroom.prof.put(f"{ASSIGNMENT}/extensions/bob", {"due": clock.after(days=3)})
     for _ in range(2):
         classroom.ada.get(SOLUTION, expect=403)
-        clock.advance(days=1, seconds=1)
+        clock.advance(days=1, minutes=1)
     classroom.ada.get(SOLUTION, expect=403)
     clock.advance(days=1)
     assert classroom.ada.get(SOLUTION)["solution"] == {"z": [1, -1], "h": [1, 0], "y": [3]}

@@ -35,7 +35,7 @@ def test_the_receive_time_decides_open_late_and_closed(classroom, clock):
     ada = classroom.ada
     ada.get(PROBLEM, expect=403)
     ada.submit(RIGHT, expect=403)
-    clock.advance(days=2)
+    clock.advance(days=2, seconds=59, microseconds=999_999)
     assert ada.submit(wrong_y(0))["late"] is False
     clock.advance(microseconds=1)
     assert ada.submit(RIGHT, key="k")["late"] is True

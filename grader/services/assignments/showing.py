@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from grader.errors import Message
 from grader.services.assignments.store import Overtaken
-from grader.services.assignments.terms import Terms, terms_of
+from grader.services.assignments.terms import REST_OF_MINUTE, Terms, terms_of
 from grader.services.assignments.worksheets import (
     Address,
     Seat,
@@ -127,7 +127,9 @@ def _anyone_can_submit(connection: Connection, seat: Seat, now: datetime) -> boo
         enrolments.c.course_id == assignment.course_id, IS_CURRENT_STUDENT
     )
     if terms_of(assignment).has_closed(now):
-        extended = (standings.c.due >= now) | (standings.c.closes >= now)
+        # This only narrows the search. Each student's own terms decide.
+        earliest = now - REST_OF_MINUTE
+        extended = (standings.c.due >= earliest) | (standings.c.closes >= earliest)
         students = students.join(standings).where(
             standings.c.assignment_id == assignment.id, extended
         )

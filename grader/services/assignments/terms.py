@@ -1,11 +1,14 @@
 """The deadlines and attempt limit that hold for one student."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from grader.errors import Message
 from grader.services.assignments.model import Policy
-from grader.services.refusals import Forbidden
+from grader.services.refusals import Conflict, Forbidden
+
+# The most by which a deadline lasts beyond the time that it names.
+REST_OF_MINUTE = timedelta(minutes=1) - timedelta.resolution
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,10 @@ class Extension:
 NO_EXTENSION = Extension()
 
 
+class UnacceptedPenalty(Conflict):
+    """An attempt would lose more for being late than its sender has been told."""
+
+
 @dataclass(frozen=True)
 class Terms:
     """None is no limit."""
@@ -26,6 +33,10 @@ class Terms:
     due: datetime | None
     closes: datetime | None
     max_attempts: int | None
+
+    @property
+    def takes_late_work(self) -> bool:
+        return self.closes is not None and self.is_late(last_moment(self.closes))
 
     def has_opened(self, now: datetime) -> bool:
         return self.opens is None or now >= self.opens
@@ -55,7 +66,7 @@ def terms_of(policy: Policy, extension: Extension = NO_EXTENSION) -> Terms:
     return Terms(
         opens=policy.opens,
         due=extended(policy.due, extension.due),
-        closes=extended(policy.closes or policy.due, extension.due, extension.closes),
+        closes=extended(policy.closes or policy.due, policy.due, extension.due, extension.closes),
         max_attempts=None if limit is None else limit + extension.extra_attempts,
     )
 
@@ -72,11 +83,15 @@ def order_faults(
     return {}
 
 
+def last_moment(deadline: datetime) -> datetime:
+    """A deadline on a whole minute lasts through that minute. Any other is exact."""
+    return deadline if deadline.second or deadline.microsecond else deadline + REST_OF_MINUTE
+
+
 def is_past(deadline: datetime | None, moment: datetime) -> bool:
-    """An attempt at the very moment of a deadline has met it."""
-    return deadline is not None and moment > deadline
+    return deadline is not None and moment > last_moment(deadline)
 
 
 def extended(deadline: datetime | None, *later: datetime | None) -> datetime | None:
     """Where there was no deadline, an extension makes none."""
-    return deadline and max([deadline, *filter(None, later)])
+    return deadline and max([deadline, *filter(None, later)], key=last_moment)

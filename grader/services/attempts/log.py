@@ -1,10 +1,13 @@
 """The attempt log: pages of attempts, and one attempt with all that a dispute needs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from grader.errors import Message
+from grader.services.assignments.store import load_assignment
+from grader.services.assignments.terms import terms_of
 from grader.services.attempts.filters import Filters, matching
 from grader.services.attempts.marks import Mark
 from grader.services.attempts.model import Attempt
@@ -12,6 +15,8 @@ from grader.services.attempts.store import as_attempt, load_attempts
 from grader.services.attempts.visibility import Sight, sight_of
 from grader.services.callers import Caller
 from grader.services.exercises import Config
+from grader.services.grades.records import load_record
+from grader.services.grades.rule import AttemptGrade, grade_attempt
 from grader.services.paging import FIRST_PAGE, Page, Paging
 from grader.services.refusals import NotFound
 from grader.services.rows import from_row
@@ -22,11 +27,15 @@ from grader.storage.tables import attempts, marks, worksheets
 
 @dataclass(frozen=True)
 class AttemptDetail:
-    """`marks` holds keys, so it is None except for staff. Its last mark is the current one."""
+    """`marks` holds keys, so it is None except for staff. Its last mark is the current one.
+
+    Practice has no `grade`.
+    """
 
     attempt: Attempt
     config: Config
     marks: tuple[Mark, ...] | None
+    grade: AttemptGrade | None
 
 
 def list_attempts(
@@ -64,8 +73,17 @@ def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
                     worksheets.c.enrolment_id == row.enrolment_id,
                 )
             )
+        attempt = as_attempt(row, as_staff=sight.is_staff_for(row))
+        grade = _grade(connection, row, attempt) if row.assignment_id else None
         if not sight.is_staff_for(row):
-            return AttemptDetail(as_attempt(row, as_staff=False), config, None)
+            return AttemptDetail(attempt, config, None, grade)
         history = select(marks).where(marks.c.attempt_id == attempt_id).order_by(marks.c.id)
         given = tuple(from_row(Mark, mark) for mark in connection.execute(history))
-    return AttemptDetail(as_attempt(row, as_staff=True), config, given)
+    return AttemptDetail(attempt, config, given, grade)
+
+
+def _grade(connection: Connection, row: Any, attempt: Attempt) -> AttemptGrade:
+    assignment = load_assignment(connection, row.assignment_id)
+    terms = terms_of(assignment, load_record(connection, assignment.id, row.enrolment_id).extension)
+    out_of = assignment.problem(row.problem).points
+    return grade_attempt(assignment, terms, out_of, attempt.submitted_at, attempt.score)

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from grader.errors import AuthorError, Message
 from grader.services.assignments.showing import preview
 from grader.services.assignments.store import Overtaken
-from grader.services.assignments.terms import terms_of
+from grader.services.assignments.terms import UnacceptedPenalty, terms_of
 from grader.services.assignments.worksheets import (
     Address,
     Seat,
@@ -38,6 +38,7 @@ from grader.services.attempts.store import (
 from grader.services.callers import Caller
 from grader.services.grades.changes import announce
 from grader.services.grades.records import Scored, lock_record
+from grader.services.grades.rule import penalty_at
 from grader.services.rate_limit import spend
 from grader.services.refusals import Conflict
 from grader.services.rights import require_person
@@ -52,6 +53,7 @@ class _Submission:
     answers: Answers
     claimed: Claim | None
     received_at: datetime
+    accepted_penalty: float
 
 
 def submit(
@@ -61,27 +63,29 @@ def submit(
     answers: Answers,
     key: str | None = None,
     arrived_at: datetime | None = None,
+    accepted_penalty: float = 1.0,
 ) -> Receipt:
     """`key` is the client's idempotency key. What staff submit is kept as their practice.
 
     The attempt is dated `arrived_at`, so that waiting for a worker never makes it late.
+    It is refused if it would lose a greater share than `accepted_penalty` for being late.
     """
     now = arrived_at or site.clock()
     with site.database.read() as connection:
         while True:
             with suppress(Overtaken):
-                return _submit(
-                    site,
-                    connection,
-                    take_seat(site, connection, caller, address),
-                    answers,
-                    key,
-                    now,
-                )
+                seat = take_seat(site, connection, caller, address)
+                return _submit(site, connection, seat, answers, key, now, accepted_penalty)
 
 
 def _submit(
-    site: Site, connection: Connection, seat: Seat, answers: Answers, key: str | None, now: datetime
+    site: Site,
+    connection: Connection,
+    seat: Seat,
+    answers: Answers,
+    key: str | None,
+    now: datetime,
+    accepted_penalty: float,
 ) -> Receipt:
     caller, student = seat.access.caller, seat.student
     check_answers(answers)
@@ -101,10 +105,9 @@ def _submit(
     if seat.worksheet is None:
         keep_worksheet(site, connection, seat, student, worksheet, now)
     mark = _mark(site, seat, worksheet, answers, now)
+    submission = _Submission(seat, student, owner, answers, claimed, now, accepted_penalty)
     with site.database.transaction(connection):
-        return _store(
-            site, connection, _Submission(seat, student, owner, answers, claimed, now), mark
-        )
+        return _store(site, connection, submission, mark)
 
 
 def _within(seat: Seat) -> Caller:
@@ -140,6 +143,8 @@ def _store(site: Site, connection: Connection, submission: _Submission, mark: Ma
         if twin := replay(connection, submission.claimed):
             return twin
         raise Conflict(Message("You have no attempt left at this problem."))
+    if penalty_at(seat.assignment, terms, now) > submission.accepted_penalty:
+        raise UnacceptedPenalty(Message("To send these answers late, submit them again."))
     spend(connection, submission.owner, site.settings.rate_limit, site.clock())
     attempt = _insert(connection, submission, mark, digest, terms.is_late(now))
     settle(connection, submission.claimed, attempt.id)

@@ -1,9 +1,10 @@
 """The one rule that gives a grade. Every page, export and passback calls it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
-from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.assignments.model import AssignedProblem, Assignment, Policy
 from grader.services.assignments.terms import Terms, terms_of
 from grader.services.grades.records import Record
 
@@ -42,6 +43,34 @@ class Grade:
     problems: tuple[ProblemGrade, ...]
 
 
+@dataclass(frozen=True)
+class AttemptGrade:
+    """What one attempt earns, whether or not it is the one that counts.
+
+    `penalty` is the share that it loses for being late, and `deduction` is that in points.
+    """
+
+    deadline: datetime | None
+    penalty: float
+    deduction: float | None
+    points: float | None
+    out_of: float
+
+
+def penalty_at(policy: Policy, terms: Terms, moment: datetime) -> float:
+    return policy.late_penalty if terms.is_late(moment) else 0.0
+
+
+def grade_attempt(
+    policy: Policy, terms: Terms, out_of: float, submitted_at: datetime, score: float | None
+) -> AttemptGrade:
+    deadline, penalty = terms.due or terms.closes, penalty_at(policy, terms, submitted_at)
+    if score is None:
+        return AttemptGrade(deadline, penalty, None, None, out_of)
+    deduction, points = (round(score * part * out_of, _DECIMALS) for part in (penalty, 1 - penalty))
+    return AttemptGrade(deadline, penalty, deduction, points, out_of)
+
+
 def derive_grade(assignment: Assignment, record: Record) -> Grade:
     """It needs no clock, so a grade changes only when something is written."""
     terms = terms_of(assignment, record.extension)
@@ -61,9 +90,8 @@ def derive_grade(assignment: Assignment, record: Record) -> Grade:
 def _problem_grade(
     assignment: Assignment, terms: Terms, problem: AssignedProblem, record: Record
 ) -> ProblemGrade:
-    kept_if_late = 1 - assignment.late_penalty
     shares = [
-        (attempt.score * (kept_if_late if terms.is_late(attempt.submitted_at) else 1), attempt)
+        (attempt.score * (1 - penalty_at(assignment, terms, attempt.submitted_at)), attempt)
         for attempt in record.attempts_at(problem.id)
         if attempt.score is not None
     ]

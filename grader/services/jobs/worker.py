@@ -11,6 +11,7 @@ from huey.consumer import Consumer, Scheduler
 
 from grader.plugins.time_limit import has_stuck_calls
 from grader.services.demo import filling
+from grader.services.grades import announcing
 from grader.services.jobs.leases import claim, unattended_jobs
 from grader.services.jobs.queue import enqueue, register
 from grader.services.jobs.running import RUN_JOB, Batch, run
@@ -38,7 +39,11 @@ def sweep_jobs(site: Site) -> None:
 
 
 # What a batch of each kind of job does.
-KINDS: Mapping[str, Batch] = {batch.KIND: batch.regrade_batch, filling.KIND: filling.demo_batch}
+KINDS: Mapping[str, Batch] = {
+    batch.KIND: batch.regrade_batch,
+    filling.KIND: filling.demo_batch,
+    announcing.KIND: announcing.announce_batch,
+}
 # What `enqueue` can ask for. A task is given the site, an event that asks it to stop, and its
 # arguments. It may run twice or never: huey forgets a task before it runs it.
 TASKS: Mapping[str, Callable[..., None]] = {

@@ -18,6 +18,7 @@ from grader.web.api.routes import PREFIX, Call, Routes, content
 from grader.web.api.schemas.assignments import ActingQuerySchema
 from grader.web.api.schemas.attempts import (
     AttemptDetailSchema,
+    AttemptGradeSchema,
     AttemptQuerySchema,
     AttemptSchema,
     PracticeSubmissionSchema,
@@ -92,6 +93,7 @@ def get_attempt(call: Call, attempt_id: int) -> Response:
     """Get an attempt; for staff, with every mark and its key"""
     detail = log.view_attempt(call.site, call.caller, attempt_id)
     body = detail.attempt.to_json() | {"config": detail.config}
+    body["grade"] = detail.grade and AttemptGradeSchema().dump(detail.grade)
     if detail.marks is not None:
         body["marks"] = [vars(m) | {"marked_at": m.marked_at.isoformat()} for m in detail.marks]
     return json_reply(body)

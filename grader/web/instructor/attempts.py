@@ -4,6 +4,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
+from grader.services.assignments.terms import last_moment
 from grader.services.attempts.export import export_attempts
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.log import list_attempts, view_attempt
@@ -58,6 +59,7 @@ def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
         "attempt.html",
         attempt=attempt,
         marks=detail.marks,
+        grade=detail.grade,
         view=staff.assignment(attempt.assignment) if attempt.assignment else None,
         member=staff.members().get(attempt.username),
         sheet=sheet,
@@ -71,5 +73,7 @@ def _filters(staff: Staff) -> Filters:
     fields = Fields(request.args)
     since, until = map(fields.time, _TIMES)
     fields.check()
+    # The box holds whole minutes, and "until 23:59" takes in what "due 23:59" does.
+    until = until and last_moment(until)
     texts = {name: fields.text(name) for name in _TEXTS}
     return Filters(course=staff.course, since=since, until=until, **texts)

@@ -7,19 +7,33 @@ from babel.dates import format_date
 from babel.numbers import format_decimal, format_percent
 from markupsafe import Markup
 
+from grader.services.assignments.terms import last_moment
 from grader.web.languages import current_locale
 
 NOTHING = "–"
 
 
-def moment(when: datetime | None, zone: str = "UTC", named: bool = True) -> str:
+def moment(
+    when: datetime | None, zone: str = "UTC", named: bool = True, seconds: bool = False
+) -> str:
     if when is None:
         return NOTHING
     local = when.astimezone(ZoneInfo(zone))
-    text = f"{format_date(local, locale=current_locale())} {local:%H:%M}"
+    time = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
+    text = f"{format_date(local, locale=current_locale())} {time}"
     return Markup('<time datetime="{}">{}</time>').format(
         local.isoformat(timespec="seconds"), f"{text} ({zone})" if named else text
     )
+
+
+def deadline(
+    when: datetime | None, zone: str = "UTC", named: bool = True, seconds: bool = False
+) -> str:
+    """With `seconds`, 23:59 shows as 23:59:59. One that ends within a minute always has them."""
+    if when is None:
+        return NOTHING
+    last = last_moment(when)
+    return moment(last, zone, named, seconds or last == when)
 
 
 def percent(share: float | None) -> str:

@@ -25,6 +25,7 @@ def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
     app.jinja_env.filters.update(
         translate=translate,
         moment=formats.moment,
+        deadline=formats.deadline,
         percent=formats.percent,
         number=formats.number,
         link_url=lambda link: link.url(public_address()),

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from grader.services.assignments.terms import last_moment
 from grader.services.assignments.viewing import AssignmentView
-from grader.services.grades.rule import GradeStatus
+from grader.services.grades.rule import GradeStatus, penalty_at
 from grader.services.rights import Access, Course, Right
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
@@ -32,6 +33,14 @@ class Entry:
         return "late" if terms.is_late(self.now) else "open"
 
     @property
+    def penalty(self) -> float:
+        """The share that an attempt sent now would lose."""
+        return penalty_at(self.view.policy, self.view.terms, self.now)
+
+    def seconds_until(self, deadline: datetime) -> float:
+        return (last_moment(deadline) - self.now).total_seconds()
+
+    @property
     def is_preview(self) -> bool:
         return not self.access.may(Right.SUBMIT)
 
@@ -43,7 +52,7 @@ class Entry:
             return False
         if grade.status in (GradeStatus.EXCUSED, GradeStatus.OVERRIDDEN):
             return False
-        share = 1 - self.view.policy.late_penalty if self.phase == "late" else 1
+        share = 1 - self.penalty
         return any(
             (problem.points is None or problem.points < round(share * problem.out_of, 9))
             and self.view.terms.attempts_left(problem.attempts_used) != 0

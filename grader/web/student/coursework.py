@@ -13,6 +13,7 @@ from grader.services.attempts.filters import Filters
 from grader.services.attempts.own import own_attempts
 from grader.services.attempts.submitting import submit
 from grader.services.courses import list_courses, open_course
+from grader.services.grades.rule import grade_attempt
 from grader.services.paging import Paging
 from grader.services.rights import Access, Right, may_create_courses
 from grader.web.context import arrival_time
@@ -68,6 +69,10 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
     filters = Filters(course=course, assignment=assignment, problem=problem)
     earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
     attempt = named_attempt(visit, view.posed) if view.preview else next(iter(earlier), None)
+    grade = None
+    if attempt and not view.preview:
+        policy = entry.view.policy
+        grade = grade_attempt(policy, view.terms, view.points, attempt.submitted_at, attempt.score)
     slugs = [outline.slug for outline in entry.view.problems]
     position = slugs.index(problem)
     return serve(
@@ -75,13 +80,15 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
         Desk(
             view.posed,
             url=partial(url_for, ".problem", course=course, assignment=assignment, problem=problem),
-            submit=send,
+            # The form says what penalty its page warned of, and the deadline may have passed since.
+            submit=partial(send, accepted_penalty=request.form.get("penalty", 1.0, type=float)),
             # Staff who try a problem see as little as their students will.
             attempt=attempt and attempt.with_feedback(entry.view.policy.feedback),
             can_submit=view.can_submit,
             may_see_solution=view.solution_visible,
             template="student/problem.html",
             context={"entry": entry, "view": view, "earlier": earlier, "position": position},
+            grade=grade,
         ),
     )
 

@@ -35,9 +35,8 @@ def attempt(visit: Visit, attempt_id: int) -> str:
     detail = view_attempt(visit.site, visit.caller, attempt_id)
     sheet = sheet_of_attempt(visit.site, detail)
     steps = attempt_steps(detail.attempt, sheet.wording if sheet else None)
-    return _render(
-        visit, "attempt.html", _courses(visit), attempt=detail.attempt, sheet=sheet, steps=steps
-    )
+    shown = {"attempt": detail.attempt, "grade": detail.grade, "sheet": sheet, "steps": steps}
+    return _render(visit, "attempt.html", _courses(visit), **shown)
 
 
 def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:

@@ -8,12 +8,14 @@ from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
+from grader.services.assignments.terms import UnacceptedPenalty
 from grader.services.attempts.idempotency import owner_key
 from grader.services.attempts.log import view_attempt
 from grader.services.attempts.marks import Answers
 from grader.services.attempts.model import Attempt, Receipt
 from grader.services.attempts.store import digest
 from grader.services.exercises import Posed
+from grader.services.grades.rule import AttemptGrade
 from grader.services.refusals import Conflict, Forbidden, NotFound, TooOften
 from grader.web.failures import Failure, failure_of
 from grader.web.pages import Visit, flash
@@ -31,7 +33,10 @@ _LONGEST_KEY = 64
 
 @dataclass(frozen=True)
 class Desk:
-    """One problem before one person. `attempt` is the one whose marks the page shows."""
+    """One problem before one person. `attempt` is the one whose marks the page shows.
+
+    `grade` is what that attempt earns. Practice and previews have none.
+    """
 
     posed: Posed
     url: Callable[..., str]
@@ -41,6 +46,7 @@ class Desk:
     may_see_solution: bool
     template: str
     context: Mapping[str, object]
+    grade: AttemptGrade | None = None
 
 
 def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
@@ -52,7 +58,8 @@ def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
         receipt = _send(desk.submit, answers_in(request.form, layout))
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
-        return _page(visit, desk, typed, failure), failure.status
+        is_held = isinstance(error, UnacceptedPenalty)
+        return _page(visit, desk, typed, failure, is_held), failure.status
     if str(receipt.attempt.id) == request.form.get("after"):
         flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
     return redirect(desk.url(attempt=receipt.attempt.id, _anchor="result"), 303)
@@ -90,7 +97,9 @@ def _as_submitted(desk: Desk) -> Typed:
     return {step.name: boxes_of(answers.get(step.name), problem, step) for step in problem.asked}
 
 
-def _page(visit: Visit, desk: Desk, typed: Typed, failure: Failure | None = None) -> str:
+def _page(
+    visit: Visit, desk: Desk, typed: Typed, failure: Failure | None = None, is_held: bool = False
+) -> str:
     problem = desk.posed.problem
     # Marks belong to what was submitted, and not to what has been typed since.
     marked = None if failure else desk.attempt
@@ -103,6 +112,7 @@ def _page(visit: Visit, desk: Desk, typed: Typed, failure: Failure | None = None
         sheet=sheet,
         marked=marked,
         failure=failure,
+        is_held=is_held,
         steps=form_steps(problem, sheet.wording, typed, marked, errors),
         form_key=secrets.token_urlsafe(16),
         draft_owner=_draft_owner(visit),

@@ -75,7 +75,18 @@ class MarkSchema(ResultSchema):
     marked_at = fields.DateTime(required=True)
 
 
+class AttemptGradeSchema(Schema):
+    deadline = fields.DateTime(
+        required=True, allow_none=True, metadata=about("The student's own, with any extension.")
+    )
+    penalty = fields.Float(required=True, metadata=about("The share lost for being late.", 0.25))
+    deduction = fields.Float(required=True, allow_none=True, metadata=about("In points.", 2.5))
+    points = fields.Float(required=True, allow_none=True, metadata=about("After that.", 7.5))
+    out_of = fields.Float(required=True, metadata=about(example=10))
+
+
 class AttemptDetailSchema(AttemptSchema):
+    grade = fields.Nested(AttemptGradeSchema, required=True, allow_none=True)
     config = fields.Dict(required=True, metadata=about("The numbers given.", EXAMPLE_CONFIG))
     marks = fields.List(
         fields.Nested(MarkSchema), metadata=about("For staff only. The last one counts.")
