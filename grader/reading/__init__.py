@@ -2,6 +2,6 @@
 
 from grader.reading.choices import read_choices
 from grader.reading.numbers import read_numbers
-from grader.reading.refusal import Unreadable
+from grader.reading.refusals import Unreadable
 
 __all__ = ["Unreadable", "read_choices", "read_numbers"]

@@ -9,10 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from grader.errors import Message
-from grader.reading.brackets import entries, match_brackets, tidy_spaces
-from grader.reading.characters import fold_characters
-from grader.reading.refusal import MAX_TEXT_NESTING, Unreadable, ambiguous, check_length, excerpt
-from grader.reading.shapes import Shape, fit, misfit, squeezed
+from grader.reading.arrays import Shape, entries, fit, match_brackets, misfit, squeezed, tidy_spaces
+from grader.reading.notation import fold_characters
+from grader.reading.refusals import MAX_TEXT_NESTING, Unreadable, ambiguous, check_length, excerpt
 
 _YES_AND_NO = {
     "yes": "y true t yeah yep correct right ✓ ✔ √ 是 是的 对 對 对的 對的 正确 正確 真 会 會 有 算",
@@ -65,7 +64,7 @@ class _Options:
         with suppress(ValueError, RecursionError):  # Quotes protect an option that is a comma.
             if isinstance(listed := json.loads(text), list):
                 return fit(listed, shape, self.read)
-        text = tidy_spaces(_undressed(text))
+        text = tidy_spaces(_without_label(text))
         with suppress(Unreadable):  # Spaces separate only if they must: an option may hold one.
             return fit(entries(match_brackets(text)), shape, self._read_entry)
         gaps_marked = re.sub(r"(?<=[^,;\[(\s]) +(?=[^,;\])\s])|(?<=\])(?=\[)", "\t", text)
@@ -77,7 +76,7 @@ class _Options:
         return [self._read_one(str(entry))]
 
     def _read_one(self, text: str) -> int:
-        for form in (text, _WRAPPING.sub("", _undressed(text))):
+        for form in (text, _WRAPPING.sub("", _without_label(text))):
             for found in self._matches(form):
                 if len(found) > 1:
                     raise ambiguous(text, self.names[found[0]], self.names[found[1]])
@@ -105,8 +104,8 @@ class _Options:
             ]
 
 
-def _undressed(text: str) -> str:
-    """Without a label in front or a stop behind."""
+def _without_label(text: str) -> str:
+    """The text without a label in front or a full stop behind."""
     text = fold_characters(text).strip()
     label = _LABEL.match(text)
     return text[label.end() if label else 0 :].rstrip(".!")

@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 
 from grader.errors import Message
-from grader.reading.arithmetic import unknown_word
-from grader.reading.refusal import Unreadable
+from grader.reading.formulas import unknown_word
+from grader.reading.refusals import Unreadable
 
 _EQUALS = re.compile(
     r"(?i)~=?|:=|\b(?:is|are|equals|about|roughly|approx(?:imately|\.)?)(?![a-z])"
