@@ -117,7 +117,7 @@ def test_each_route_admits_exactly_those_who_may_use_it_and_replies_as_documente
     for (method, rule), (admitted, request) in ROUTES.items():
         for who, client in callers.items():
             path = rule.replace("<", "{").replace(">", "}")
-            values = names | _something_to_delete(classroom, method, rule, who)
+            values = names | _something_to_use_up(classroom, method, rule, who)
             sent = request(who) if callable(request) else request
             reply = client.send(method, path.format(**values), **sent)
             assert reply.status_code in _expected(rule, who, admitted), (
@@ -149,8 +149,10 @@ def _cast(classroom):
     return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
 
 
-def _something_to_delete(classroom, method, rule, who):
+def _something_to_use_up(classroom, method, rule, who):
     prof = classroom.prof
+    if rule == f"{A}/regrades/<job_id>/apply":
+        return {"job_id": prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
     if method != "DELETE":
         return {}
     if rule == A:
