@@ -40,4 +40,4 @@ def read_step(problem: Problem, step: Step, raw: object) -> Array:
     if step.options:
         spellings = [(option, *problem.option_names.get(option, ())) for option in step.options]
         return np.array(read_choices(raw, step.shape, spellings), dtype=float).reshape(step.shape)
-    return np.array(read_numbers(raw, step.shape), dtype=float).reshape(step.shape)
+    return np.array(read_numbers(raw, step.shape, step.name), dtype=float).reshape(step.shape)

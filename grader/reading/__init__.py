@@ -1,4 +1,8 @@
-"""Turns what a student typed or sent into cells, or says why it cannot."""
+"""Turns what a student typed or sent into cells, or says why it cannot.
+
+Text passes through `notation`, `labels`, `numbers`, `arrays` and `formulas`, in that order. No
+stage guesses: text with two meanings raises `Unreadable`, whose message says what to change.
+"""
 
 from grader.reading.choices import read_choices
 from grader.reading.numbers import read_numbers

@@ -118,6 +118,8 @@ def _located(cause: Message, cells_read: int, shape: Shape, rest: Shape) -> Mess
 Entries: TypeAlias = "str | list[Entries]"
 
 _PIECE = re.compile(r"[\[\]()]|\n\n|[\n;,\t]|[^\[\]()\n;,\t]+")
+# This space is kept, since it makes the second bracket of (3/4) (0.75) a remark.
+_BETWEEN_BRACKETS = re.compile(r"(?<=\)) ++\(")
 _CLOSERS = {"[": "]", "(": ")"}
 # Widest first: blocks, lines, rows, entries.
 _SEPARATORS = (("\n\n",), ("\n",), (";",), (",", "\t"))
@@ -160,7 +162,7 @@ def match_brackets(text: str) -> list[Piece]:
             start, outer = opened.pop()
             outer.append(Bracket(text[start : match.end()], pieces))
             pieces = outer
-        elif piece.strip(" "):
+        elif piece.strip(" ") or _BETWEEN_BRACKETS.match(text, match.start()):
             pieces.append(piece)
     if opened:
         raise Unreadable(Message("A bracket is not closed. Was part of the answer cut off?"))
@@ -219,7 +221,7 @@ _LIST_OF_GAPS = re.compile(r"\[[^\[\],;\t\n]*+\]")
 
 _TRANSPOSE = re.compile(r"(?<=[\])]) ?(?:\^ ?(?:[Tt]|\([Tt]\))|\.?'|\.?T)$")
 _SUM_OR_LIST = re.compile(r"(?:[\d).%πi]|(?<![\d.])e) *[-+]|[,;\t\n=]")
-_ITEM_NUMBER = re.compile(r"\d+\.? +|\d+\.|\(\d+\)")
+_ITEM_NUMBER = re.compile(r"\d+\.? +|\d+\.|\(\d+\) *")
 
 
 def lay_out(text: str, *, spaces_separate: bool, several: bool) -> Entries:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from grader.errors import Message
 from grader.reading.arrays import Shape, entries, fit, match_brackets, misfit, squeezed, tidy_spaces
+from grader.reading.labels import is_label
 from grader.reading.notation import fold_characters
 from grader.reading.refusals import MAX_TEXT_NESTING, Unreadable, ambiguous, check_length, excerpt
 
@@ -64,7 +65,7 @@ class _Options:
         with suppress(ValueError, RecursionError):  # Quotes protect an option that is a comma.
             if isinstance(listed := json.loads(text), list):
                 return fit(listed, shape, self.read)
-        text = tidy_spaces(_without_label(text))
+        text = tidy_spaces(_without_label(text, shape))
         with suppress(Unreadable):  # Spaces separate only if they must: an option may hold one.
             return fit(entries(match_brackets(text)), shape, self._read_entry)
         gaps_marked = re.sub(r"(?<=[^,;\[(\s]) +(?=[^,;\])\s])|(?<=\])(?=\[)", "\t", text)
@@ -76,7 +77,7 @@ class _Options:
         return [self._read_one(str(entry))]
 
     def _read_one(self, text: str) -> int:
-        for form in (text, _WRAPPING.sub("", _without_label(text))):
+        for form in (text, _WRAPPING.sub("", _without_label(text, ()))):
             for found in self._matches(form):
                 if len(found) > 1:
                     raise ambiguous(text, self.names[found[0]], self.names[found[1]])
@@ -104,11 +105,13 @@ class _Options:
             ]
 
 
-def _without_label(text: str) -> str:
+def _without_label(text: str, shape: Shape) -> str:
     """The text without a label in front or a full stop behind."""
     text = fold_characters(text).strip()
     label = _LABEL.match(text)
-    return text[label.end() if label else 0 :].rstrip(".!")
+    if label and is_label(label[0][:-1].strip(), shape):
+        text = text[label.end() :]
+    return text.rstrip(".!")
 
 
 def _compact(text: str) -> str:

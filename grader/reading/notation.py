@@ -27,6 +27,8 @@ _LOOK_ALIKES = {
     "'": "‘’′ʼ´",
     '"': "“”„«»〝〞",
     "e": "ℯⅇ",
+    "E": "ᴇ",
+    "|": "│┃∣",
     "^T": "ᵀᵗ",
     "T": "⊤⊺",
     "\n": "\r\v\f\x85\u2028\u2029",
@@ -38,6 +40,8 @@ _NOT_LIST_BRACKETS = "⌊⌋⌈⌉⁽⁾₍₎"
 _SAME_MEANING = ("<wide>", "<narrow>", "<small>", "<font>", "<vertical>")
 
 _FRACTION = re.compile(r"(?:(?<![\d.,])(\d++)( ?))?([¼-¾⅐-⅞]|(?<![⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]++[⁄/][₀-₉]+)")
+# A full-width bracket is drawn with a space before it, which sets a remark apart from a factor.
+_BEFORE_WIDE_REMARK = re.compile(r"(?<=\d)(?=（[^（）]*+）[。\s]*+$)")
 _RAISED_ROOT = re.compile(r"(?<![\w)])([³⁴])√")
 _SUPERSCRIPT = re.compile(r"[⁰¹²³⁴-⁾]+(?:[.·˙][⁰¹²³⁴-⁹]+)?")
 _SUBSCRIPT = re.compile(r"[₀-₎]+")
@@ -52,7 +56,7 @@ def fold_characters(text: str) -> str:
     text = text.replace("\r\n", "\n")
     if text.isascii():
         return text.replace("\r", "\n")
-    text = "".join(map(_fold, text))
+    text = "".join(map(_fold, _BEFORE_WIDE_REMARK.sub(" ", text)))
     text = _FRACTION.sub(_fraction_glyph, text)
     text = _RAISED_ROOT.sub(lambda root: "∛" if root[1] == "³" else "∜", text)
     text = _SUPERSCRIPT.sub(lambda run: f"^({_lowered(run[0])})", text)
@@ -114,7 +118,9 @@ _LATEX_REWRITES = [
 _SYMBOLS = {
     "*": ("times", "cdot", "ast"),
     "/": ("div",),
-    "=": ("approx", "simeq", "sim"),
+    "=": ("approx", "simeq", "sim", "to", "rightarrow", "Rightarrow", "implies"),
+    "∴": ("therefore",),
+    "±": ("pm", "mp"),
     "[": ("lbrack", "langle"),
     "]": ("rbrack", "rangle"),
     "T": ("top", "intercal"),
@@ -176,14 +182,16 @@ def _brackets_for(opener: str) -> tuple[str, str]:
     return ("", "") if re.match(_STYLE, opener) else ("(", ")")
 
 
-# What numpy, PyTorch and MATLAB print
+# What numpy, PyTorch and MATLAB print, and Markdown tables
 
 _MODULE = r"\b(?:np|numpy|torch|math|jnp|tf)\."
 _PRINTOUT_REWRITES = [
     (re.compile(pattern), plain)
     for pattern, plain in [
         (r"```(?:[a-z]+\n)?|`", " "),
-        (r"(?m)^ ?>>>? ?[a-zA-Z].*\n(?=\s*+\S)", ""),
+        # An assignment prints nothing. Any other command is the label of what it printed.
+        (r"(?m)^ ?>>>? ?(?:import |from |[a-zA-Z][^=\n]*+=).*\n(?=\s*+\S)", ""),
+        (r"(?m)^ ?>>>? ?(?:print\((.*)\)|([a-zA-Z].*))\n(?=\s*+\S)", r"\1\2: "),
         (r"^ ?>>>?", ""),
         (
             r",\s*+(?:dtype|device|grad_fn|requires_grad|shape) ?= ?"
@@ -197,6 +205,7 @@ _PRINTOUT_REWRITES = [
 ]
 # A text box drops line breaks, so MATLAB's factor is known by its form and not by its own line.
 _COMMON_FACTOR = re.compile(r"(1\.0+e[-+]\d{2,3}) {1,2}\*\s([-\d.\s]+)")
+_TABLE_RULE = re.compile(r" *+:?-++:? *+(?:\| *+:?-++:? *+)*+")
 _SIZE_LINE = re.compile(r"(\d{1,4})\*(\d{1,4})(?: (?:single|double)[a-z ]*+)?\n++([-+\d.e\s]++)")
 
 
@@ -204,6 +213,17 @@ def from_printout(text: str) -> str:
     for pattern, plain in _PRINTOUT_REWRITES:
         text = pattern.sub(plain, text)
     return text
+
+
+def from_table(text: str) -> str:
+    """A Markdown table's cells, between tabs. `|-3|` is an absolute value, and is left alone."""
+    if not (text.startswith("|") and text.endswith("|") and text.count("|") > 2):
+        return text
+    # A text box drops line breaks, which leaves the bars of two rows side by side.
+    rows = re.split(r"\|\s*+\|", text[1:-1])
+    if "\n" not in text and not all("|" in row for row in rows):
+        return text
+    return "\n".join(row.replace("|", "\t") for row in rows if not _TABLE_RULE.fullmatch(row))
 
 
 def bracket_scaled_block(text: str) -> str:

@@ -22,6 +22,7 @@ from grader.reading.notation import (
     fold_characters,
     from_latex,
     from_printout,
+    from_table,
     without_size_line,
 )
 from grader.reading.refusals import (
@@ -38,8 +39,13 @@ from grader.reading.refusals import (
 _PLAIN_LIST = re.compile(r"\[[-+\d.eE, \[\]]*+")
 
 
-def read_numbers(raw: object, shape: Shape) -> list[float | None]:
-    """The cells of any decoded JSON value, row by row. None is a blank cell."""
+def read_numbers(raw: object, shape: Shape, name: str | None = None) -> list[float | None]:
+    """The cells of any decoded JSON value, row by row. None is a blank cell.
+
+    `name` is the step's. It is accepted as a label even if it is one like `W_T` or `columns`.
+    """
+    if name and isinstance(raw, str):
+        raw = re.sub(rf"^\s*+{re.escape(name)}(?= ?[=:≈＝：])", "x", raw)
     return fit(raw, squeezed(shape), _read_value)
 
 
@@ -78,9 +84,9 @@ _SPELLINGS = [
     for pattern, plain in [
         (r"^\*\*([^*]++)\*\*$", r"\1"),
         (r"\*\*", "^"),
-        (r"(?<=[\d.)])(?<!\b0) ?[xX] ?(?=[-\d.(])", "*"),
-        (r"(?i)per ?cent\b", "%"),
-        (r"[负負]", "-"),
+        (r"(?<=[\d.)])(?<!(?<![\d.])0) ?[xX] ?(?=[-\d.(])", "*"),
+        (r"(?i)per ?cent(?:ages?|s)?\b", "%"),
+        (r"[负負](?![对對][数數])", "-"),
         (r"百分之 ?([\d.]*\d)", r"\1%"),
         (r"(?<![\d.])(\d++) ?又 ?(\d++/\d++|\(\d++/\d++\))", r"(\1+\2)"),
         (r"根[号號]", "√"),
@@ -100,7 +106,7 @@ def _read_typed(typed: str, shape: Shape) -> list[float | None]:
     text = tidy_spaces(fold_characters(typed))
     if not text:
         return [None] * math.prod(shape)
-    text = _bare_notation(text, math.prod(shape))
+    text = _bare_notation(text, shape)
     if not text:
         raise Unreadable(Message("There is no number here."))
     if shape and _PERCENT_AFTER_LIST.search(text):
@@ -116,11 +122,12 @@ def _read_typed(typed: str, shape: Shape) -> list[float | None]:
     return [*cells]
 
 
-def _bare_notation(text: str, size: int) -> str:
+def _bare_notation(text: str, shape: Shape) -> str:
+    size = math.prod(shape)
     text = tidy_spaces(from_latex(from_printout(_unquoted(text))))
     for pattern, plain in _SPELLINGS:
         text = pattern.sub(plain, text)
-    text = without_size_line(_unquoted(without_labels(text)), size)
+    text = without_size_line(from_table(_unquoted(without_labels(text, shape))), size)
     text = _QUOTED_CELL.sub(_quoted_cell, _ANGLE_BRACKETS.sub(r"[\1]", text), count=size)
     return tidy_spaces(bracket_scaled_block(text))
 

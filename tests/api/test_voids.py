@@ -38,7 +38,9 @@ def reweigh(classroom, **weights):
 
 
 @on_sqlite
-@pytest.mark.parametrize("steps", [("probabilities", "loss"), ("loss", "probabilities")], ids="-".join)
+@pytest.mark.parametrize(
+    "steps", [("probabilities", "loss"), ("loss", "probabilities")], ids="-".join
+)
 def test_voiding_all_but_the_one_right_step_gives_full_marks(classroom, steps):
     classroom.assign(TEXTBOOK | {"exercise": "softmax-loss", "points": 10})
     # The loss and one probability of three are left blank.

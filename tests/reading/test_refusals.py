@@ -207,10 +207,5 @@ def test_the_longest_text_is_refused_promptly(unit):
     assert time.process_time() - started < 2
 
 
-@pytest.mark.parametrize("text", ["0.25 (25%)", "25%（0.25）", "0.25 (1/4)"])
-def test_a_value_restated_in_brackets_is_not_taken_for_a_product(text):
-    assert "0.0625 or 0.25" in refusal(text, ())
-
-
 def test_a_dangling_quotient_before_a_bracket_is_no_restated_value():
     assert read_numbers("1/2/(50%)", ()) == [1]

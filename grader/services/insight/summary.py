@@ -97,7 +97,7 @@ def _insight(
     records: Mapping[int, Record],
 ) -> ProblemInsight:
     statuses = defaultdict[str, Counter[str]](Counter)
-    first_errors, mistakes, stuck = Counter[str](), Counter[str](), []
+    first_errors, mistakes, stuck = Counter[str | None](), Counter[str](), []
     for theirs in marked_attempts(connection, assignment.id, problem.id, students):
         first, who = theirs[0], theirs[0].enrolment_id
         first_errors[first_error(first.steps, problem.voided)] += 1
