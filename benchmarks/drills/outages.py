@@ -37,7 +37,7 @@ def outage(
         with Crowd(course, server.url) as crowd:
             crowd.wait_for_attempts()
             recovery = max(_endure(server, crowd, fault, seconds) for fault in faults)
-        _check_that_jobs_run(course)
+        check_that_jobs_run(course)
         assert course.send("prof", f"{server.url}{COURSE}/gradebook").ok
     slowest = crowd.slowest_refusal()
     assert slowest < QUICK_SECONDS, f"A 503 took {slowest:.1f} s."
@@ -125,7 +125,7 @@ def _tell(processes: list[int], number: signal.Signals) -> None:
             os.kill(pid, number)
 
 
-def _check_that_jobs_run(course: Course) -> None:
+def check_that_jobs_run(course: Course) -> None:
     with opened(course.settings) as site:
         job = start_demo(site, OPERATOR, students=1, patience=leave_to_workers).job
         eventually(lambda: view_job(site, OPERATOR, "demo", job.id).state == "done")

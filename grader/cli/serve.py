@@ -5,15 +5,14 @@ import os
 import click
 
 from grader.cli.starting import start_site
+from grader.server.processes import Server, listen
 from grader.services.signin.first_run import issue_setup_link
 from grader.services.signin.links import Link
 from grader.services.site import Site
-from grader.web.app import create_app
-from grader.web.monitoring.tally import MOST_WORKERS
-from grader.web.server import Server, listen
 
-# Each worker has its own memory and connections; more than this is a choice to make knowingly.
+# Each worker has its own memory and connections, so the operator must ask for more.
 _MOST_WORKERS_BY_DEFAULT = 4
+_MOST_WORKERS = 256
 _MOST_THREADS = 16  # each needs one of its worker's connections to the database
 
 
@@ -28,7 +27,7 @@ _MOST_THREADS = 16  # each needs one of its worker's connections to the database
 )
 @click.option(
     "--workers",
-    type=click.IntRange(1, MOST_WORKERS),
+    type=click.IntRange(1, _MOST_WORKERS),
     help="Processes.  [default: one a core, up to 4]",
 )
 @click.option(
@@ -47,7 +46,7 @@ def serve(host: str, port: int, workers: int | None, threads: int) -> None:
     setup = issue_setup_link(site)
     # The workers are forked, and must not share the connection that this opened.
     site.database.close()
-    Server(create_app(site), listener, workers, threads, lambda: _greet(site, address, setup)).run()
+    Server(site, listener, workers, threads, lambda: _greet(site, address, setup)).run()
 
 
 def _greet(site: Site, address: str, setup: Link | None) -> None:

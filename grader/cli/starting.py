@@ -2,9 +2,9 @@
 
 import logging
 
+from grader.server.logs import start_logging
 from grader.services.site import Site, open_site
 from grader.settings import Settings
-from grader.web.monitoring.logs import start_logging
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,8 @@ from grader.web.api import register_api
 from grader.web.api.problem_details import problem_reply
 from grader.web.context import SITE, WholeRequest
 from grader.web.failures import failure_of
-from grader.web.monitoring import metrics
-from grader.web.monitoring.recorder import Recorder
 from grader.web.pages.errors import error_page, prefers_json
 from grader.web.pages.setup import register_pages
-from grader.web.proxies import BehindProxies
 
 MAX_BODY_BYTES = 2**20
 
@@ -29,14 +26,11 @@ def create_app(site: Site) -> Flask:
     register_pages(app, framers=framing_origins)
     app.before_request(_refuse_nul)
     app.register_blueprint(health.blueprint)
-    app.register_blueprint(metrics.blueprint)
     register_api(app)
     for area in (account, student, instructor, lti):
         for blueprint in area.blueprints:
             app.register_blueprint(blueprint)
     app.register_error_handler(Exception, _report)
-    outer = BehindProxies(Recorder(app), site.settings.trusted_proxies)
-    app.wsgi_app = outer  # type: ignore[method-assign]
     return app
 
 
@@ -48,7 +42,7 @@ def _report(error: Exception) -> ResponseReturnValue:
 
 
 def _refuse_nul() -> None:
-    """No name holds one, and PostgreSQL would refuse even to look."""
+    """No stored name contains a NUL character, and PostgreSQL refuses a query with one."""
     if "\0" in request.path:
         raise NotFound
     if request.query_string:

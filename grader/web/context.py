@@ -1,9 +1,5 @@
 """What a view needs to know about the request that it serves: its site, body and time."""
 
-import socket
-import struct
-import sys
-import time
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import IO, cast
@@ -15,10 +11,8 @@ from werkzeug.wsgi import LimitedStream
 from grader.services.site import Site
 
 SITE = "grader.site"
-
-# Linux's `struct tcp_info`, up to `tcpi_last_data_recv`: milliseconds since data last arrived.
-_LAST_DATA_RECEIVED = struct.Struct("52xI")
-_CLOCK_MONOTONIC_COARSE = 6
+# The server may put a function under this name in the WSGI environment. See `arrival_time`.
+SECONDS_WAITED = "grader.seconds_waited"
 
 
 def current_site() -> Site:
@@ -59,16 +53,5 @@ def arrival_time() -> datetime:
     A client that sends its body slowly gains nothing: by that moment, its answers were fixed.
     """
     request.get_data()  # Wait for the last byte, if it is still to come.
-    waited = _seconds_since_last_byte(request.environ.get("gunicorn.socket"))
+    waited = request.environ[SECONDS_WAITED]() if SECONDS_WAITED in request.environ else 0
     return current_site().clock() - timedelta(seconds=waited)
-
-
-def _seconds_since_last_byte(connection: socket.socket | None) -> float:
-    """Only Linux tells, and only for TCP."""
-    if sys.platform != "linux" or connection is None or connection.family == socket.AF_UNIX:
-        return 0
-    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _LAST_DATA_RECEIVED.size)
-    [milliseconds] = _LAST_DATA_RECEIVED.unpack(info)
-    # The kernel counts whole ticks. One too many could date an attempt before the previous one.
-    tick = time.clock_getres(_CLOCK_MONOTONIC_COARSE)
-    return max(0, int(milliseconds) / 1000 - tick)

@@ -1,5 +1,7 @@
 """Short forms of the drills. Each drill holds its own assertions, and says what it saw."""
 
+import os
+import signal
 import socket
 import time
 from dataclasses import replace
@@ -9,11 +11,11 @@ import pytest
 import requests
 
 from benchmarks.drills import hanging, limits, outages, stopping
-from benchmarks.drills.course import eventually
+from benchmarks.drills.course import eventually, open_course
 from grader.settings import Settings
 from tests.support.databases import on_sqlite
 from tests.support.postgresql import Cluster
-from tests.support.server import serving
+from tests.support.server import children_of, serving
 
 WHOLE = "none lost or doubled"
 
@@ -75,3 +77,27 @@ def test_a_worker_stuck_in_a_plugin_keeps_the_attempt_and_is_replaced(settings):
 @pytest.mark.slow
 def test_limits_refuse_just_past_them_and_not_before(settings):
     assert limits.edges(settings, limits.QUICK).count("at the limit") == 6
+
+
+@on_sqlite
+@pytest.mark.slow
+def test_ctrl_c_does_not_wait_for_a_client_that_has_stalled(settings):
+    with serving(settings, "--workers", "1") as server:
+        assert requests.get(f"{server.url}/healthz", timeout=30).ok
+        with socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as stalled:
+            stalled.sendall(b"GET /healthz HTTP/1.1\r\n")
+            time.sleep(0.5)
+            os.killpg(server.process.pid, signal.SIGINT)
+            assert server.process.wait(10) == 0
+
+
+@on_sqlite
+@pytest.mark.slow
+def test_jobs_still_run_after_sighup_has_replaced_every_worker(settings):
+    course = open_course(settings)
+    with serving(settings, "--workers", "1") as server:
+        old = eventually(lambda: len(both := children_of(server.process.pid)) == 2 and both)
+        server.process.send_signal(signal.SIGHUP)
+        eventually(lambda: not set(old) & set(children_of(server.process.pid)))
+        outages.check_that_jobs_run(course)
+        assert requests.get(f"{server.url}/healthz", timeout=30).ok

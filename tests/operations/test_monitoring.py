@@ -15,9 +15,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.drills.course import eventually
 from grader.errors import OperatorError
+from grader.server.logs import MOST_WAITING, NonBlockingHandler
+from grader.server.middleware import BehindProxies, create_wsgi_app
 from grader.settings import Settings
-from grader.web.monitoring.outlet import MOST_WAITING, Outlet
-from grader.web.proxies import BehindProxies
 from tests.support.databases import on_sqlite
 from tests.support.school import COURSE
 from tests.support.server import children_of, serving
@@ -30,7 +30,8 @@ def scrape(url):
 
 
 @on_sqlite
-def test_metrics_are_private_and_add_up_across_workers_and_their_deaths(settings, app):
+def test_metrics_are_private_and_add_up_across_workers_and_their_deaths(settings, site):
+    app = create_wsgi_app(site)
     assert (
         app.test_client().get("/metrics", headers={"Authorization": "Bearer None"}).status_code
         == 404
@@ -46,8 +47,11 @@ def test_metrics_are_private_and_add_up_across_workers_and_their_deaths(settings
         eventually(lambda: not killed & set(children_of(server.process.pid)))
         requests.get(f"{server.url}/healthz")
         read = scrape(server.url)
+        server.process.terminate()
+        server.process.wait(30)
     assert read["grader_requests_total", "2xx", "health.alive"] == 61
     assert read["grader_request_seconds_bucket", "+Inf", "health.alive"] == 61
+    assert read["grader_requests_total", "5xx", "health.alive"] == 0
     assert read["grader_requests_total", "4xx", "metrics.metrics"] == 3
     assert (read[("grader_database_up",)], read["grader_jobs", "failed"]) == (1, 0)
 
@@ -83,19 +87,19 @@ def test_the_log_is_json_with_request_ids_and_holds_no_secret(settings, classroo
 
 def test_a_log_that_nobody_reads_holds_nobody_up_and_owns_up_to_its_gaps():
     reading, writing = os.pipe()
-    outlet, started = Outlet(writing), time.monotonic()
+    handler, started = NonBlockingHandler(writing), time.monotonic()
     for _ in range(2 * MOST_WAITING):
-        outlet.handle(logging.makeLogRecord({"msg": "x" * 100}))
+        handler.handle(logging.makeLogRecord({"msg": "x" * 100}))
     assert time.monotonic() - started < 10
     with os.fdopen(reading) as pipe:
         lines = [pipe.readline() for _ in range(MOST_WAITING)]
-        outlet.handle(logging.makeLogRecord({"msg": "last"}))
+        handler.handle(logging.makeLogRecord({"msg": "last"}))
         lines += iter(pipe.readline, "last\n")
     # If the writer starts late, there is more than one gap.
     gaps = [int(line.split()[0]) for line in lines if line.endswith(" lines were dropped.\n")]
     assert gaps
     assert lines.count("x" * 100 + "\n") + sum(gaps) == 2 * MOST_WAITING
-    outlet.flush()
+    handler.flush()
     os.close(writing)
 
 
