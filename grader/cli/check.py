@@ -74,6 +74,7 @@ def _figures(report: Report) -> dict[str, Any]:
         "slips_charged_once": classroom.slips_charged_once,
         "mistakes_named": classroom.mistakes_named,
         "lazy_rewarded": classroom.lazy_rewarded,
+        "no_work_rewarded": classroom.no_work_rewarded,
         "distinct_keys": report.distinct_keys,
     }
 

@@ -21,9 +21,11 @@ from grader.marking.replay import Replay, overlay, run_safely
 from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step
 
-NEAR = 100  # margins; a cell this close to the right value was worked out
-PLAINLY = 10  # tolerances; a cell that moves this far depends on what moved it
+NEAR = 100  # margins; a cell this close to a value was worked out from the same numbers
+SATURATED = 10  # margins; a cell this close to 0 or 1 is as good as that
+PLAINLY = 5  # the right values must be this many times past a threshold, or chance would decide
 FEWER = 3  # work is trivial when it shrinks by more than this factor
+FAINT = 0.02  # of the right values' movement; a cell that moves less has as good as stopped
 
 
 class FollowThrough:
@@ -48,15 +50,31 @@ class FollowThrough:
         """`is_known` says that a known mistake gives this answer, even if none can be named."""
         answer = self._answers[step.name]
         self.note_right(step, np.where(wrong, np.nan, answer))
-        if self._is_one_number_everywhere or (self._has_dropped and self._follows_as_written(step)):
+        if (
+            self._is_one_number_everywhere
+            or self._starts_with_zeros(step, answer)
+            or self.repeats_a_dropped_error(step)
+        ):
             carries = False
         elif is_known or _shows_work(mistake, answer[wrong]):
-            carries = True
+            carries = self._has_worked = True
         else:
             carries = self._carries_unexplained(step, answer, wrong)
         self._has_dropped |= not carries
         self._has_invented |= not carries
         return carries
+
+    def repeats_a_dropped_error(self, step: Step) -> bool:
+        """Whether this step only passes on an error that was not carried."""
+        if not self._has_dropped:
+            return False
+        answer = self._answers[step.name]
+        tolerance = self._problem.key_tolerances[step.name] + NEAR * self._margin
+        following = agree(answer, self._as_written.expected(step), tolerance)
+        return bool((following | np.isnan(answer)).all())
+
+    def _starts_with_zeros(self, step: Step, answer: Array) -> bool:
+        return not (self._has_worked or step.options or (np.abs(answer) > self._margin / 2).any())
 
     def _carries_unexplained(self, step: Step, answer: Array, wrong: Mask) -> bool:
         later = _LaterWork(self._problem, self._carried, step, answer)
@@ -67,7 +85,8 @@ class FollowThrough:
                 # Any number is one cell away from a step of one cell, so that alone proves little.
                 return np.isfinite(answer).sum() > 1 or not later.is_wiped_out()
         self._has_invented = True
-        return not later.is_trivial()
+        # Beside a dropped error, a second invention could earn only by chance.
+        return not (self._has_dropped and wrong.sum() > 1) and not later.is_trivial()
 
     def _is_near_miss(self, step: Step, answer: Array, wrong: Mask) -> bool:
         if step.options:
@@ -76,13 +95,6 @@ class FollowThrough:
         miss = abs(written - self._carried.expected(step)[wrong].item())
         is_near = miss <= NEAR * self._margin or abs(miss - 1) <= self._margin
         return bool(is_near and abs(written) > self._margin)
-
-    def _follows_as_written(self, step: Step) -> bool:
-        """Such a step only passes on an error that was not carried."""
-        answer = self._answers[step.name]
-        tolerance = self._problem.key_tolerances[step.name] + self._margin
-        following = agree(answer, self._as_written.expected(step), tolerance)
-        return bool((following | np.isnan(answer)).all())
 
     @cached_property
     def _is_one_number_everywhere(self) -> bool:
@@ -117,7 +129,7 @@ class _LaterWork:
         self._step = step
         self._right = carried.expected(step)
         self._answer = overlay(self._right, answer)
-        self._earlier = carried.values
+        self._given = carried.given
         self._margin = margin(problem.decimals)
 
     def is_trivial(self) -> bool:
@@ -128,18 +140,20 @@ class _LaterWork:
         return any(
             self._is_easier(step)
             for step in self._read_later
-            if step is self._step or self._pattern(self._on_answer[step.name]) is _Pattern.ZEROS
+            if step is self._step
+            or _pattern(self._on_answer[step.name], self._margin) is _Pattern.ZEROS
         )
 
     def _is_easier(self, step: Step) -> bool:
         """Whether this step now gives those that read it much less to do."""
-        theirs = self._on_answer[step.name]
-        right = self._on_right[step.name]
-        if self._pattern(theirs) > self._pattern(right):
-            return True
-        if step is self._step and self._repeats(theirs) and not self._repeats(right):
-            return True
-        return FEWER * self._variety(theirs) < self._variety(right)
+        theirs, right = self._on_answer[step.name], self._on_right[step.name]
+        exact, loose = self._margin, SATURATED * self._margin
+        return (
+            _pattern(theirs, exact) > _pattern(right, exact)
+            or _pattern(theirs, loose) > _pattern(right, PLAINLY * loose)
+            or (step is self._step and _repeats(theirs, exact) and not _repeats(right, exact))
+            or FEWER * self._variety(theirs) < self._variety(right)
+        )
 
     def _is_ignored(self) -> bool:
         """Whether an asked step comes out the same if the answer is zeroed, or doubled.
@@ -155,32 +169,12 @@ class _LaterWork:
             theirs = self._run(factor * self._answer, self._on_answer)
             right = self._run(factor * self._right, self._on_right)
             for name in asked:
-                moved = ~agree(theirs[name], self._on_answer[name], tolerances[name])
-                should = ~agree(right[name], self._on_right[name], PLAINLY * tolerances[name])
-                if FEWER * moved.sum() < should.sum():
+                moved = np.abs(theirs[name] - self._on_answer[name])
+                should = np.abs(right[name] - self._on_right[name])
+                faint = np.maximum(tolerances[name], FAINT * should.max())
+                if FEWER * (moved > faint).sum() < (should > PLAINLY * faint).sum():
                     return True
         return False
-
-    def _pattern(self, values: Array) -> _Pattern:
-        is_zero, is_unit = self._zeros_and_units(values)
-        if is_zero.all():
-            return _Pattern.ZEROS
-        if is_unit.all():
-            return _Pattern.UNITS
-        return _Pattern.REPEATS if self._repeats(values) else _Pattern.NONE
-
-    def _repeats(self, values: Array) -> bool:
-        """Zeros are left out of a row, as a mask leaves them in a uniform softmax."""
-        if values.ndim == 2 and len(values) > 1 and np.ptp(values, axis=0).max() <= self._margin:
-            return True
-        rows, zeros, units = np.atleast_2d(values, *self._zeros_and_units(values))
-        kept = [row[~is_zero] for row, is_zero in zip(rows, zeros, strict=True)]
-        repeated = np.array([row.size > 1 and np.ptp(row) <= self._margin for row in kept])
-        return bool(repeated.any() and (repeated | units.all(axis=1)).all())
-
-    def _zeros_and_units(self, values: Array) -> tuple[Mask, Mask]:
-        is_zero = np.abs(values) <= self._margin / 2
-        return is_zero, is_zero | agree(np.abs(values), np.ones(()), self._margin)
 
     def _variety(self, values: Array) -> int:
         """How many different numbers there are to work with. Zeros and ones count as one."""
@@ -218,12 +212,13 @@ class _LaterWork:
 
     @cached_property
     def _on_right(self) -> Mapping[str, Array]:
-        return self._run(self._right)
+        replay = Replay(self._problem.steps, self._given)
+        last = self._problem.asked[-1]
+        return {last.name: replay.expected(last), **replay.values}
 
     def _run(self, value: Array, choices: Mapping[str, Array] | None = None) -> dict[str, Array]:
         """With `choices`, each choice stays as it is there, since a flip would move everything."""
-        values = {step.name: step.key for step in self._problem.steps}
-        values |= {**self._earlier, self._step.name: value}
+        values = {**self._on_right, self._step.name: value}
         for step in self._steps:
             if choices and step.options:
                 values[step.name] = choices[step.name]
@@ -234,3 +229,27 @@ class _LaterWork:
 
 def _reads(step: Step) -> frozenset[str]:
     return step.call.reads | step.accepts.reads if step.accepts else step.call.reads
+
+
+def _pattern(values: Array, within: float) -> _Pattern:
+    is_zero, is_unit = _zeros_and_units(values, within)
+    if is_zero.all():
+        return _Pattern.ZEROS
+    if is_unit.all():
+        return _Pattern.UNITS
+    return _Pattern.REPEATS if _repeats(values, within) else _Pattern.NONE
+
+
+def _repeats(values: Array, within: float) -> bool:
+    """Zeros are left out of a row, as a mask leaves them in a uniform softmax."""
+    if values.ndim == 2 and len(values) > 1 and np.ptp(values, axis=0).max() <= within:
+        return True
+    rows, zeros, units = np.atleast_2d(values, *_zeros_and_units(values, within))
+    kept = [row[~is_zero] for row, is_zero in zip(rows, zeros, strict=True)]
+    repeated = np.array([row.size > 1 and np.ptp(row) <= within for row in kept])
+    return bool(repeated.any() and (repeated | units.all(axis=1)).all())
+
+
+def _zeros_and_units(values: Array, within: float) -> tuple[Mask, Mask]:
+    is_zero = np.abs(values) <= within / 2
+    return is_zero, is_zero | agree(np.abs(values), np.ones(()), within)

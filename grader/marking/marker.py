@@ -185,9 +185,15 @@ class _Cells:
         return bool(run_safely(test, replay.values))
 
     @cached_property
+    def can_be_diagnosed(self) -> bool:
+        """A step that follows from a dropped error has that for its cause, whatever else fits."""
+        is_number = self.step.kind in ("numeric", "exact")
+        return is_number and not self.trail.follow_through.repeats_a_dropped_error(self.step)
+
+    @cached_property
     def culprits(self) -> list[Suspect]:
         """The known mistakes that give this answer."""
-        if self.step.kind not in ("numeric", "exact"):
+        if not self.can_be_diagnosed:
             return []
         trail = self.trail
         return find_culprits(trail.problem, trail.carried, self.step, self.answer, self.tolerance)
@@ -209,7 +215,7 @@ class _Trail:
         self.carries_an_error = False
         self.charged: set[tuple[str, str]] = set()  # each mistake, with the step where it was made
         self._named: set[str | None] = set()
-        self._follow_through = FollowThrough(problem, answers, self.carried)
+        self.follow_through = FollowThrough(problem, answers, self.carried)
 
     def name_mistake(self, cells: _Cells) -> str | None:
         """For cells that no rule fits. A known mistake is remembered, so that it costs once."""
@@ -219,22 +225,22 @@ class _Trail:
             mistake = sole_mistake(culprits, self._named)
             self._named.add(mistake)
             return mistake
-        if cells.step.kind not in ("numeric", "exact"):
+        if not cells.can_be_diagnosed:
             return None
         expected, decimals = self.carried.expected(cells.step), self.problem.decimals
         return name_habit(cells.answer, expected, cells.tolerance, cells.undecided, decimals)
 
     def add_correct(self, step: Step, answer: Array) -> None:
         self.correct_only.given[step.name] = self.carried.given[step.name] = answer
-        self._follow_through.note_right(step, answer)
+        self.follow_through.note_right(step, answer)
 
     def add(self, cells: _Cells, correct: Mask, wrong: Mask, mistake: str | None) -> None:
         step, answer = cells.step, cells.answer
         self.correct_only.given[step.name] = np.where(correct, answer, np.nan)
         self.has_gaps |= not correct.all()
         if not wrong.any():
-            self._follow_through.note_right(step, answer)
-        elif self._follow_through.carries(step, wrong, bool(cells.culprits), mistake):
+            self.follow_through.note_right(step, answer)
+        elif self.follow_through.carries(step, wrong, bool(cells.culprits), mistake):
             self.carries_an_error = True
         else:
             answer = np.where(wrong, np.nan, answer)

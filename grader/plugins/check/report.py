@@ -116,6 +116,11 @@ def _judge(report: Report) -> None:
         )
     if classroom.lazy_rewarded.hits:
         raise AuthorError("One number in every box earned follow-through.", "Ask for more steps.")
+    if classroom.no_work_rewarded.hits:
+        report.warnings.append(
+            f"{classroom.no_work_rewarded} students earned follow-through from an invented step "
+            "that left them no work."
+        )
     for tally, what in (
         (classroom.slips_charged_once, "slips cost exactly their own step"),
         (classroom.mistakes_named, "known mistakes were named"),

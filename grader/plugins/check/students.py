@@ -36,6 +36,7 @@ class Classroom:
     slips_charged_once: Tally = field(default_factory=Tally)
     mistakes_named: Tally = field(default_factory=Tally)
     lazy_rewarded: Tally = field(default_factory=Tally)
+    no_work_rewarded: Tally = field(default_factory=Tally)
     rejected_steps: list[str] = field(default_factory=list)
     marking_seconds: list[float] = field(default_factory=list)
 
@@ -45,6 +46,7 @@ class Classroom:
             self._one_slip(problem, random)
             self._known_mistakes(problem)
             self._lazy(problem)
+            self._no_work(problem, random)
 
     def _faultless(self, problem: Problem) -> None:
         exact = {step.name: step.key for step in problem.asked}
@@ -79,6 +81,22 @@ class Classroom:
             result = self._mark(problem, answers)
             self.lazy_rewarded.count(any("follow_through" in step.cells for step in result.steps))
 
+    def _no_work(self, problem: Problem, random: Random) -> None:
+        """Each invents the first step or a later one, and works out the rest from it rightly."""
+        steps = [s for s in problem.asked[:-1] if s.kind == "numeric" and s.key.size > 1]
+        later = [steps[random.integers(1, len(steps))]] if len(steps) > 1 else []
+        for step in (*steps[:1], *later):
+            counting = np.arange(step.key.size).reshape(step.shape)
+            for invented in (0 * counting, 0 * counting + 9, -70 - counting, counting == 0):
+                answers = work_through(problem, invented={step.name: invented.astype(float)})
+                if not _leaves_a_flat_step(problem, answers):
+                    continue
+                result = self._mark(problem, answers)
+                own = next(each for each in result.steps if each.step is step)
+                if own.mistake is None and own.cells.count("wrong") > 1:  # or it is a slip
+                    followed = any("follow_through" in each.cells for each in result.steps)
+                    self.no_work_rewarded.count(followed)
+
     def _mark(self, problem: Problem, answers: Answers) -> Result:
         start = time.perf_counter()
         result = mark(problem, answers)
@@ -90,13 +108,24 @@ def work_through(
     problem: Problem,
     swaps: Mapping[str, Call] = NO_SWAPS,
     slips: Mapping[str, Array] | None = None,
+    invented: Mapping[str, Array] | None = None,
 ) -> Answers:
     """Rounds each step, and goes on from what was written."""
     replay = Replay(problem.steps, swaps=swaps)
     for step in problem.steps:
         value = _rounded(problem, step, replay.expected(step)) + (slips or {}).get(step.name, 0)
-        replay.given[step.name] = np.asarray(value)
+        replay.given[step.name] = (invented or {}).get(step.name, np.asarray(value))
     return {step.name: replay.given[step.name] for step in problem.asked}
+
+
+def _leaves_a_flat_step(problem: Problem, answers: Answers) -> bool:
+    """Whether a step that a later one reads holds one number, where its key does not."""
+    read = {name for step in problem.steps for name in step.call.reads}
+    return any(
+        np.ptp(answers[step.name]) == 0 and np.ptp(step.key) > SLIP * 10.0**-problem.decimals
+        for step in problem.asked[:-1]
+        if step.kind == "numeric" and step.name in read
+    )
 
 
 def _rounded(problem: Problem, step: Step, value: Array) -> Array:
