@@ -6,6 +6,6 @@ stage guesses: text with two meanings raises `Unreadable`, whose message says wh
 
 from grader.reading.choices import read_choices
 from grader.reading.numbers import read_numbers
-from grader.reading.refusals import Unreadable
+from grader.reading.refusals import Misfit, Unreadable
 
-__all__ = ["Unreadable", "read_choices", "read_numbers"]
+__all__ = ["Misfit", "Unreadable", "read_choices", "read_numbers"]

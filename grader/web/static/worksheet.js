@@ -28,7 +28,7 @@
   const latest = new Map();
 
   async function ask(step, boxes) {
-    const body = new URLSearchParams({ shape: step.dataset.shape });
+    const body = new URLSearchParams({ step: step.dataset.name, shape: step.dataset.shape });
     body.append("csrf_token", form.elements.csrf_token.value);
     body.append("older", step.querySelector("input.older")?.value ?? "");
     boxes.forEach((text) => body.append("box", text));

@@ -13,7 +13,7 @@ from grader.errors import InputError, Message
 from grader.marking import Problem, read_step
 from grader.marking.cells import nest, plain_values
 from grader.marking.problem import MOST_CELLS
-from grader.reading import Unreadable, read_numbers
+from grader.reading import Misfit, Unreadable, read_numbers
 from grader.sdk.steps import Step
 from grader.services.attempts.size import check_size
 
@@ -91,11 +91,13 @@ def answer_of(boxes: Sequence[str], shape: Shape, older: str) -> Any:
     is_filled = any(box.strip() for box in others)
     if is_filled and ("|".join(others) != older or fits_one_box(first)):
         return nest(boxes, shape)
-    if _cells_in(first, shape):
+    with suppress(Unreadable):
+        try:
+            read_numbers(first, shape)
+        except Misfit:
+            # A box holds one line, so a matrix that is pasted without JavaScript loses its rows.
+            return nest(read_numbers(first, (len(boxes),)), shape)
         return first
-    # A box holds one line, so a matrix that is pasted without JavaScript loses its rows.
-    if cells := _cells_in(first, (len(boxes),)):
-        return nest(cells, shape)
     return nest(boxes, shape) if is_filled or fits_one_box(first) else first
 
 

@@ -21,8 +21,9 @@ def read(visit: Visit) -> dict[str, object]:
     shape = read_shape(request.form.get("shape", ""))
     if not math.prod(shape) == len(boxes) <= MOST_CELLS:
         raise InputError({"shape": MISSHAPEN})
+    answer = answer_of(boxes, shape, request.form.get("older", ""))
     try:
-        cells = read_numbers(answer_of(boxes, shape, request.form.get("older", "")), shape)
+        cells = read_numbers(answer, shape, request.form.get("step"))
     except Unreadable as unreadable:
         return {"words": translate(unreadable.message), "unreadable": True}
     values = written(cells[0] if len(cells) == 1 else nest(cells, shape))

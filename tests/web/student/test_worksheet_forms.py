@@ -100,6 +100,24 @@ def test_one_number_in_the_first_box_leaves_the_rest_blank(classroom, ada):
     assert attempts(classroom)[0]["steps"]["z"]["cells"] == ["correct", "missing"]
 
 
+def test_a_transposed_matrix_on_one_line_is_not_read_row_by_row(classroom, ada):
+    def read(text, step="z"):
+        return ada.post("/read", {"step": step, "shape": "2,2", "box": [text, "", "", ""]}).json
+
+    assert read("z = 1 2 3 4")["cells"] == ["1", "2", "3", "4"]
+    assert "may change what the numbers mean" in read("zᵀ = 1 2 3 4")["words"]
+    assert read("K_T = [1 2; 3 4]", "K_T")["cells"] == ["1", "2", "3", "4"]
+
+
+def test_a_voided_step_is_labelled_and_is_not_the_first_wrong_one(classroom, ada):
+    classroom.assign()
+    assert "Voided" not in ada.get(SHEET).text
+    classroom.prof.put(f"{ASSIGNMENT}/problems/p/voided-steps/h")
+    for page in (ada.get(SHEET), send(ada, NO_RELU | {"y[0]": "50"})):
+        assert re.findall(r'id="name-(\w+)">(?:(?!</p>).)*Voided', page.text, re.S) == ["h"]
+    assert "The first wrong step is y." in page.text
+
+
 def test_the_reader_says_what_it_reads_and_stores_nothing(classroom, ada):
     reply = ada.post("/read", {"shape": "2", "box": ["［1/2，－1］", ""]})
     assert reply.json == {"words": "Read as [0.5, −1]", "cells": ["0.5", "-1"]}
