@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.speed import floor
 from grader.settings import Settings
-from grader.storage.engines import database_url
+from grader.storage.database import database_url
 from tests.support.server import children_of, serving
 
 _ROOT = Path(__file__).parents[2]

@@ -13,7 +13,6 @@ from grader.settings import Settings
 from grader.storage.database import Database
 from grader.storage.database import DatabaseUnavailable as DatabaseUnavailable
 from grader.storage.migrations import is_current, migrate
-from grader.storage.presence import announce_use
 from grader.storage.statements import upsert
 from grader.storage.tables import site_secrets
 
@@ -39,7 +38,7 @@ class Site:
 def open_site(settings: Settings, clock: Clock = system_clock) -> Site:
     """Migrate and load the exercises. No connection stays open, so the process may fork."""
     database = Database(settings)
-    announce_use(database)
+    database.mark_in_use()
     migrate(database)
     secret_key = settings.secret_key or shared_secret(database, "secret_key")
     database.close()

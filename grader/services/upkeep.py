@@ -4,8 +4,7 @@ from sqlalchemy import func, select
 
 from grader.services.jobs.model import STATES
 from grader.services.site import Site
-from grader.storage.backups import back_up, restore
-from grader.storage.copying import copy_to_postgresql
+from grader.storage.backups import back_up, copy_to_postgresql, restore
 from grader.storage.tables import jobs
 
 __all__ = ["back_up", "copy_to_postgresql", "count_jobs", "restore"]

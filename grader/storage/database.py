@@ -1,32 +1,44 @@
-"""Connections for reading, and durable transactions for writing."""
+"""Connections for reading, and durable transactions for writing, on SQLite or PostgreSQL."""
 
-import fcntl
-import os
 import sqlite3
-from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, exc
+from sqlalchemy import URL, Connection, exc, make_url
 
+from grader.errors import OperatorError
 from grader.settings import Settings
-from grader.storage.engines import database_url, postgresql_engine, sqlite_engine, sqlite_file
+from grader.storage.outages import CircuitBreaker
 from grader.storage.outages import DatabaseUnavailable as DatabaseUnavailable
-from grader.storage.outages import Silence
+from grader.storage.sqlite import mark_in_use, sqlite_engine, write_lock
 from grader.storage.statements import kept_cursor
 
-_MOST_SPARE = 4
+if TYPE_CHECKING:
+    from grader.storage.postgresql import PostgreSQL
+
+_ENGINE_OPTIONS = {
+    # Reads need no transaction, and `Database.transaction` begins its own.
+    "isolation_level": "AUTOCOMMIT",
+    "hide_parameters": True,
+    "pool_size": 8,
+    "max_overflow": 8,
+    "pool_timeout": 5,
+    # The connection that was used last has the warmest caches.
+    "pool_use_lifo": True,
+}
 
 
 class Database:
+    """`file` is the SQLite file, or None on PostgreSQL."""
+
     def __init__(self, settings: Settings) -> None:
         url = database_url(settings)
         self.file = sqlite_file(url)
-        self.engine = sqlite_engine(url) if self.file else postgresql_engine(url)
-        self._lock_file = f"{self.file}.lock"
-        self._locked_out = Silence()
-        # Going through the pool costs more than a prebuilt statement does.
-        self._spare: deque[Connection] = deque()
+        self._server = None if self.file else _postgresql(url)
+        self.engine = self._server.engine if self._server else sqlite_engine(url, **_ENGINE_OPTIONS)
+        self._locked_out = CircuitBreaker()
         driver = self.engine.dialect.loaded_dbapi
         self._outages = (exc.OperationalError, exc.TimeoutError, driver.OperationalError)
 
@@ -34,22 +46,18 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """A connection on which each statement sees whatever was committed before it."""
         try:
-            connection, is_clean = self._connect(), False
-            try:
-                yield connection
-                # SQLAlchemy begins one with any statement but a prebuilt one, and must end it.
-                is_clean = not (connection.in_transaction() or connection.invalidated)
-            except self._outages:
-                if not self.file:
+            with self.engine.connect() as connection:
+                if self._server is None:
+                    yield connection
+                    return
+                try:
+                    with self._server.watching(connection.connection):
+                        yield connection
+                except self._outages:
                     # After a restart every pooled connection is dead, not only this one.
                     connection.invalidate()
                     self.close()
-                raise
-            finally:
-                if is_clean and len(self._spare) < _MOST_SPARE:
-                    self._spare.append(connection)
-                else:
-                    connection.close()
+                    raise
         except self._outages as error:
             raise DatabaseUnavailable(error) from error
 
@@ -61,11 +69,12 @@ class Database:
 
     @contextmanager
     def transaction(self, connection: Connection) -> Iterator[None]:
-        """As `write`, on a connection that has only been read from so far."""
+        """Like `write`, but on a connection from `read`."""
         driver = connection.connection
         is_trial = self._locked_out.check()
-        with self._turn():
+        with write_lock(self.file) if self.file else nullcontext():
             if not is_trial:
+                # The writer ahead of this one may have just timed out.
                 self._locked_out.check()
             self._begin(connection)
             try:
@@ -76,25 +85,14 @@ class Database:
                     driver.rollback()
                 raise
 
-    def use_write_ahead_log(self, connection: Connection) -> None:
-        """Let SQLite's readers go on while one writes. The file remembers this."""
-        with self._turn():
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+    def mark_in_use(self) -> None:
+        """Keep `grader restore` and `grader db copy` away from a SQLite file while it is open."""
+        if self.file:
+            mark_in_use(self.file, self)
 
     def close(self) -> None:
         """Close the idle connections, as before a fork. New ones open when they are needed."""
-        with suppress(IndexError):
-            while True:
-                spare = self._spare.pop()
-                spare.invalidate()
-                spare.close()
         self.engine.dispose()
-
-    def _connect(self) -> Connection:
-        try:
-            return self._spare.pop()
-        except IndexError:
-            return self.engine.connect()
 
     def _begin(self, connection: Connection) -> None:
         # A deferred SQLite transaction fails, not waits, if another writes first. On PostgreSQL,
@@ -105,22 +103,37 @@ class Database:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 # Our own writers take turns, so another program holds the file.
-                self._locked_out.begin()
+                self._locked_out.trip()
             raise
-        self._locked_out.end()
+        self._locked_out.reset()
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Queue in the kernel: SQLite's own waiting is sleep and retry, which starves some."""
-        if self.file is None:
-            yield
-            return
-        try:
-            descriptor = os.open(self._lock_file, os.O_CREAT | os.O_RDWR, 0o600)
-        except OSError as error:
-            raise DatabaseUnavailable(error) from error
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.data_dir / "grader.sqlite3"))
+    try:
+        url = make_url(settings.database_url)
+    except (exc.ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.drivername.partition("+")[0] in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise OperatorError(
+        "GRADER_DATABASE_URL names neither PostgreSQL nor a SQLite file. "
+        "Write postgresql://USER:PASSWORD@HOST/NAME or sqlite:////PATH/TO/FILE."
+    )
+
+
+def sqlite_file(url: URL) -> Path | None:
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+
+
+def _postgresql(url: URL) -> "PostgreSQL":
+    try:
+        from grader.storage.postgresql import PostgreSQL
+    except ImportError as error:
+        raise OperatorError(
+            "PostgreSQL needs its driver. Install it: pip install 'stepwise-grader[postgresql]'."
+        ) from error
+    return PostgreSQL(url, **_ENGINE_OPTIONS)

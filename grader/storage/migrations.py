@@ -13,7 +13,7 @@ from grader.bundle import bundled_folder
 from grader.errors import OperatorError
 from grader.storage.database import Database
 from grader.storage.queue import create_queue, has_queue
-from grader.storage.snapshots import new_backup_path, take_snapshot
+from grader.storage.sqlite import new_backup_path, take_snapshot, write_lock
 
 logger = logging.getLogger(__name__)
 
@@ -21,13 +21,15 @@ _ADVISORY_LOCK = int.from_bytes(b"grader")
 
 
 def migrate(database: Database) -> None:
-    """All or nothing. Nodes that start together take turns, and the first does the work."""
+    """Migrate in one transaction. Nodes that start together take turns, and the first does it."""
     if is_current(database) and has_queue(database):
         return
     with database.read() as connection:
         refuse_newer(_revision(connection))
         if database.file:
-            database.use_write_ahead_log(connection)
+            with write_lock(database.file):
+                # This lets readers go on while one process writes. The file remembers it.
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
             # SQLite alters a table by dropping it, which must not cascade to other tables.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
         try:
@@ -61,7 +63,7 @@ def refuse_newer(revision: str | None) -> None:
 
 
 def _back_up_if_behind(database: Database, revision: str | None) -> None:
-    """Under the migration's lock, so it is made once and lacks nothing. No backup, no upgrade."""
+    """This runs under the migration's lock, so the backup is complete and made only once."""
     if database.file and revision in _known_revisions()[1:]:
         backup = new_backup_path(database.file, f"before-upgrade-from-{revision}")
         take_snapshot(database.file, backup)

@@ -1,17 +1,17 @@
-"""What happens while the database is away."""
+"""What happens while the database is unavailable."""
 
 import time
 from mmap import mmap
 
 from grader.errors import OperatorError
 
-# How long the database may be silent before it counts as away.
-PATIENCE_SECONDS = 3
-_PAUSE_SECONDS = 2
+# How long to wait for a connection or for SQLite's lock before the database counts as unavailable.
+TIMEOUT_SECONDS = 3
+_OPEN_SECONDS = 2
 
 
 class DatabaseUnavailable(OperatorError):
-    """The database is away, full or too busy. The same request may work a little later."""
+    """The database is down, full or too busy. The same request may work a little later."""
 
     def __init__(self, cause: BaseException | str) -> None:
         reason = str(getattr(cause, "orig", cause)).partition("\n")[0]
@@ -21,24 +21,27 @@ class DatabaseUnavailable(OperatorError):
         )
 
 
-class Silence:
-    """Remembers that the database kept someone waiting, so that the queue behind does not wait."""
+class CircuitBreaker:
+    """After one caller has timed out, the next ones fail at once instead of each waiting in turn.
+
+    Workers that are forked from one process share it.
+    """
 
     def __init__(self) -> None:
-        # When to try again, or 0. Forked workers share it, as they share SQLite's queue.
+        # When a caller may next try the database, or 0 if all may.
         self._next_try = memoryview(mmap(-1, 8)).cast("d")
 
-    def begin(self) -> None:
-        self._next_try[0] = time.monotonic() + _PAUSE_SECONDS
+    def trip(self) -> None:
+        self._next_try[0] = time.monotonic() + _OPEN_SECONDS
 
-    def end(self) -> None:
+    def reset(self) -> None:
         self._next_try[0] = 0
 
     def check(self) -> bool:
-        """Now and then it lets one caller through to see whether it is over, and returns True."""
+        """Raises while it is tripped, but now and then returns True to let one caller try."""
         if not (next_try := self._next_try[0]):
             return False
         if time.monotonic() < next_try:
             raise DatabaseUnavailable("it did not answer a moment ago")
-        self._next_try[0] = time.monotonic() + PATIENCE_SECONDS
+        self._next_try[0] = time.monotonic() + TIMEOUT_SECONDS
         return True

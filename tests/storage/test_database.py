@@ -7,8 +7,7 @@ from sqlalchemy import bindparam, delete, exc, insert, select, text
 
 from grader.errors import OperatorError
 from grader.settings import Settings
-from grader.storage.database import Database
-from grader.storage.engines import database_url
+from grader.storage.database import Database, database_url
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import courses, rate_windows, tokens, users
 from grader.web.app import create_app
@@ -135,3 +134,9 @@ def test_a_commit_waits_for_the_disk_whatever_the_default(site, default, used):
     set_default(site, "synchronous_commit", default)
     with site.database.write() as connection:
         assert connection.scalar(text("SHOW synchronous_commit")) == used
+
+
+@on_postgresql
+def test_a_statement_that_is_only_slow_is_left_to_finish(site):
+    with site.database.read() as connection:
+        assert connection.scalar(text("SELECT 7 FROM pg_sleep(4.5)")) == 7

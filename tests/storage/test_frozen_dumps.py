@@ -15,7 +15,7 @@ from grader.services.callers import OPERATOR
 from grader.services.lms.keys import signing_key
 from grader.services.lms.platforms import list_registrations
 from grader.settings import Settings
-from grader.storage import copying
+from grader.storage import backups
 from grader.storage.migrations import alembic_config
 from grader.web.app import create_app
 from tests.support.clock import Clock
@@ -107,14 +107,14 @@ def test_a_dump_is_copied_to_postgresql_where_ids_go_on(revision, blank_settings
 def test_a_copy_that_fails_or_differs_leaves_the_target_empty(settings, tmp_path, monkeypatch):
     unfit = thaw(REVISIONS[-1], tmp_path / "unfit", "UPDATE marks SET marking_version = 1 << 40;")
     assert "A row of marks does not fit" in copy(unfit, settings).stderr
-    source, faithful = thaw(REVISIONS[-1], tmp_path / "old"), copying._copy
+    source, faithful = thaw(REVISIONS[-1], tmp_path / "old"), backups._copy_table
 
     def careless(old, new, table):
         faithful(old, new, table)
         new.exec_driver_sql("UPDATE marks SET score = score + 1e-12")
 
     with monkeypatch.context() as patch:
-        patch.setattr(copying, "_copy", careless)
+        patch.setattr(backups, "_copy_table", careless)
         assert "The copy of marks differs" in copy(source, settings).stderr
     assert copy(source, settings).exit_code == 0
 
