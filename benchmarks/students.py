@@ -228,7 +228,7 @@ def _far_below(zeros: Array) -> Array:
 
 
 def _one_number(zeros: Array) -> Array:
-    return zeros + 9
+    return zeros + 70
 
 
 def _in_column(column: int) -> Callable[[Array], Array]:

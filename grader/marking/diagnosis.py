@@ -35,11 +35,11 @@ class Suspect:
 
 
 def find_culprits(
-    problem: Problem, replay: Replay, step: Step, answer: Array, tolerance: Array
+    problem: Problem, replay: Replay, step: Step, answer: Array, tolerance: Array, dropped: Set[str]
 ) -> list[Suspect]:
-    """The suspects that reproduce `answer`."""
+    """The suspects that reproduce `answer`. Steps in `dropped` were shown, but not replayed."""
     expected = replay.expected(step)
-    unseen = _unseen_steps(replay, step)
+    unseen = _unseen_steps(replay, step, dropped)
     blank = np.isnan(answer)
     near = tolerance + NEAR_MISS * margin(problem.decimals)
 
@@ -65,12 +65,14 @@ def sole_mistake(culprits: list[Suspect], named_before: Set[str | None]) -> str 
     return mistakes.pop() if len(mistakes) == 1 else None
 
 
-def _unseen_steps(replay: Replay, step: Step) -> dict[str, Step]:
+def _unseen_steps(replay: Replay, step: Step, dropped: Set[str]) -> dict[str, Step]:
     """The step, and those that it rests on and the student did not show, in order."""
     needed, unseen = {step.name}, []
     for earlier in reversed(replay.steps):
         given = replay.given.get(earlier.name)
-        if earlier.name in needed and (given is None or np.isnan(given).any()):
+        if earlier.name not in needed or earlier.name in dropped:
+            continue
+        if given is None or np.isnan(given).any():
             unseen.append(earlier)
             needed |= earlier.call.reads
     return {earlier.name: earlier for earlier in reversed(unseen)}

@@ -8,9 +8,9 @@ What is trivial is found by running the later steps on the wrong answer and on t
 holds for any network, and does not depend on what the student wrote in those steps.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,6 +26,9 @@ SATURATED = 10  # margins; a cell this close to 0 or 1 is as good as that
 PLAINLY = 5  # the right values must be this many times past a threshold, or chance would decide
 FEWER = 3  # work is trivial when it shrinks by more than this factor
 FAINT = 0.02  # of the right values' movement; a cell that moves less has as good as stopped
+LOOK_AHEAD = 6  # asked steps; what happens further on was not the purpose of an invention
+
+Rows = list[list[float]]
 
 
 class FollowThrough:
@@ -39,7 +42,7 @@ class FollowThrough:
         self._margin = margin(problem.decimals)
         self._has_worked = False
         self._has_invented = False
-        self._has_dropped = False
+        self.dropped: set[str] = set()  # the wrong steps that are not carried
 
     def note_right(self, step: Step, answer: Array) -> None:
         """Zeros and choices can be guessed, so they are no sign of work."""
@@ -60,13 +63,14 @@ class FollowThrough:
             carries = self._has_worked = True
         else:
             carries = self._carries_unexplained(step, answer, wrong)
-        self._has_dropped |= not carries
-        self._has_invented |= not carries
+        if not carries:
+            self.dropped.add(step.name)
+            self._has_invented = True
         return carries
 
     def repeats_a_dropped_error(self, step: Step) -> bool:
         """Whether this step only passes on an error that was not carried."""
-        if not self._has_dropped:
+        if not self.dropped:
             return False
         answer = self._answers[step.name]
         tolerance = self._problem.key_tolerances[step.name] + NEAR * self._margin
@@ -77,16 +81,16 @@ class FollowThrough:
         return not (self._has_worked or step.options or (np.abs(answer) > self._margin / 2).any())
 
     def _carries_unexplained(self, step: Step, answer: Array, wrong: Mask) -> bool:
-        later = _LaterWork(self._problem, self._carried, step, answer)
+        later = partial(_LaterWork, self._problem, self._carried, step, answer)
         if wrong.sum() == 1 and not self._has_invented:
             if self._is_near_miss(step, answer, wrong):
                 return True
             if self._has_worked:
                 # Any number is one cell away from a step of one cell, so that alone proves little.
-                return np.isfinite(answer).sum() > 1 or not later.is_wiped_out()
+                return bool(np.isfinite(answer).sum() > 1) or not later().is_wiped_out()
         self._has_invented = True
         # Beside a dropped error, a second invention could earn only by chance.
-        return not (self._has_dropped and wrong.sum() > 1) and not later.is_trivial()
+        return not (self.dropped and wrong.sum() > 1) and not later().is_trivial()
 
     def _is_near_miss(self, step: Step, answer: Array, wrong: Mask) -> bool:
         if step.options:
@@ -112,90 +116,36 @@ def _shows_work(habit: str | None, written: Array) -> bool:
     return habit is not None
 
 
-class _Pattern(IntEnum):
-    """How little there is to work with in a step's values. A higher one is easier."""
-
-    NONE = 0
-    REPEATS = 1  # one number in each row, or the same row again and again
-    UNITS = 2  # nothing but 0, 1 and -1, as in a one-hot or saturated step
-    ZEROS = 3
-
-
 class _LaterWork:
-    """The steps between a wrong one and those asked later, run on its answer and on the right."""
+    """The steps that follow a wrong one, run on its answer and on the right values."""
 
     def __init__(self, problem: Problem, carried: Replay, step: Step, answer: Array) -> None:
         self._problem = problem
         self._step = step
+        self._margin = margin(problem.decimals)
+        self._steps = _steps_after(problem, step)
         self._right = carried.expected(step)
         self._answer = overlay(self._right, answer)
-        self._given = carried.given
-        self._margin = margin(problem.decimals)
+
+        # Steps beside the wrong one may rest on an earlier error, so they are run again too.
+        self._on_right = {**carried.values, step.name: self._right}
+        end = problem.steps.index(self._steps[-1]) + 1 if self._steps else 0
+        for later in problem.steps[problem.steps.index(step) + 1 : end]:
+            result = run_safely(later.call, self._on_right)
+            self._on_right[later.name] = later.key if result is None else result
+        self._on_answer = self._run(self._answer)
 
     def is_trivial(self) -> bool:
-        return any(map(self._is_easier, self._read_later)) or self._is_ignored()
+        return any(map(self._is_easier, self._read_later())) or self._is_ignored()
 
     def is_wiped_out(self) -> bool:
         """The plainest cases alone: the step itself is 0 or ±1, or it leaves a step all zeros."""
         return any(
             self._is_easier(step)
-            for step in self._read_later
-            if step is self._step
-            or _pattern(self._on_answer[step.name], self._margin) is _Pattern.ZEROS
+            for step in self._read_later()
+            if step is self._step or np.abs(self._on_answer[step.name]).max() <= self._margin / 2
         )
 
-    def _is_easier(self, step: Step) -> bool:
-        """Whether this step now gives those that read it much less to do."""
-        theirs, right = self._on_answer[step.name], self._on_right[step.name]
-        exact, loose = self._margin, SATURATED * self._margin
-        return (
-            _pattern(theirs, exact) > _pattern(right, exact)
-            or _pattern(theirs, loose) > _pattern(right, PLAINLY * loose)
-            or (step is self._step and _repeats(theirs, exact) and not _repeats(right, exact))
-            or FEWER * self._variety(theirs) < self._variety(right)
-        )
-
-    def _is_ignored(self) -> bool:
-        """Whether an asked step comes out the same if the answer is zeroed, or doubled.
-
-        This finds a dead ReLU, a closed gate, or a uniform or saturated softmax, even in the
-        middle of a formula.
-        """
-        if self._step.options or self._answer.size == 1:
-            return False
-        tolerances = self._problem.key_tolerances
-        asked = [s.name for s in self._steps if s.name in tolerances and not s.options]
-        for factor in (0, 2):
-            theirs = self._run(factor * self._answer, self._on_answer)
-            right = self._run(factor * self._right, self._on_right)
-            for name in asked:
-                moved = np.abs(theirs[name] - self._on_answer[name])
-                should = np.abs(right[name] - self._on_right[name])
-                faint = np.maximum(tolerances[name], FAINT * should.max())
-                if FEWER * (moved > faint).sum() < (should > PLAINLY * faint).sum():
-                    return True
-        return False
-
-    def _variety(self, values: Array) -> int:
-        """How many different numbers there are to work with. Zeros and ones count as one."""
-        sizes = set(np.abs(values).round(self._problem.decimals).ravel().tolist())
-        return max(len(sizes - {0, 1}), 1)
-
-    @cached_property
-    def _steps(self) -> list[Step]:
-        """Those that rest on the wrong step and lead to an asked one."""
-        needed = {step.name for step in self._problem.asked}
-        for step in reversed(self._problem.steps):
-            if step.name in needed:
-                needed |= _reads(step)
-        reached, steps = {self._step.name}, []
-        for step in self._problem.steps:
-            if step.name in needed and not reached.isdisjoint(_reads(step)):
-                reached.add(step.name)
-                steps.append(step)
-        return steps
-
-    @cached_property
     def _read_later(self) -> list[Step]:
         """The steps whose values matter. A lone 0 or 1 does only if many cells are made from it."""
         read = {name for step in self._steps for name in _reads(step)}
@@ -206,15 +156,47 @@ class _LaterWork:
             if step.name in (read if step.key.size > 1 else spread) and not step.options
         ]
 
-    @cached_property
-    def _on_answer(self) -> Mapping[str, Array]:
-        return self._run(self._answer)
+    def _is_easier(self, step: Step) -> bool:
+        """Whether this step now gives those that read it much less to do."""
+        theirs: Rows = np.atleast_2d(self._on_answer[step.name]).tolist()
+        right: Rows = np.atleast_2d(self._on_right[step.name]).tolist()
+        exact, loose = self._margin, SATURATED * self._margin
+        if FEWER * _variety(theirs, exact) < _variety(right, exact):
+            return True
+        if step is self._step and any(
+            repeats(theirs, exact) and not repeats(right, exact)
+            for repeats in (_has_equal_rows, _has_one_number_a_row)
+        ):
+            return True
+        roughly = _pattern(theirs, loose)
+        return roughly is not _Pattern.NONE and (
+            roughly > _pattern(right, PLAINLY * loose)
+            or _pattern(theirs, exact) > _pattern(right, exact)
+        )
 
-    @cached_property
-    def _on_right(self) -> Mapping[str, Array]:
-        replay = Replay(self._problem.steps, self._given)
-        last = self._problem.asked[-1]
-        return {last.name: replay.expected(last), **replay.values}
+    def _is_ignored(self) -> bool:
+        """Whether an asked step comes out the same if the answer is doubled, and tripled.
+
+        This finds a dead ReLU, a closed gate, or a uniform or saturated softmax, even in the
+        middle of a formula. One factor alone could give the same value by chance.
+        """
+        if self._step.options or self._answer.size == 1:
+            return False
+        unmoved = self._unmoved(2)
+        return bool(unmoved and unmoved & self._unmoved(3))
+
+    def _unmoved(self, factor: float) -> set[str]:
+        """The asked steps that scaling the answer leaves alone, as scaling the right would not."""
+        theirs = self._run(factor * self._answer, self._on_answer)
+        right = self._run(factor * self._right, self._on_right)
+        unmoved = set()
+        for name in (s.name for s in self._steps if s in self._problem.asked and not s.options):
+            moved = np.abs(theirs[name] - self._on_answer[name])
+            should = np.abs(right[name] - self._on_right[name])
+            faint = np.maximum(self._problem.key_tolerances[name], FAINT * should.max())
+            if FEWER * (moved > faint).sum() < (should > PLAINLY * faint).sum():
+                unmoved.add(name)
+        return unmoved
 
     def _run(self, value: Array, choices: Mapping[str, Array] | None = None) -> dict[str, Array]:
         """With `choices`, each choice stays as it is there, since a flip would move everything."""
@@ -227,29 +209,65 @@ class _LaterWork:
         return values
 
 
+def _steps_after(problem: Problem, wrong: Step) -> list[Step]:
+    """The next few asked steps that rest on the wrong one, and those on the way to them."""
+    reached, after, needed = {wrong.name}, [], set[str]()
+    for step in problem.steps:
+        if len(needed) < LOOK_AHEAD and not reached.isdisjoint(_reads(step)):
+            reached.add(step.name)
+            after.append(step)
+            if step in problem.asked:
+                needed.add(step.name)
+    for step in reversed(after):
+        if step.name in needed:
+            needed |= _reads(step)
+    return [step for step in after if step.name in needed]
+
+
 def _reads(step: Step) -> frozenset[str]:
     return step.call.reads | step.accepts.reads if step.accepts else step.call.reads
 
 
-def _pattern(values: Array, within: float) -> _Pattern:
-    is_zero, is_unit = _zeros_and_units(values, within)
-    if is_zero.all():
+class _Pattern(IntEnum):
+    """How little there is to work with in a step's values. A higher one is easier."""
+
+    NONE = 0
+    REPEATS = 1
+    UNITS = 2  # nothing but 0, 1 and -1, as in a one-hot or saturated step
+    ZEROS = 3
+
+
+def _pattern(rows: Rows, within: float) -> _Pattern:
+    cells = [cell for row in rows for cell in row]
+    if all(abs(cell) <= within / 2 for cell in cells):
         return _Pattern.ZEROS
-    if is_unit.all():
+    if all(_is_unit(cell, within) for cell in cells):
         return _Pattern.UNITS
-    return _Pattern.REPEATS if _repeats(values, within) else _Pattern.NONE
+    if _has_equal_rows(rows, within) or _has_one_number_a_row(rows, within):
+        return _Pattern.REPEATS
+    return _Pattern.NONE
 
 
-def _repeats(values: Array, within: float) -> bool:
-    """Zeros are left out of a row, as a mask leaves them in a uniform softmax."""
-    if values.ndim == 2 and len(values) > 1 and np.ptp(values, axis=0).max() <= within:
-        return True
-    rows, zeros, units = np.atleast_2d(values, *_zeros_and_units(values, within))
-    kept = [row[~is_zero] for row, is_zero in zip(rows, zeros, strict=True)]
-    repeated = np.array([row.size > 1 and np.ptp(row) <= within for row in kept])
-    return bool(repeated.any() and (repeated | units.all(axis=1)).all())
+def _has_equal_rows(rows: Rows, within: float) -> bool:
+    return all(_is_repeated(column, within) for column in zip(*rows, strict=True))
 
 
-def _zeros_and_units(values: Array, within: float) -> tuple[Mask, Mask]:
-    is_zero = np.abs(values) <= within / 2
-    return is_zero, is_zero | agree(np.abs(values), np.ones(()), within)
+def _has_one_number_a_row(rows: Rows, within: float) -> bool:
+    """Zeros are left out, as a mask leaves them in a uniform softmax."""
+    kept = ([cell for cell in row if abs(cell) > within / 2] for row in rows)
+    others = [row for row in kept if not _is_repeated(row, within)]
+    return len(others) < len(rows) and all(_is_unit(c, within) for row in others for c in row)
+
+
+def _variety(rows: Rows, within: float) -> int:
+    """How many different numbers there are to work with, apart from zeros and ones."""
+    sizes = {abs(cell) // within for row in rows for cell in row if not _is_unit(cell, within)}
+    return max(len(sizes), 1)
+
+
+def _is_unit(cell: float, within: float) -> bool:
+    return abs(cell) <= within / 2 or abs(abs(cell) - 1) <= within * (1 + 1e-9)
+
+
+def _is_repeated(cells: Sequence[float], within: float) -> bool:
+    return len(cells) > 1 and max(cells) - min(cells) <= within

@@ -195,8 +195,10 @@ class _Cells:
         """The known mistakes that give this answer."""
         if not self.can_be_diagnosed:
             return []
-        trail = self.trail
-        return find_culprits(trail.problem, trail.carried, self.step, self.answer, self.tolerance)
+        trail, dropped = self.trail, self.trail.follow_through.dropped
+        return find_culprits(
+            trail.problem, trail.carried, self.step, self.answer, self.tolerance, dropped
+        )
 
 
 class _Trail:

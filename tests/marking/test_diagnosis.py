@@ -1,9 +1,9 @@
 import pytest
 
 from benchmarks import marking_quality
-from benchmarks.students import Student, work_transformer
+from benchmarks.students import Student, work_normalization, work_transformer
 from grader.marking import feedback_for
-from tests.support.marking import marked, mistakes, posed
+from tests.support.marking import marked, mistakes, posed, statuses
 
 # z = [5, -4], h = [5, 0], y = -7
 TELLING = {"x": [2, 1], "W1": [[1, -3], [2, 1]], "b1": [1, 1], "W2": [[-2], [1]], "b2": [3]}
@@ -87,3 +87,31 @@ def test_a_mistake_made_before_settles_a_tie_between_twins():
 
 def test_a_guess_is_not_taken_for_a_habit():
     assert mistakes(marked(posed("tiny-transformer", ask=["final"]), {"final": [1, 1]})) == {}
+
+
+@pytest.mark.parametrize(("variant", "step"), [("default", "mean_square"), ("layer", "variance")])
+@pytest.mark.parametrize("ask", [None, ["out"]])
+def test_the_sum_of_squares_for_their_mean_is_named_and_costs_one_step(variant, step, ask):
+    problem = posed("normalization", variant, ask=ask)
+    student = Student(rounds_each_step=True, mistake="sum-for-mean", places=(step,))
+    result = marking_quality.handed_in(problem, work_normalization, student).to_json()
+    assert mistakes(result) == {"out" if ask else step: "sum-for-mean"}
+    assert list(statuses(result).values()).count("wrong") == 1
+    assert feedback_for("sum-for-mean")
+
+
+@pytest.mark.parametrize(
+    ("exercise", "answers"),
+    [
+        ("attention", {"scores": [[1, 0, 1], [3, 2, 5], [4, 2, 6]]}),
+        ("mlp-backprop", {"grad.W1": [[-8, -4], [0, 0]]}),
+    ],
+)
+def test_a_transposed_matrix_is_named(exercise, answers):
+    assert mistakes(marked(posed(exercise), answers)) == dict.fromkeys(answers, "transposed-answer")
+    assert feedback_for("transposed-answer")
+
+
+def test_the_transpose_of_what_follows_from_a_slip_is_named_too():
+    answers = {"grad.z": [-5, 0], "grad.W1": [[-10, -5], [0, 0]]}
+    assert mistakes(marked(posed("mlp-backprop"), answers))["grad.W1"] == "transposed-answer"
