@@ -1,4 +1,8 @@
-"""Keeps a plugin that hangs from holding whoever called it."""
+"""Puts a time limit on calls to a plugin, so that one that hangs cannot hold a worker.
+
+Each call runs on a thread of its own, which is abandoned if it overruns. A plugin that keeps
+overrunning is then not called for a while, or its students would occupy every worker.
+"""
 
 import ctypes
 import sys
@@ -17,7 +21,6 @@ from grader.plugins.blame import place_among
 
 T = TypeVar("T")
 
-# A plugin that keeps overrunning is rested, or its students would hold every worker.
 _MOST_OVERRUNS = 3
 _REMEMBERED_SECONDS = 300
 _REST_SECONDS = 60
@@ -27,20 +30,20 @@ _FIX = "Find what never ends there. If it is only slow, raise GRADER_PLUGIN_SECO
 
 
 class TimeLimit:
-    """One plugin's. With 0 seconds there is none."""
+    """The time limit of one plugin. 0 seconds means no limit."""
 
     def __init__(self, source: Path, seconds: float) -> None:
         self._source = source
         self._seconds = seconds
-        # The deadlines of calls that have not returned. Forked workers share this memory, so a
-        # call counts even if it took its process down.
+        # The deadlines of calls that have not returned. Forked workers share this memory, so an
+        # overrun is counted even if it froze its process, which then had to be killed.
         self._deadlines = memoryview(mmap(-1, 8 * _MOST_CALLS)).cast("d")
 
     def run(self, work: Callable[[], T]) -> T:
-        """Raises AuthorError if the work overruns, or if too much has lately."""
+        """Raises AuthorError if the work overruns, or if too many calls have lately."""
         if not self._seconds or isinstance(threading.current_thread(), _Call):
             return work()
-        slot = self._admit()
+        slot = self._record_start()
         call = _Call(work)
         call.start()
         call.join(self._seconds)
@@ -50,7 +53,7 @@ class TimeLimit:
         self._deadlines[slot] = 0
         return call.outcome.result()
 
-    def _admit(self) -> int:
+    def _record_start(self) -> int:
         now, deadlines = time.time(), list(self._deadlines)
         overruns = [each for each in deadlines if now - _REMEMBERED_SECONDS < each < now]
         if len(overruns) >= _MOST_OVERRUNS and now < max(overruns) + _REST_SECONDS:
@@ -63,13 +66,13 @@ class TimeLimit:
 
 
 def has_stuck_calls() -> bool:
-    """Whether an abandoned call would not stop. Only the end of this process is rid of it."""
+    """Whether an abandoned call would not stop. Only ending this process gets rid of it."""
     long_ago = time.monotonic() - _DYING_SECONDS
     return any(isinstance(t, _Call) and t.abandoned_at < long_ago for t in threading.enumerate())
 
 
 class _Abandoned(BaseException):
-    """Not an Exception, which marking would take for a student's value breaking a replay."""
+    """Not an Exception, because marking catches those and blames the student's value."""
 
 
 class _Call(threading.Thread, Generic[T]):
@@ -87,7 +90,7 @@ class _Call(threading.Thread, Generic[T]):
             self.outcome.set_exception(error)
 
     def abandon(self) -> list[traceback.FrameSummary]:
-        """Returns where it was. It stops at its next line of Python, if it ever gets to one."""
+        """Make the thread stop at its next line of Python, if any, and return its stack."""
         self.abandoned_at = time.monotonic()
         frame = sys._current_frames().get(self.ident or 0)
         if frame is None:

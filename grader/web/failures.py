@@ -36,7 +36,7 @@ class Unparsable(InputError):
 
 
 def failure_of(error: Exception) -> Failure:
-    """Faults of ours, an author's or the operator's are logged, and their text is not shown."""
+    """An error that the user did not cause is logged, and its text is not shown."""
     match error:
         case InputError():
             status = 400 if isinstance(error, Unparsable) else 422

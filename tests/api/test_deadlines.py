@@ -11,7 +11,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from grader.services.assignments import terms
-from grader.services.jobs.leases import unattended_jobs
+from grader.services.jobs.running import unattended_jobs
 from grader.services.jobs.worker import run_job
 from grader.storage.migrations import alembic_config
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, wrong_y

@@ -12,7 +12,7 @@ import pytest
 
 from grader.services.callers import OPERATOR
 from grader.services.demo.starting import start_demo
-from grader.services.jobs import leases
+from grader.services.jobs import running
 from grader.services.jobs.model import view_job
 from grader.services.jobs.running import leave_to_workers, run
 from grader.services.jobs.worker import run_job
@@ -49,19 +49,19 @@ def eventually(look, seconds=40):
 
 def test_of_workers_that_race_for_a_job_one_gets_it(site, waiting):
     with ThreadPoolExecutor(8) as pool:
-        claims = list(pool.map(lambda _: leases.claim(site, waiting), range(16)))
+        claims = list(pool.map(lambda _: running.claim(site, waiting), range(16)))
     assert len(list(filter(None, claims))) == 1
 
 
 def test_a_worker_that_fell_silent_is_replaced_and_can_write_no_more(classroom, clock, waiting):
     site = classroom.site
-    silent = batch.regrade_batch(site, leases.claim(site, waiting))
+    silent = batch.regrade_batch(site, running.claim(site, waiting))
     assert (classroom.grade("ada"), classroom.grade("bob")) == (12, 8)
-    assert leases.unattended_jobs(site) == []
+    assert running.unattended_jobs(site) == []
     clock.advance(minutes=1)
-    assert leases.unattended_jobs(site) == [waiting]
-    heir = leases.claim(site, waiting)
-    with pytest.raises(leases.LeaseLost):
+    assert running.unattended_jobs(site) == [waiting]
+    heir = running.claim(site, waiting)
+    with pytest.raises(running.LeaseLost):
         batch.regrade_batch(site, silent)
     assert classroom.grade("bob") == 8
     job = run(site, heir, batch.regrade_batch, lambda _: True)
@@ -93,10 +93,10 @@ def test_submissions_and_edits_go_on_while_a_batch_is_marked(classroom, waiting,
 
 @on_sqlite
 def test_a_job_that_kills_every_worker_is_given_up(site, clock, waiting):
-    for _ in range(leases.MOST_TRIES):
-        assert leases.claim(site, waiting)
+    for _ in range(running.MOST_TRIES):
+        assert running.claim(site, waiting)
         clock.advance(minutes=1)
-    assert leases.claim(site, waiting) is None
+    assert running.claim(site, waiting) is None
     assert view_job(site, OPERATOR, "nn", waiting).state == "failed"
 
 
@@ -132,7 +132,7 @@ def test_a_killed_worker_s_job_resumes_and_does_nothing_twice(site, settings, sc
     cut = view_job(site, OPERATOR, "demo", job_id)
     assert (cut.state, cut.done < cut.total) == ("running", True)
     # The test's clock is years ahead, so by it the dead worker's lease has run out.
-    assert leases.unattended_jobs(site) == [job_id]
+    assert running.unattended_jobs(site) == [job_id]
     run_job(site, Event(), job_id)
     assert view_job(site, OPERATOR, "demo", job_id).state == "done"
     admin = school.account("admin", "admin")
@@ -159,7 +159,7 @@ def test_the_server_keeps_a_worker_alive_that_sweeps_and_dies_with_it(site, sett
             os.kill(pid, signal.SIGKILL)
         second = eventually(lambda: len(both := set(children()) - set(first)) == 2 and both)
         # A maker that dies before it has told anyone: only the sweep can find this job.
-        past = replace(site, clock=lambda: system_clock() - leases.TERM)
+        past = replace(site, clock=lambda: system_clock() - running.TERM)
         with pytest.raises(SystemExit):
             start_demo(past, OPERATOR, students=2, patience=sys.exit)
         eventually(lambda: view_job(site, OPERATOR, "demo", 1).state == "done")

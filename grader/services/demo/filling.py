@@ -15,7 +15,7 @@ from grader.services.callers import OPERATOR, Caller
 from grader.services.demo.students import faultless, habits_of, sits_down_at, tries
 from grader.services.demo.syllabus import WEEK
 from grader.services.grades.adjustments import Whose, excuse, extend, override
-from grader.services.jobs.leases import Lease
+from grader.services.jobs.running import RunningJob
 from grader.services.roster.model import find_student
 from grader.services.site import Site
 
@@ -39,9 +39,9 @@ def username_of(number: int) -> str:
     return f"sim-{number:03}"
 
 
-def demo_batch(site: Site, lease: Lease) -> Lease | None:
+def demo_batch(site: Site, running: RunningJob) -> RunningJob | None:
     """A batch that is cut short can be done again: its chance and its keys are the same."""
-    job = lease.job
+    job = running.job
     course, size = job.parameters["course"], job.parameters["students"]
     if job.done == job.total:
         return None
@@ -53,7 +53,7 @@ def demo_batch(site: Site, lease: Lease) -> Lease | None:
     numbers = range(done + 1, min(done + _BATCH, size) + 1)
     counted = {"attempts": sum(_do_week(term, number) for number in numbers)}
     with site.database.write() as connection:
-        return lease.advance(
+        return running.advance(
             connection, site.clock(), done=len(numbers), checkpoint=None, counted=counted
         )
 

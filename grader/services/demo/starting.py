@@ -11,9 +11,8 @@ from grader.services.checks import range_fault, refuse, username_fault
 from grader.services.courses import create_course
 from grader.services.demo.filling import COUNTS, KIND, demo_batch, username_of
 from grader.services.demo.syllabus import IN_ENGLISH, Voice, syllabus
-from grader.services.jobs.leases import create_job
 from grader.services.jobs.model import Job
-from grader.services.jobs.running import Patience, leave_to_workers, run
+from grader.services.jobs.running import Patience, create_job, leave_to_workers, run
 from grader.services.refusals import Conflict
 from grader.services.rights import Access
 from grader.services.roster.importing import sync_roster
@@ -62,7 +61,7 @@ def start_demo(
     for draft in drafts:
         create_assignment(site, caller, course, draft)
     with site.database.write() as connection:
-        lease = create_job(
+        running = create_job(
             connection,
             access,
             KIND,
@@ -71,7 +70,7 @@ def start_demo(
             total=students * len(drafts),
             counts=COUNTS,
         )
-    return Demo(course, run(site, lease, demo_batch, patience))
+    return Demo(course, run(site, running, demo_batch, patience))
 
 
 def _new_course(site: Site, caller: Caller, slug: str | None, title: str) -> Access:

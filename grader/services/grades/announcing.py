@@ -7,7 +7,7 @@ A migration queues this job, since it cannot run the rule itself.
 from sqlalchemy import select
 
 from grader.services.grades.changes import publish_grades
-from grader.services.jobs.leases import Lease
+from grader.services.jobs.running import RunningJob
 from grader.services.site import Site
 from grader.storage.tables import standings
 
@@ -15,9 +15,9 @@ KIND = "announce"
 _STUDENTS_A_BATCH = 200
 
 
-def announce_batch(site: Site, lease: Lease) -> Lease | None:
+def announce_batch(site: Site, running: RunningJob) -> RunningJob | None:
     """The checkpoint is the last enrolment that has been dealt with."""
-    job, now = lease.job, site.clock()
+    job, now = running.job, site.clock()
     assert job.assignment_id is not None
     who = standings.c.enrolment_id
     waiting = select(who).where(
@@ -28,6 +28,6 @@ def announce_batch(site: Site, lease: Lease) -> Lease | None:
         if not students:
             return None
         publish_grades(connection, job.assignment_id, "policy", now, students)
-        return lease.advance(
+        return running.advance(
             connection, now, done=len(students), checkpoint=students[-1], counted={}
         )

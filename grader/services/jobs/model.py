@@ -23,7 +23,7 @@ STATES = get_args(State)
 
 @dataclass(frozen=True)
 class Job:
-    """`outcome` holds what has been counted so far, and `checkpoint` says where to go on."""
+    """`outcome` holds what has been counted so far, and `checkpoint` says where to resume."""
 
     id: int
     kind: str

@@ -1,20 +1,16 @@
 """The background worker. To give it new work, add a line to KINDS, TASKS or SWEEPS."""
 
 import faulthandler
-import os
-import signal
 import time
 from collections.abc import Callable, Mapping
 from threading import Event, Thread
 
 from huey.consumer import Consumer, Scheduler
 
-from grader.plugins.time_limit import has_stuck_calls
 from grader.services.demo import filling
 from grader.services.grades import announcing
-from grader.services.jobs.leases import claim, unattended_jobs
 from grader.services.jobs.queue import enqueue, register
-from grader.services.jobs.running import RUN_JOB, Batch, run
+from grader.services.jobs.running import RUN_JOB, Batch, claim, run, unattended_jobs
 from grader.services.lms.passback import PAY_LINK, pay_link, sweep_debts
 from grader.services.lms.roster_sync import SYNC_ROSTER, sweep_rosters, sync_roster
 from grader.services.regrades import batch
@@ -29,8 +25,8 @@ _POLL_SECONDS = 0.5
 
 
 def run_job(site: Site, stopping: Event, job_id: int) -> None:
-    if lease := claim(site, job_id):
-        run(site, lease, KINDS[lease.job.kind], lambda _: not stopping.is_set())
+    if running := claim(site, job_id):
+        run(site, running, KINDS[running.job.kind], lambda _: not stopping.is_set())
 
 
 def sweep_jobs(site: Site) -> None:
@@ -63,8 +59,8 @@ class _Consumer(Consumer):  # type: ignore[misc]
     scheduler_class = _Scheduler
 
 
-def work(site: Site, parent: int | None = None) -> None:
-    """Until SIGTERM or SIGINT, or until the process `parent` has gone."""
+def work(site: Site) -> None:
+    """Run tasks and sweeps until SIGTERM or SIGINT."""
     queue = open_queue(site.database)
     consumer = _Consumer(
         queue,
@@ -77,14 +73,12 @@ def work(site: Site, parent: int | None = None) -> None:
     for sweep in SWEEPS:
         periodic = queue.periodic_task(lambda _: True, name=sweep.__name__, expires=SWEEP_SECONDS)
         periodic(lambda sweep=sweep: sweep(site))
-    Thread(target=_watch, args=[parent], daemon=True).start()
+    Thread(target=_exit_if_frozen, daemon=True).start()
     consumer.run()
 
 
-def _watch(parent: int | None) -> None:
-    """A parent that is killed with -9 cannot stop its children. One that lives replaces them."""
-    while parent is None or (os.getppid() == parent and not has_stuck_calls()):
-        # This timer fires even while a plugin keeps every thread of Python from running.
+def _exit_if_frozen() -> None:
+    """This timer fires even while a plugin's native code keeps every Python thread from running."""
+    while True:
         faulthandler.dump_traceback_later(FROZEN_SECONDS, exit=True)
         time.sleep(_POLL_SECONDS)
-    os.kill(os.getpid(), signal.SIGTERM)

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Update, and_, select, update
@@ -14,20 +16,21 @@ from grader.services.assignments.model import Assignment
 from grader.services.assignments.store import load_assignment
 from grader.services.grades.records import load_record
 from grader.services.grades.rule import derive_grade
+from grader.services.jobs.leases import Lease, take_lease
 from grader.services.jobs.queue import enqueue
 from grader.services.lms.choosing import column_for
 from grader.services.lms.client import client_of
 from grader.services.lms.debts import FAILED, PENDING, SENT, owe_again
-from grader.services.lms.leases import Lease, is_free, leasing
 from grader.services.lms.links import grade_service
 from grader.services.lms.platforms import find_registration
 from grader.services.lms.reasons import stored
-from grader.services.site import Site
+from grader.services.site import DatabaseUnavailable, Site
 from grader.storage.tables import lti_links, lti_members, lti_scores
 
 logger = logging.getLogger(__name__)
 
 PAY_LINK = "pay-link"
+_LEASE_TERM = timedelta(seconds=10)
 _TURN_SECONDS = 30  # then other links get the thread
 # A link's pause stays short, or one grade that always fails would hold up the rest of the class.
 _LONGEST_PAUSE_SECONDS = 60
@@ -38,20 +41,56 @@ def sweep_debts(site: Site) -> None:
     now = site.clock()
     owes = select(lti_scores).where(lti_scores.c.link_id == lti_links.c.id, _is_due(now)).exists()
     with site.database.read() as connection:
-        found = connection.scalars(select(lti_links.c.id).where(is_free(now), owes)).all()
+        found = connection.scalars(select(lti_links.c.id).where(_is_free(now), owes)).all()
     for link_id in found:
         enqueue(site, PAY_LINK, link_id)
 
 
 def pay_link(site: Site, stopping: Event, link_id: int) -> None:
     deadline = time.monotonic() + _TURN_SECONDS
-    with leasing(site, link_id) as lease:
+    with _leasing(site, link_id) as lease:
         while lease and not stopping.is_set() and _pay_next(site, lease):
             if time.monotonic() > deadline:
                 break
         else:
             return
     enqueue(site, PAY_LINK, link_id)
+
+
+@contextmanager
+def _leasing(site: Site, link_id: int) -> Iterator[Lease | None]:
+    """One worker at a time sends a link's grades, so that they leave in order.
+
+    A thread renews the lease, since a slow LMS can take longer than its term to answer.
+    """
+    now = site.clock()
+    can_take = _is_free(now) & lti_links.c.grades.is_not(None)
+    with site.database.write() as connection:
+        lease = take_lease(connection, lti_links, link_id, can_take, free_at=now + _LEASE_TERM)
+    if lease is None:
+        yield None
+        return
+    done = Event()
+    renewer = Thread(target=_renew, args=[site, lease, done], daemon=True)
+    renewer.start()
+    try:
+        yield lease
+    finally:
+        done.set()
+        renewer.join()
+    # After a crash the lease runs out instead, which spaces the tries.
+    with site.database.write() as connection:
+        lease.write(connection, holder=None, free_at=None)
+
+
+def _renew(site: Site, lease: Lease, done: Event) -> None:
+    while not done.wait(_LEASE_TERM.total_seconds() / 3):
+        with suppress(DatabaseUnavailable), site.database.write() as connection:
+            lease.write(connection, free_at=site.clock() + _LEASE_TERM)
+
+
+def _is_free(now: datetime) -> ColumnElement[bool]:
+    return lti_links.c.free_at.is_(None) | (lti_links.c.free_at <= now)
 
 
 def _is_due(now: datetime) -> ColumnElement[bool]:
@@ -66,7 +105,7 @@ def _pay_next(site: Site, lease: Lease) -> bool:
         select(lti_scores, lti_members.c.subject, lti_links.c.column_url)
         .join_from(lti_scores, lti_links)
         .outerjoin(lti_members, lti_members.c.enrolment_id == lti_scores.c.enrolment_id)
-        .where(lti_scores.c.link_id == lease.link.id, lti_links.c.holder == lease.link.holder)
+        .where(lti_scores.c.link_id == lease.row.id, lti_links.c.holder == lease.row.holder)
         .where(_is_due(site.clock()))
     )
     with site.database.read() as connection:
@@ -76,7 +115,7 @@ def _pay_next(site: Site, lease: Lease) -> bool:
     try:
         points = _send(site, lease, debt)
     except lti.LtiError as error:
-        logger.warning("A grade for link %s was not delivered: %s", lease.link.id, error)
+        logger.warning("A grade for link %s was not delivered: %s", lease.row.id, error)
         with site.database.write() as connection:
             _record_failure(connection, lease, debt, error, site.clock())
     else:
@@ -87,7 +126,7 @@ def _pay_next(site: Site, lease: Lease) -> bool:
 
 def _send(site: Site, lease: Lease, debt: Any) -> float | None:
     """The grade is read after the debt, so it is never older than the version that it settles."""
-    link = lease.link
+    link = lease.row
     with site.database.read() as connection:
         platform = find_registration(connection, link.platform_id).platform
         assignment = load_assignment(connection, link.assignment_id)
@@ -111,7 +150,7 @@ def _find_column(
     site: Site, lease: Lease, platform: lti.Platform, assignment: Assignment, lost: str | None
 ) -> str:
     """One that takes the place of a `lost` one is owed every grade again."""
-    link = lease.link
+    link = lease.row
     url = client_of(site).ensure_line_item(
         platform, grade_service(link.grades), column_for(assignment), link.resource_link_id
     )
@@ -143,7 +182,7 @@ def _record_failure(
         return
     if error.cause != "conflict":
         # The trouble is the LMS's, so the whole link waits. That also ends this lease.
-        tries = connection.scalar(select(lti_links.c.tries).filter_by(id=lease.link.id)) or 0
+        tries = connection.scalar(select(lti_links.c.tries).filter_by(id=lease.row.id)) or 0
         pause = _back_off(error, tries, _LONGEST_PAUSE_SECONDS)
         lease.write(connection, holder=None, free_at=now + pause, tries=tries + 1, reason=reason)
     due_at = now + _back_off(error, debt.tries, _LONGEST_DELAY_SECONDS)

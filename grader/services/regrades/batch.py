@@ -15,7 +15,7 @@ from grader.services.attempts.marks import IS_CURRENT_MARK, Mark, insert_marks
 from grader.services.cache import Cache
 from grader.services.grades.changes import announce, lock_standings
 from grader.services.grades.records import Record, load_records
-from grader.services.jobs.leases import Lease
+from grader.services.jobs.running import RunningJob
 from grader.services.regrades.plan import Order, judge
 from grader.services.regrades.previews import judge_as_previewed, previewed_moves
 from grader.services.regrades.remarking import Remarked, remark, work_of
@@ -31,17 +31,17 @@ _OWN_CACHE = 16
 _UNDER_WAY = timedelta(seconds=5)
 
 
-def regrade_batch(site: Site, lease: Lease) -> Lease | None:
-    order = Order(**lease.job.parameters)
-    assert lease.job.assignment_id is not None
+def regrade_batch(site: Site, running: RunningJob) -> RunningJob | None:
+    order = Order(**running.job.parameters)
+    assert running.job.assignment_id is not None
     with site.database.read() as connection:
-        assignment = load_assignment(connection, lease.job.assignment_id)
-        remarked = _remark_some(site, connection, assignment, order, lease.job.checkpoint or 0)
+        assignment = load_assignment(connection, running.job.assignment_id)
+        remarked = _remark_some(site, connection, assignment, order, running.job.checkpoint or 0)
         if not remarked:
             return None
         with suppress(Overtaken), site.database.transaction(connection):
-            return _write(connection, lease, assignment, order, remarked, site.clock())
-    return lease
+            return _write(connection, running, assignment, order, remarked, site.clock())
+    return running
 
 
 def _remark_some(
@@ -64,12 +64,12 @@ def _remark_some(
 
 def _write(
     connection: Connection,
-    lease: Lease,
+    running: RunningJob,
     assignment: Assignment,
     order: Order,
     remarked: Mapping[int, Remarked],
     now: datetime,
-) -> Lease:
+) -> RunningJob:
     """Raises Overtaken if the rules or a mark have changed since they were read."""
     hold_revision(connection, assignment)
     present = lock_standings(connection, assignment.id, remarked)
@@ -78,7 +78,7 @@ def _write(
     counts, findings, new = Counter[str](), [], dict[int, Mark]()
     for student, record in load_records(connection, assignment.id, present).items():
         theirs = remarked[student]
-        if _is_stale(theirs, record, current, lease.job.created_at):
+        if _is_stale(theirs, record, current, running.job.created_at):
             raise Overtaken
         if order.preview:
             verdict = judge_as_previewed(
@@ -99,9 +99,9 @@ def _write(
             findings.append({"enrolment_id": student, "unfit": unfit, **moved})
     insert_marks(connection, new)
     if findings:
-        connection.execute(insert(regrade_findings).values(job_id=lease.job.id), findings)
+        connection.execute(insert(regrade_findings).values(job_id=running.job.id), findings)
     done = sum(each.looked_at for each in remarked.values())
-    return lease.advance(connection, now, done=done, checkpoint=max(remarked), counted=counts)
+    return running.advance(connection, now, done=done, checkpoint=max(remarked), counted=counts)
 
 
 def _current_marks(

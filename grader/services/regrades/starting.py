@@ -13,9 +13,8 @@ from grader.services.assignments.worksheets import Address, draw_worksheet
 from grader.services.attempts.filters import by_anyone_at
 from grader.services.audit import audit
 from grader.services.callers import Caller
-from grader.services.jobs.leases import Lease, create_job
 from grader.services.jobs.model import Job, find_job
-from grader.services.jobs.running import Patience, run, while_quick
+from grader.services.jobs.running import Patience, RunningJob, create_job, run, while_quick
 from grader.services.regrades.batch import KIND, regrade_batch
 from grader.services.regrades.plan import COUNTS, Order
 from grader.services.regrades.previews import (
@@ -50,11 +49,11 @@ def regrade(
         access = authorize(connection, caller, course, Right.CHANGE_GRADES)
         assignment = _lock(site, connection, access, slug)
         if apply:
-            lease = _create_applying(connection, access, assignment, order, reason, now)
+            running = _create_applying(connection, access, assignment, order, reason, now)
         else:
             order = with_fingerprint(site, connection, assignment, order)
-            lease = _create(connection, access, assignment, order, now)
-    return _run(site, lease, patience)
+            running = _create(connection, access, assignment, order, now)
+    return _run(site, running, patience)
 
 
 def apply_preview(
@@ -77,8 +76,8 @@ def apply_preview(
             return first
         require_applicable(site, connection, assignment, preview)
         order = replace(Order(**preview.parameters), apply=True, preview=preview.id)
-        lease = _create_applying(connection, access, assignment, order, reason, now)
-    return _run(site, lease, patience)
+        running = _create_applying(connection, access, assignment, order, reason, now)
+    return _run(site, running, patience)
 
 
 def void_step(
@@ -111,11 +110,11 @@ def void_step(
             _check(replace(problem, voided=steps), step, _asked(site, connection, problem))
         revise(connection, assignment.id)
         connection.execute(update(problems).where(problems.c.id == problem.id), {"voided": steps})
-        lease = _create(connection, access, assignment, order, now)
-        details = {"job": lease.job.id, "problem": problem.slug, "step": step}
+        running = _create(connection, access, assignment, order, now)
+        details = {"job": running.job.id, "problem": problem.slug, "step": step}
         action = "step.voided" if voided else "step.restored"
         audit(connection, access, action, details, now, assignment=assignment.slug, reason=reason)
-    return _run(site, lease, patience)
+    return _run(site, running, patience)
 
 
 def _lock(site: Site, connection: Connection, access: Access, slug: str) -> Assignment:
@@ -157,17 +156,17 @@ def _create_applying(
     order: Order,
     reason: str | None,
     now: datetime,
-) -> Lease:
-    lease = _create(connection, access, assignment, order, now)
-    details = {"job": lease.job.id, "problem": order.problem, "only_raise": order.only_raise}
+) -> RunningJob:
+    running = _create(connection, access, assignment, order, now)
+    details = {"job": running.job.id, "problem": order.problem, "only_raise": order.only_raise}
     slug = assignment.slug
     audit(connection, access, "regrade.applied", details, now, assignment=slug, reason=reason)
-    return lease
+    return running
 
 
 def _create(
     connection: Connection, access: Access, assignment: Assignment, order: Order, now: datetime
-) -> Lease:
+) -> RunningJob:
     total = select(func.count()).where(by_anyone_at(assignment.id))
     if order.problem is not None:
         total = total.where(attempts.c.problem_id == assignment.problem(order.problem).id)
@@ -183,5 +182,5 @@ def _create(
     )
 
 
-def _run(site: Site, lease: Lease, patience: Patience | None) -> Job:
-    return run(site, lease, regrade_batch, patience or while_quick(QUICK_SECONDS, SMALL))
+def _run(site: Site, running: RunningJob, patience: Patience | None) -> Job:
+    return run(site, running, regrade_batch, patience or while_quick(QUICK_SECONDS, SMALL))
