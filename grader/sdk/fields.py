@@ -61,6 +61,7 @@ class Sizes:
 class Field:
     read: Callable[[Any, Sizes], Any]
     optional: bool = False
+    options: tuple[str, ...] = ()
 
 
 def numbers(*axes: Axis, optional: bool = False) -> Any:
@@ -103,7 +104,7 @@ def one_of(*options: str) -> Any:
             raise Unfit(Message("Expected one of: {options}.", options=", ".join(options)))
         return raw
 
-    return Field(read)
+    return Field(read, options=options)
 
 
 def vectors(axis: Axis) -> Any:

@@ -12,8 +12,8 @@ from grader.services.callers import Caller
 from grader.services.checks import refuse, required_text_fault, slug_fault
 from grader.services.refusals import Conflict, Forbidden
 from grader.services.rights import Access, Course, Right, accesses, authorize, may_create_courses
-from grader.services.rows import to_row
 from grader.services.site import Site
+from grader.services.versions import Expected, State, require_version
 from grader.storage.statements import upsert
 from grader.storage.tables import courses, enrolments
 
@@ -72,21 +72,32 @@ def open_course(site: Site, caller: Caller, slug: str, right: Right = Right.VIEW
 
 
 def change_course(
-    site: Site, caller: Caller, slug: str, title: str | None = None, timezone: str | None = None
+    site: Site,
+    caller: Caller,
+    slug: str,
+    title: str | None = None,
+    timezone: str | None = None,
+    *,
+    expected: Expected = None,
 ) -> Access:
     """A new zone changes how times are read and shown. It moves no deadline."""
     with site.database.write() as connection:
         access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
-        old = access.course
+        lock_course(connection, access.course.id)
+        old = authorize(connection, caller, slug, Right.MANAGE_COURSE).course
         title = old.title if title is None else title
         timezone = old.timezone if timezone is None else timezone
         refuse(_faults(title, timezone))
         new = {"title": title, "timezone": timezone}
+        require_version(expected, course_state(old), new)
         connection.execute(update(courses).where(courses.c.id == old.id), new)
-        before = to_row(old, courses)
-        if changes := differences(before, before | new):
+        if changes := differences(course_state(old), new):
             audit(connection, access, "course.changed", changes, site.clock())
         return authorize(connection, caller, slug, Right.MANAGE_COURSE)
+
+
+def course_state(course: Course) -> State:
+    return {"title": course.title, "timezone": course.timezone}
 
 
 def lock_course(connection: Connection, course_id: int) -> None:

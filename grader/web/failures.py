@@ -11,6 +11,7 @@ from grader.errors import AuthorError, InputError, Message
 from grader.services import refusals
 from grader.services.sent_forms import StillRunning
 from grader.services.site import DatabaseUnavailable
+from grader.services.versions import Outdated
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +21,7 @@ _STATUS_OF_REFUSAL = {
     refusals.Forbidden: 403,
     refusals.NotFound: 404,
     refusals.Conflict: 409,
+    Outdated: 412,
 }
 
 

@@ -132,7 +132,9 @@ def test_a_finished_student_sees_their_own_solution_but_not_a_shared_one(classro
 def test_a_null_setting_means_its_default(classroom):
     problem = dict.fromkeys(["config", "ask", "decimals", "weights", "follow_through"])
     nulls = dict.fromkeys(["due", "late_penalty", "max_attempts", "keep", "feedback", "solutions"])
-    plain = classroom.assign(late_penalty=0.5, keep="last") | {"late_penalty": 0, "keep": "best"}
+    plain = classroom.assign()
+    classroom.prof.patch(ASSIGNMENT, {"late_penalty": 0.5, "keep": "last"})
+    assert (plain["late_penalty"], plain["keep"]) == (0, "best")
     assert classroom.prof.patch(ASSIGNMENT, nulls | {"problems": [TEXTBOOK | problem]}) == plain
     extension = dict.fromkeys(["due", "closes", "extra_attempts"])
     assert classroom.prof.put(f"{ASSIGNMENT}/extensions/ada", extension)["extra_attempts"] == 0

@@ -76,6 +76,7 @@ ROUTES = {
         STAFF | {"assignments"},
         {"json": {"extra_attempts": 1}},
     ),
+    ("PATCH", f"{A}/extensions/<username>"): (STAFF | {"assignments"}, {"json": {}}),
     ("DELETE", f"{A}/extensions/<username>"): (STAFF | {"assignments"}, {}),
     ("PUT", f"{A}/excusals/<username>"): (INSTRUCTORS, {}),
     ("DELETE", f"{A}/excusals/<username>"): (INSTRUCTORS, {}),

@@ -13,19 +13,22 @@ from grader.services.assignments.model import (
     Assignment,
     AssignmentDraft,
     ProblemDraft,
+    draft_of,
 )
 from grader.services.assignments.store import find_assignment, load_assignment, new_revision, revise
-from grader.services.assignments.validation import checked_draft, try_out
+from grader.services.assignments.validation import checked_draft, idle_settings, try_out
 from grader.services.assignments.viewing import AssignmentView, staff_view
 from grader.services.attempts.filters import by_anyone_at
 from grader.services.audit import audit, differences
 from grader.services.callers import Caller
+from grader.services.checks import refuse
 from grader.services.courses import open_course
 from grader.services.grades.changes import publish_grades
 from grader.services.refusals import Conflict
 from grader.services.rights import Right, authorize
-from grader.services.rows import from_row, to_row
+from grader.services.rows import to_row
 from grader.services.site import Site
+from grader.services.versions import Expected, require_version
 from grader.storage.statements import upsert
 from grader.storage.tables import assignments, grade_changes, problems, worksheets
 
@@ -33,10 +36,13 @@ _FIXED_ONCE_SHOWN = ("exercise", "variant", "config", "ask")
 
 
 def create_assignment(
-    site: Site, caller: Caller, course: str, draft: AssignmentDraft
+    site: Site, caller: Caller, course: str, draft: AssignmentDraft, *, strict: bool = False
 ) -> AssignmentView:
+    """With `strict`, a setting that can have no effect is refused, not only warned of."""
     access = open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
     draft = checked_draft(site, draft, access.course.timezone)
+    if strict:
+        _refuse_idle(draft)
     for index, problem in enumerate(draft.problems):
         try_out(site, index, problem)
     now = site.clock()
@@ -61,6 +67,9 @@ def change_assignment(
     slug: str,
     changes: Mapping[str, Any],
     reason: str | None = None,
+    *,
+    expected: Expected = None,
+    strict: bool = False,
 ) -> AssignmentView:
     """`changes` holds fields of AssignmentDraft. Its `problems` replace the old ones, by slug.
 
@@ -77,11 +86,14 @@ def change_assignment(
     with site.database.write() as connection:
         revise(connection, seen.id)
         old = load_assignment(connection, seen.id)
-        draft = _changed(site, old, changes, timezone)
+        before, draft = draft_of(old, old.problems), _changed(site, old, changes, timezone)
+        require_version(expected, before.state, draft.state)
+        if strict:
+            _refuse_idle(draft, old)
         row = update(assignments).where(assignments.c.id == old.id)
         connection.execute(row, to_row(draft, assignments))
         _write_problems(connection, old.id, old.problems, draft.problems)
-        if changed := differences(_flat(_as_draft(old)), _flat(draft)):
+        if changed := differences(before.settings, draft.settings):
             audit(
                 connection,
                 access,
@@ -96,12 +108,16 @@ def change_assignment(
     return staff_view(site, assignment)
 
 
-def delete_assignment(site: Site, caller: Caller, course: str, slug: str) -> None:
+def delete_assignment(
+    site: Site, caller: Caller, course: str, slug: str, *, expected: Expected = None
+) -> None:
     """Only while nobody has an attempt or a grade to lose."""
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
         assignment = find_assignment(site, connection, access.course.id, slug)
         revise(connection, assignment.id)
+        old = load_assignment(connection, assignment.id)
+        require_version(expected, draft_of(old, old.problems).state, {})
         # Waits for submissions that are under way, and sends later ones back to the start.
         publish_grades(connection, assignment.id, "policy", site.clock())
         for at_stake in (
@@ -114,15 +130,10 @@ def delete_assignment(site: Site, caller: Caller, course: str, slug: str) -> Non
         audit(connection, access, "assignment.deleted", {}, site.clock(), assignment=slug)
 
 
-def _as_draft(assignment: Assignment) -> AssignmentDraft:
-    drafts = tuple(from_row(ProblemDraft, problem) for problem in assignment.problems)
-    return from_row(AssignmentDraft, assignment, problems=drafts)
-
-
 def _changed(
     site: Site, old: Assignment, changes: Mapping[str, Any], timezone: str
 ) -> AssignmentDraft:
-    draft = checked_draft(site, replace(_as_draft(old), **changes), timezone)
+    draft = checked_draft(site, replace(draft_of(old, old.problems), **changes), timezone)
     # A `closes` that follows `due` is shown as that time. Sending it back must not pin it there.
     follows_due = old.closes is None and draft.closes == draft.due
     return replace(draft, closes=None) if follows_due else draft
@@ -130,19 +141,23 @@ def _changed(
 
 def _try_out_changed(site: Site, old: Assignment, new: AssignmentDraft) -> None:
     """An exercise that has broken since must not keep anyone from moving a deadline."""
-    unchanged = _as_draft(old).problems
+    unchanged = draft_of(old, old.problems).problems
     voided = {problem.slug: problem.voided for problem in old.problems}
     for index, problem in enumerate(new.problems):
         if problem not in unchanged:
             try_out(site, index, problem, voided.get(problem.slug, ()))
 
 
-def _flat(draft: AssignmentDraft) -> dict[str, object]:
-    return to_row(draft, assignments) | {
-        f"problems.{problem.slug}.{name}": value
-        for problem in draft.problems
-        for name, value in asdict(problem).items()
-    }
+def _refuse_idle(draft: AssignmentDraft, old: Assignment | None = None) -> None:
+    """A setting that was idle already does not stand in the way of another change."""
+    was_idle = idle_settings(old) if old else {}
+    refuse(
+        {
+            name: cause
+            for name, cause in idle_settings(draft).items()
+            if name not in was_idle or getattr(draft, name) != getattr(old, name)
+        }
+    )
 
 
 def _write_problems(

@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Literal, get_args
 
@@ -11,6 +11,8 @@ from grader.marking import Rules
 from grader.plugins import Plugin
 from grader.services.exercises import Config
 from grader.services.refusals import NotFound
+from grader.services.rows import from_row
+from grader.services.versions import State, state_of
 
 PER_STUDENT = "per-student"
 
@@ -28,6 +30,10 @@ class ProblemDraft:
     slug: str
     exercise: str
     points: float
+    # Left out, it is the exercise's title.
+    title: str | None = None
+    # The instructor's Markdown, shown above the statement. It is never a template.
+    introduction: str | None = None
     # Left out, it is "per-student"; or "default" with a config, or if nothing can be generated.
     variant: str | None = None
     config: Config | None = None
@@ -91,6 +97,25 @@ class AssignmentDraft(Policy):
     """A time without an offset is in the course's zone."""
 
     problems: Sequence[ProblemDraft]
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Every setting, with a problem's under `problems.SLUG.NAME`."""
+        return asdict(from_row(Policy, self)) | {
+            f"problems.{problem.slug}.{name}": value
+            for problem in self.problems
+            for name, value in asdict(problem).items()
+        }
+
+    @property
+    def state(self) -> State:
+        return state_of(self.settings | {"problems": [each.slug for each in self.problems]})
+
+
+def draft_of(policy: Policy, problems: Sequence[ProblemDraft]) -> AssignmentDraft:
+    """Only what an instructor sets: no ids, seeds or voided steps."""
+    drafts = tuple(from_row(ProblemDraft, problem) for problem in problems)
+    return from_row(AssignmentDraft, policy, problems=drafts)
 
 
 @dataclass(frozen=True, kw_only=True)

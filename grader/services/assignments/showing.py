@@ -33,6 +33,8 @@ class ProblemView:
 
     slug: str
     points: float
+    title: str | None
+    introduction: str | None
     posed: Posed
     terms: Terms
     attempts_used: int
@@ -71,6 +73,8 @@ def preview(site: Site, connection: Connection, seat: Seat) -> ProblemView:
     return ProblemView(
         problem.slug,
         problem.points,
+        problem.title,
+        problem.introduction,
         pose_worksheet(site, problem, worksheet),
         terms_of(seat.assignment),
         attempts_used=0,
@@ -94,6 +98,8 @@ def _show(
     return ProblemView(
         problem.slug,
         problem.points,
+        problem.title,
+        problem.introduction,
         posed,
         terms,
         attempts_used=record.attempts_used(problem.id),

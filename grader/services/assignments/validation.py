@@ -3,13 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from grader.errors import AuthorError, InputError, Message
+from grader.plugins import Plugin
 from grader.services.assignments.model import (
     CHOICES,
     PER_STUDENT,
     AssignedProblem,
     AssignmentDraft,
+    Policy,
     ProblemDraft,
 )
 from grader.services.assignments.terms import order_faults
@@ -32,6 +35,9 @@ MAX_PROBLEMS = 100
 MAX_POINTS = 1_000_000
 MAX_ATTEMPTS = 1_000_000
 MAX_CONFIG = 100_000
+MAX_INTRODUCTION = 10_000
+# Enough draws to meet the sizes and options that a generator chooses from.
+_DRAWS = 12
 
 
 def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> AssignmentDraft:
@@ -62,7 +68,10 @@ def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> Assignme
 def try_out(site: Site, index: int, problem: ProblemDraft, voided: Sequence[str] = ()) -> None:
     """Pose the problem once, so that its author meets any fault in it before a student does."""
     try:
-        _sample(site, problem, voided)
+        # The instructor's numbers must also fit those that are drawn for other students.
+        is_mixed = problem.variant == PER_STUDENT and problem.config
+        for student in range(_DRAWS if is_mixed else 1):
+            _sample(site, problem, voided, student)
     except NotFound as error:
         raise InputError({f"problems.{index}.exercise": error.message}) from None
     except AuthorError as error:
@@ -76,10 +85,33 @@ def try_out(site: Site, index: int, problem: ProblemDraft, voided: Sequence[str]
         raise InputError(located) from None
 
 
+def idle_settings(policy: Policy) -> dict[str, Message]:
+    """The settings that can have no effect, with the reason for each."""
+    if policy.late_penalty and (policy.due is None or policy.closes in (None, policy.due)):
+        cause = Message(
+            "The late penalty has no effect, since no late work is taken. "
+            "Set a due time and a later closing time, or no penalty."
+        )
+        return {"late_penalty": cause}
+    return {}
+
+
+@lru_cache(maxsize=256)
+def drawn_keys(plugin: Plugin) -> tuple[str, ...]:
+    """The keys of the configuration whose values differ from student to student."""
+    first, *others = (plugin.configure(seed) for seed in range(_DRAWS))
+    return tuple(key for key in first if any(other.get(key) != first[key] for other in others))
+
+
 def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
     try:
         sample = _sample(site, problem)
         found = list(sample.plugin.time_limit.run(sample.problem.warnings))
+        own = problem.config if problem.variant == PER_STUDENT else None
+        if own and own.keys() >= set(drawn_keys(sample.plugin)):
+            found.append(
+                Message("Your own numbers replace all that are drawn, so everyone gets the same.")
+            )
     except (NotFound, AuthorError, InputError):
         found = [Message("The exercise is broken or missing, so attempts are kept unmarked.")]
     if problem.variant != PER_STUDENT and not problem.config:
@@ -93,10 +125,10 @@ def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
     return [Message("Problem {slug}: {warning}", slug=problem.slug, warning=w) for w in found]
 
 
-def _sample(site: Site, draft: ProblemDraft, voided: Sequence[str] = ()) -> Posed:
+def _sample(site: Site, draft: ProblemDraft, voided: Sequence[str] = (), student: int = 0) -> Posed:
     plugin = find_exercise(site, draft.exercise)
     problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=voided)
-    return pose(site, plugin, problem.numbers_for(plugin, 0), problem.rules())
+    return pose(site, plugin, problem.numbers_for(plugin, student), problem.rules())
 
 
 def _list_fault(draft: AssignmentDraft) -> Message | None:
@@ -112,6 +144,8 @@ def _problem_faults(problem: ProblemDraft) -> dict[str, Message | None]:
         "slug": slug_fault(problem.slug),
         "exercise": required_text_fault(problem.exercise),
         "points": range_fault(problem.points, 0, MAX_POINTS),
+        "title": text_fault(problem.title),
+        "introduction": text_fault(_tidied(problem.introduction), MAX_INTRODUCTION),
         "variant": text_fault(problem.variant),
         "config": data_fault(problem.config) or text_fault(json.dumps(problem.config), MAX_CONFIG),
         "ask": data_fault(problem.ask),
@@ -124,8 +158,15 @@ def _with_defaults(site: Site, problem: ProblemDraft) -> ProblemDraft:
     fixed = problem.config or (plugin and not plugin.generates)
     return replace(
         problem,
+        title=" ".join((problem.title or "").split()) or None,
+        introduction=_tidied(problem.introduction),
         variant=problem.variant or (DEFAULT_VARIANT if fixed else PER_STUDENT),
         config=problem.config or None,
         # As it will come back from the database, so that the two compare equal.
         ask=list(problem.ask) if isinstance(problem.ask, tuple) else problem.ask,
     )
+
+
+def _tidied(text: str | None) -> str | None:
+    """A browser sends line breaks as CRLF, which must not look like an edit."""
+    return "\n".join((text or "").strip().splitlines()) or None

@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from grader.errors import Message
-from grader.services.assignments.model import AssignedProblem, Assignment, Policy
+from grader.services.assignments.model import (
+    AssignedProblem,
+    Assignment,
+    AssignmentDraft,
+    Policy,
+    draft_of,
+)
 from grader.services.assignments.store import course_assignments, find_assignment
 from grader.services.assignments.terms import Terms, terms_of
-from grader.services.assignments.validation import warnings_about
+from grader.services.assignments.validation import idle_settings, warnings_about
 from grader.services.callers import Caller
 from grader.services.grades.records import load_record
 from grader.services.grades.rule import Grade, derive_grade
@@ -24,11 +30,12 @@ class ProblemOutline:
     slug: str
     exercise: str
     points: float
+    title: str | None
 
 
 @dataclass(frozen=True)
 class AssignmentView:
-    """For staff: whole problems, and warnings. For a student: their own terms and grade."""
+    """For staff: whole problems, warnings and a draft. For a student: their terms and grade."""
 
     id: int
     policy: Policy
@@ -37,6 +44,7 @@ class AssignmentView:
     problems: tuple[AssignedProblem, ...] | tuple[ProblemOutline, ...]
     warnings: tuple[Message, ...] = ()
     grade: Grade | None = None
+    draft: AssignmentDraft | None = None
 
 
 def view_assignment(site: Site, caller: Caller, course: str, slug: str) -> AssignmentView:
@@ -54,10 +62,19 @@ def list_assignments(site: Site, caller: Caller, course: str) -> list[Assignment
 
 
 def staff_view(site: Site, assignment: Assignment) -> AssignmentView:
-    warnings = tuple(w for problem in assignment.problems for w in warnings_about(site, problem))
     policy = from_row(Policy, assignment)
+    warnings = (
+        *idle_settings(policy).values(),
+        *(w for problem in assignment.problems for w in warnings_about(site, problem)),
+    )
     return AssignmentView(
-        assignment.id, policy, terms_of(policy), assignment.points, assignment.problems, warnings
+        assignment.id,
+        policy,
+        terms_of(policy),
+        assignment.points,
+        assignment.problems,
+        warnings,
+        draft=draft_of(policy, assignment.problems),
     )
 
 

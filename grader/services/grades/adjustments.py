@@ -1,11 +1,14 @@
 """What staff decide for one student on one assignment: an extension, an excusal, an override."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any
 
 from sqlalchemy import select, update
 
-from grader.services.assignments.model import Assignment
+from grader.errors import Message
+from grader.services.assignments.model import Assignment, Policy
 from grader.services.assignments.store import find_assignment
 from grader.services.assignments.terms import Extension, Terms, order_faults, terms_of
 from grader.services.assignments.validation import MAX_ATTEMPTS, MAX_POINTS
@@ -19,6 +22,7 @@ from grader.services.paging import FIRST_PAGE, Page, Paging
 from grader.services.rights import Access, Right, authorize
 from grader.services.roster.model import IS_CURRENT_STUDENT, find_student
 from grader.services.site import Site
+from grader.services.versions import Expected, State, require_version, state_of
 from grader.storage.tables import assignments, enrolments, standings
 
 
@@ -40,42 +44,93 @@ class Standing:
     override_reason: str | None
     terms: Terms
     grade: Grade
+    warnings: tuple[Message, ...]
+
+    @property
+    def decisions(self) -> dict[str, object]:
+        others = {name: getattr(self, name) for name in ("excused", "override", "override_reason")}
+        return asdict(self.extension) | others
+
+    @property
+    def state(self) -> State:
+        return state_of(self.decisions)
 
 
 def extend(
-    site: Site, caller: Caller, whose: Whose, extension: Extension, reason: str | None = None
+    site: Site,
+    caller: Caller,
+    whose: Whose,
+    extension: Extension,
+    reason: str | None = None,
+    *,
+    expected: Expected = None,
+    strict: bool = False,
 ) -> Standing:
     """Replaces any earlier extension. It also works after the fact, on attempts that were late."""
+    changes = asdict(extension)
+    return change_extension(site, caller, whose, changes, reason, expected=expected, strict=strict)
 
-    def decide(access: Access) -> Mapping[str, object]:
-        due = in_utc("due", extension.due, access.course.timezone)
-        closes = in_utc("closes", extension.closes, access.course.timezone)
-        extra = extension.extra_attempts
+
+def change_extension(
+    site: Site,
+    caller: Caller,
+    whose: Whose,
+    changes: Mapping[str, Any],
+    reason: str | None = None,
+    *,
+    expected: Expected = None,
+    strict: bool = False,
+) -> Standing:
+    """`changes` holds fields of Extension, and the others stay as they are.
+
+    With `strict`, a change that can have no effect is refused, not only warned of.
+    """
+
+    def decide(access: Access, policy: Policy, before: Standing) -> Mapping[str, object]:
+        old, zone = before.extension, access.course.timezone
+        new = replace(old, **changes)
+        due, closes = in_utc("due", new.due, zone), in_utc("closes", new.closes, zone)
+        new = replace(new, due=due, closes=closes)
         refuse(
             {
                 **order_faults(None, due, closes),
-                "extra_attempts": range_fault(extra, 0, MAX_ATTEMPTS),
+                "extra_attempts": range_fault(new.extra_attempts, 0, MAX_ATTEMPTS),
             }
         )
-        return {"due": due, "closes": closes, "extra_attempts": extra}
+        if strict:
+            idle = _idle_parts(policy, new, site.clock())
+            refuse({name: idle[name] for name in idle if getattr(new, name) != getattr(old, name)})
+        return asdict(new)
 
-    return _adjust(site, caller, whose, Right.GRANT_EXTENSIONS, "extension", decide, reason)
+    return _adjust(site, caller, whose, "extension", decide, reason, expected)
 
 
 def excuse(
-    site: Site, caller: Caller, whose: Whose, excused: bool, reason: str | None = None
+    site: Site,
+    caller: Caller,
+    whose: Whose,
+    excused: bool,
+    reason: str | None = None,
+    *,
+    expected: Expected = None,
 ) -> Standing:
     return _adjust(
-        site, caller, whose, Right.CHANGE_GRADES, "excusal", lambda _: {"excused": excused}, reason
+        site, caller, whose, "excusal", lambda *_: {"excused": excused}, reason, expected
     )
 
 
 def override(
-    site: Site, caller: Caller, whose: Whose, points: float | None, reason: str | None
+    site: Site,
+    caller: Caller,
+    whose: Whose,
+    points: float | None,
+    reason: str | None,
+    *,
+    expected: Expected = None,
 ) -> Standing:
     """The points stand whatever is submitted or regraded later. None takes the override away."""
 
-    def decide(_: Access) -> Mapping[str, object]:
+    def decide(*_: object) -> Mapping[str, object]:
         if points is None:
             return {"override": None, "override_reason": None}
         refuse(
@@ -86,7 +141,19 @@ def override(
         )
         return {"override": points, "override_reason": reason}
 
-    return _adjust(site, caller, whose, Right.CHANGE_GRADES, "override", decide, reason)
+    return _adjust(site, caller, whose, "override", decide, reason, expected)
+
+
+def above_maximum(points: float | None, out_of: float) -> Message | None:
+    """Such an override may be a bonus, but is more often a slip of the finger."""
+    # The maximum is a sum of decimal fractions, such as 0.1 + 0.7, and may fall a hair short.
+    if points is None or points <= round(out_of, 9):
+        return None
+    return Message(
+        "An override of {points} points is above the maximum of {most}.",
+        points=f"{points:.10g}",
+        most=f"{out_of:.10g}",
+    )
 
 
 def view_standing(site: Site, caller: Caller, whose: Whose) -> Standing:
@@ -95,7 +162,7 @@ def view_standing(site: Site, caller: Caller, whose: Whose) -> Standing:
         assignment = find_assignment(site, connection, access.course.id, whose.assignment)
         student = find_student(connection, access.course.id, whose.username)
         record = load_record(connection, assignment.id, student.id)
-    return _standing(assignment, student.username, record)
+    return _standing(assignment, student.username, record, site.clock())
 
 
 def list_standings(
@@ -109,24 +176,25 @@ def list_standings(
         )
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         records = load_records(connection, assignment.id, [row.id for row in rows])
-    return paging.page(rows, lambda row: _standing(assignment, row.username, records[row.id]))
+    now = site.clock()
+    return paging.page(rows, lambda row: _standing(assignment, row.username, records[row.id], now))
 
 
 def _adjust(
     site: Site,
     caller: Caller,
     whose: Whose,
-    right: Right,
     cause: Cause,
-    decide: Callable[[Access], Mapping[str, object]],
+    decide: Callable[[Access, Policy, Standing], Mapping[str, object]],
     reason: str | None,
+    expected: Expected,
 ) -> Standing:
     now = site.clock()
+    right = Right.GRANT_EXTENSIONS if cause == "extension" else Right.CHANGE_GRADES
     with site.database.write() as connection:
         access = authorize(connection, caller, whose.course, right)
         assignment = find_assignment(site, connection, access.course.id, whose.assignment)
         student = find_student(connection, access.course.id, whose.username)
-        values = decide(access)
         # An edit or a new LMS link locks every standing, but cannot see one that is being made.
         connection.execute(
             select(assignments.c.id).filter_by(id=assignment.id).with_for_update(read=True)
@@ -136,27 +204,30 @@ def _adjust(
             standings.c.assignment_id == assignment.id,
             standings.c.enrolment_id == student.id,
         )
-        before = connection.execute(
-            select(*standings.c[*values]).where(*theirs).with_for_update()
-        ).one()
+        connection.execute(select(standings).where(*theirs).with_for_update()).one()
+        record = load_record(connection, assignment.id, student.id)
+        before = _standing(assignment, student.username, record, now)
+        values = decide(access, assignment, before)
+        after = before.decisions | dict(values)
+        require_version(expected, before.state, state_of(after))
         connection.execute(update(standings).where(*theirs), values)
         audit(
             connection,
             access,
             f"{cause}.changed",
-            differences(before._asdict(), values),
+            differences(before.decisions, after),
             now,
             assignment=assignment.slug,
             enrolment_id=student.id,
             reason=reason,
         )
         publish_grades(connection, assignment.id, cause, now, [student.id])
-        return _standing(
-            assignment, student.username, load_record(connection, assignment.id, student.id)
-        )
+        record = load_record(connection, assignment.id, student.id)
+    return _standing(assignment, student.username, record, now)
 
 
-def _standing(assignment: Assignment, username: str, record: Record) -> Standing:
+def _standing(assignment: Assignment, username: str, record: Record, now: datetime) -> Standing:
+    idle = _idle_parts(assignment, record.extension, now).values()
     return Standing(
         username,
         record.extension,
@@ -165,4 +236,24 @@ def _standing(assignment: Assignment, username: str, record: Record) -> Standing
         record.override_reason,
         terms_of(assignment, record.extension),
         derive_grade(assignment, record),
+        tuple(filter(None, [*idle, above_maximum(record.override, assignment.points)])),
     )
+
+
+def _idle_parts(policy: Policy, extension: Extension, now: datetime) -> dict[str, Message]:
+    """The parts of an extension that can have no effect, with the reason for each."""
+    usual, theirs, idle = terms_of(policy), terms_of(policy, extension), {}
+    if extension.due and terms_of(policy, Extension(due=extension.due)) == usual:
+        idle["due"] = Message("This due time has no effect: the class has at least as long.")
+    # Beside a later due time, the class's own closing time is only said again.
+    is_restated = extension.closes == usual.closes and theirs.due != usual.due
+    if extension.closes and theirs.closes == usual.closes and not is_restated:
+        idle["closes"] = Message("This closing time has no effect: the class has at least as long.")
+    if extension.extra_attempts and usual.max_attempts is None:
+        idle["extra_attempts"] = Message("Extra attempts have no effect: there is no limit.")
+    elif extension.extra_attempts and theirs.has_closed(now):
+        idle["extra_attempts"] = Message(
+            "Extra attempts have no effect: the assignment has closed for this student. "
+            "Give a later closing time too."
+        )
+    return idle

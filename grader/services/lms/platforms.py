@@ -15,6 +15,7 @@ from grader.services.refusals import NotFound
 from grader.services.rights import require_admin
 from grader.services.rows import from_row, to_row
 from grader.services.site import Site
+from grader.services.versions import Expected, State, require_version
 from grader.storage.columns import LARGEST_ID
 from grader.storage.statements import upsert
 from grader.storage.tables import lti_platforms
@@ -27,6 +28,10 @@ class Registration:
     id: int
     platform: Platform
     waiting_deployments: tuple[str, ...]
+
+    @property
+    def state(self) -> State:
+        return _row(self.platform)
 
 
 def list_registrations(site: Site, caller: Caller) -> list[Registration]:
@@ -53,7 +58,9 @@ def framing_origins(site: Site) -> frozenset[str]:
     return frozenset(origin for each in registrations for origin in each.platform.origins)
 
 
-def register_platform(site: Site, caller: Caller, platform: Platform) -> Registration:
+def register_platform(
+    site: Site, caller: Caller, platform: Platform, *, expected: Expected = None
+) -> Registration:
     """It replaces the registration that has the same issuer and client id."""
     require_admin(caller)
     platform.check(allow_http=site.settings.lms_allow_http)
@@ -66,6 +73,9 @@ def register_platform(site: Site, caller: Caller, platform: Platform) -> Registr
     )
     values = _row(replace(platform, name=platform.name or platform.issuer))
     with site.database.write() as connection:
+        same = select(lti_platforms).filter_by(issuer=platform.issuer, client_id=platform.client_id)
+        old = connection.execute(same.with_for_update()).first()
+        require_version(expected, _registration(old).state if old else {}, values)
         new = upsert(connection.dialect, lti_platforms).values(waiting_deployments=[], **values)
         kept = new.on_conflict_do_update(index_elements=["issuer", "client_id"], set_=values)
         return _registration(connection.execute(kept.returning(lti_platforms)).one())

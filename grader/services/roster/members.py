@@ -1,5 +1,7 @@
 """Listing a roster, and adding, changing or dropping one member."""
 
+from dataclasses import asdict
+
 from sqlalchemy import select
 
 from grader.services.audit import audit
@@ -12,6 +14,7 @@ from grader.services.roster.plan import Person, dropping, plan_changes
 from grader.services.roster.store import check_changes, load_members, write_changes
 from grader.services.rows import from_row
 from grader.services.site import Site
+from grader.services.versions import Expected, State, require_version
 from grader.storage.tables import enrolments
 
 
@@ -29,13 +32,17 @@ def list_members(
     return paging.page(rows, lambda row: from_row(Member, row))
 
 
-def set_member(site: Site, caller: Caller, course: str, person: Person) -> Member:
+def set_member(
+    site: Site, caller: Caller, course: str, person: Person, *, expected: Expected = None
+) -> Member:
     now = site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.EDIT_ROSTER)
         lock_course(connection, access.course.id)
         members = load_members(connection, access.course.id, about=person)
         [change] = plan_changes(members, [person])
+        current = member_state(change.before) if change.before else {}
+        require_version(expected, current, asdict(change.after) | {"dropped": False})
         check_changes(access, members, [change])
         write_changes(connection, access, [change], now)
         member = find_member(connection, access.course.id, change.after.username)
@@ -43,6 +50,10 @@ def set_member(site: Site, caller: Caller, course: str, person: Person) -> Membe
             details = {"role": member.role}
             audit(connection, access, "member.added", details, now, enrolment_id=member.id)
     return member
+
+
+def member_state(member: Member) -> State:
+    return asdict(from_row(Person, member)) | {"dropped": member.dropped_at is not None}
 
 
 def drop_member(site: Site, caller: Caller, course: str, username: str) -> None:

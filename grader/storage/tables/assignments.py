@@ -31,6 +31,8 @@ problems = numbered_table(
     Column("seed", Text, nullable=False),
     Column("exercise", Text, nullable=False),
     Column("points", Double, nullable=False),
+    Column("title", Text),
+    Column("introduction", Text),
     Column("variant", Text, nullable=False),
     Column("config", Json),
     Column("ask", Json),

@@ -1,6 +1,8 @@
 """Routes for courses and their audit logs."""
 
 from grader.services import audit, courses
+from grader.services.rights import Access
+from grader.services.versions import State
 from grader.web.api.routes import Call, Routes
 from grader.web.api.schemas.basics import PagingSchema, page_of
 from grader.web.api.schemas.courses import (
@@ -15,6 +17,10 @@ routes = Routes("courses", "Courses. One that the caller is not in is a 404.")
 COURSE = "/courses/<course>"
 
 
+def _state(access: Access) -> State:
+    return courses.course_state(access.course)
+
+
 @routes.add("GET", "/courses", query=PagingSchema, reply=page_of(CourseSchema))
 def list_courses(call: Call) -> object:
     """List the caller's courses"""
@@ -27,16 +33,18 @@ def create_course(call: Call) -> object:
     return courses.create_course(call.site, call.caller, **call.body)
 
 
-@routes.add("GET", COURSE, reply=CourseSchema)
+@routes.add("GET", COURSE, reply=CourseSchema, state=_state)
 def get_course(call: Call, course: str) -> object:
     """Get a course"""
     return courses.open_course(call.site, call.caller, course)
 
 
-@routes.add("PATCH", COURSE, body=CourseChangesSchema, reply=CourseSchema)
+@routes.add("PATCH", COURSE, body=CourseChangesSchema, reply=CourseSchema, state=_state)
 def change_course(call: Call, course: str) -> object:
     """Change a course's title or time zone"""
-    return courses.change_course(call.site, call.caller, course, **call.body)
+    return courses.change_course(
+        call.site, call.caller, course, **call.body, expected=call.expected
+    )
 
 
 @routes.add("GET", f"{COURSE}/audit-log", query=PagingSchema, reply=page_of(AuditEntrySchema))

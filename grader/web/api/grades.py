@@ -1,5 +1,7 @@
 """Routes for the gradebook, the feed, and what staff decide for one student."""
 
+from operator import attrgetter
+
 from grader.services.assignments.terms import NO_EXTENSION, Extension
 from grader.services.grades import adjustments, feed, gradebook
 from grader.services.grades.adjustments import Whose
@@ -23,6 +25,7 @@ STANDINGS = f"{ASSIGNMENT}/standings"
 EXTENSION = f"{ASSIGNMENT}/extensions/<path:username>"
 EXCUSAL = f"{ASSIGNMENT}/excusals/<path:username>"
 OVERRIDE = f"{ASSIGNMENT}/overrides/<path:username>"
+_STATE = attrgetter("state")
 
 
 @routes.add(
@@ -55,44 +58,64 @@ def list_standings(call: Call, course: str, assignment: str) -> object:
     return adjustments.list_standings(call.site, call.caller, course, assignment, call.paging)
 
 
-@routes.add("GET", f"{STANDINGS}/<path:username>", reply=StandingSchema)
+@routes.add("GET", f"{STANDINGS}/<path:username>", reply=StandingSchema, state=_STATE)
 def get_standing(call: Call, **path: str) -> object:
     """Get one student's deadlines, extension, excusal, override and grade"""
     return adjustments.view_standing(call.site, call.caller, Whose(**path))
 
 
-@routes.add("PUT", EXTENSION, body=NewExtensionSchema, reply=StandingSchema)
+@routes.add("PUT", EXTENSION, body=NewExtensionSchema, reply=StandingSchema, state=_STATE)
 def extend(call: Call, **path: str) -> object:
     """Give a student more time or attempts, in place of any earlier extension"""
     reason = call.body.pop("reason", None)
-    return adjustments.extend(call.site, call.caller, Whose(**path), Extension(**call.body), reason)
+    return adjustments.extend(
+        call.site,
+        call.caller,
+        Whose(**path),
+        Extension(**call.body),
+        reason,
+        expected=call.expected,
+    )
 
 
-@routes.add("DELETE", EXTENSION, status=204)
+@routes.add("PATCH", EXTENSION, body=NewExtensionSchema, reply=StandingSchema, state=_STATE)
+def change_extension(call: Call, **path: str) -> object:
+    """Change some of a student's extension, such as its attempts, and keep the rest"""
+    reason = call.body.pop("reason", None)
+    return adjustments.change_extension(
+        call.site, call.caller, Whose(**path), call.body, reason, expected=call.expected
+    )
+
+
+@routes.add("DELETE", EXTENSION, status=204, state=_STATE)
 def withdraw_extension(call: Call, **path: str) -> None:
     """Take an extension away"""
-    adjustments.extend(call.site, call.caller, Whose(**path), NO_EXTENSION)
+    adjustments.extend(call.site, call.caller, Whose(**path), NO_EXTENSION, expected=call.expected)
 
 
-@routes.add("PUT", EXCUSAL, body=ExcusalSchema, reply=StandingSchema)
+@routes.add("PUT", EXCUSAL, body=ExcusalSchema, reply=StandingSchema, state=_STATE)
 def excuse(call: Call, **path: str) -> object:
     """Excuse a student from an assignment"""
-    return adjustments.excuse(call.site, call.caller, Whose(**path), True, **call.body)
+    return adjustments.excuse(
+        call.site, call.caller, Whose(**path), True, **call.body, expected=call.expected
+    )
 
 
-@routes.add("DELETE", EXCUSAL, status=204)
+@routes.add("DELETE", EXCUSAL, status=204, state=_STATE)
 def withdraw_excusal(call: Call, **path: str) -> None:
     """Take an excusal away"""
-    adjustments.excuse(call.site, call.caller, Whose(**path), False)
+    adjustments.excuse(call.site, call.caller, Whose(**path), False, expected=call.expected)
 
 
-@routes.add("PUT", OVERRIDE, body=OverrideSchema, reply=StandingSchema)
+@routes.add("PUT", OVERRIDE, body=OverrideSchema, reply=StandingSchema, state=_STATE)
 def override(call: Call, **path: str) -> object:
     """Set a student's grade by hand. Later attempts and regrades leave it standing"""
-    return adjustments.override(call.site, call.caller, Whose(**path), **call.body)
+    return adjustments.override(
+        call.site, call.caller, Whose(**path), **call.body, expected=call.expected
+    )
 
 
-@routes.add("DELETE", OVERRIDE, status=204)
+@routes.add("DELETE", OVERRIDE, status=204, state=_STATE)
 def withdraw_override(call: Call, **path: str) -> None:
     """Take an override away"""
-    adjustments.override(call.site, call.caller, Whose(**path), None, None)
+    adjustments.override(call.site, call.caller, Whose(**path), None, None, expected=call.expected)

@@ -16,12 +16,19 @@ from grader.services.paging import Paging
 from grader.services.refusals import NotSignedIn
 from grader.services.site import Site
 from grader.services.tokens import authenticate
+from grader.services.versions import Expected, State, version_of
 from grader.web.api.json_io import JSON, json_body, json_reply, load
 from grader.web.api.problem_details import PROBLEM_JSON, ProblemDetailsSchema
 from grader.web.context import current_site
 
 PREFIX = "/api/v1"
 View = Callable[..., object]
+_IF_MATCH = {
+    "in": "header",
+    "name": "If-Match",
+    "description": "The ETag of an earlier reply. If the thing has changed since, 412.",
+    "schema": {"type": "string"},
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,13 @@ class Call:
     @property
     def paging(self) -> Paging:
         return Paging(self.query.get("cursor"), self.query["limit"])
+
+    @property
+    def expected(self) -> Expected:
+        """What `If-Match` allows. A proxy that compresses a reply marks its tag as weak."""
+        if "If-Match" not in request.headers or request.if_match.star_tag:
+            return None
+        return request.if_match.as_set(include_weak=True)
 
 
 class Routes:
@@ -53,11 +67,13 @@ class Routes:
         query: type[Schema] | None = None,
         reply: type[Schema] | None = None,
         status: int = 200,
+        state: Callable[[Any], State | None] | None = None,
         doc: Mapping[str, object] | None = None,
     ) -> Callable[[View], View]:
         """The view returns what `reply` dumps, or a Response, which `reply` then only documents.
 
         Its docstring is the operation's summary, and `doc` is merged into the operation.
+        `state` gets the answer's state, for an `ETag`. The view passes on `call.expected`.
         """
         body_schema = body() if body else None
         # A change must not go ahead on a misspelt `dry_run`, or on a route that has none.
@@ -81,9 +97,14 @@ class Routes:
                     return answer
                 if reply_schema is None:
                     return Response(status=status)
-                return json_reply(reply_schema.dump(answer), status)
+                response = json_reply(reply_schema.dump(answer), status)
+                if state and (current := state(answer)):
+                    response.set_etag(version_of(current))
+                return response
 
-            operation = _operation(view.__name__, body, query, reply, status, doc or {})
+            takes_tag = state and method not in ("GET", "POST")
+            more = {**({"parameters": [_IF_MATCH]} if takes_tag else {}), **(doc or {})}
+            operation = _operation(view.__name__, body, query, reply, status, more)
             self.blueprint.add_url_rule(
                 rule, view_func=Blueprint.doc(**operation)(serve), methods=[method]
             )

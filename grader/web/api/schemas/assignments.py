@@ -2,12 +2,14 @@
 
 from typing import Any, ClassVar
 
-from marshmallow import Schema, fields, post_load, pre_load
+from marshmallow import Schema, fields, post_dump, post_load, pre_load
 
 from grader.services.assignments.model import CHOICES, Policy, ProblemDraft
 from grader.web.api.schemas.basics import DefaultingSchema, Time, Variant, about, reason, slug
 from grader.web.api.schemas.exercises import LanguageQuerySchema, PosedSchema
 from grader.web.api.schemas.grades import GradeSchema, TermsSchema
+
+_INTRODUCTION = "The instructor's own words above the statement: Markdown, with $LaTeX$."
 
 
 class EditableSchema(DefaultingSchema):
@@ -29,6 +31,8 @@ class ProblemDraftSchema(EditableSchema):
     slug = slug("forward")
     exercise = fields.String(required=True, metadata=about("An id from /exercises."))
     points = fields.Float(required=True, metadata=about(example=10))
+    title = fields.String(allow_none=True, metadata=about("In place of the exercise's title."))
+    introduction = fields.String(allow_none=True, metadata=about(_INTRODUCTION))
     variant = Variant("per-student, a preset or a seed.", allow_none=True)
     config = fields.Dict(allow_none=True, metadata=about("Replaces the variant's numbers, by key."))
     ask = fields.Raw(allow_none=True, metadata=about('Step names, or "all".', "all"))
@@ -71,9 +75,14 @@ class NewAssignmentSchema(AssignmentFieldsSchema):
 
 
 class AssignedProblemSchema(ProblemDraftSchema):
-    """A student gets `slug`, `exercise` and `points` only."""
+    """A student gets `slug`, `exercise` and `points` only, and `title` if there is one."""
 
     voided = fields.List(fields.String(), metadata=about("Steps that no longer count."))
+
+    @post_dump
+    def skip_unset_words(self, data: dict[str, Any], **_: object) -> dict[str, Any]:
+        unset = [name for name in ("title", "introduction") if data.get(name) is None]
+        return {name: value for name, value in data.items() if name not in unset}
 
 
 class AssignmentSchema(TermsSchema):
@@ -103,6 +112,7 @@ class OwnProblemSchema(PosedSchema, TermsSchema):
     slug = fields.String(required=True)
     exercise = fields.String(required=True, attribute="posed.plugin.id")
     points = fields.Float(required=True)
+    introduction = fields.String(required=True, allow_none=True, metadata=about(_INTRODUCTION))
     attempts_used = fields.Integer(required=True)
     attempts_left = fields.Integer(required=True, allow_none=True)
     can_submit = fields.Boolean(required=True)

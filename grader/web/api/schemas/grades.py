@@ -117,3 +117,8 @@ class StandingSchema(TermsSchema):
     override = fields.Float(required=True, allow_none=True)
     override_reason = text_or_null()
     grade = fields.Nested(GradeSchema, required=True)
+    warnings = fields.List(
+        fields.String(),
+        required=True,
+        metadata=about("An override above the maximum, or an extension that has no effect."),
+    )
