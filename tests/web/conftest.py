@@ -14,6 +14,7 @@ from grader.storage.database import Database
 from grader.web.app import create_app
 from tests.support.browser import Live, chromium, open_page, page
 from tests.support.browser import live as real_server
+from tests.support.visitor import Visitor
 
 __all__ = ["chromium", "open_page", "page", "real_server"]
 
@@ -52,3 +53,11 @@ def live(request):
     """`grader serve` takes seconds to start, so only a test that uses `real_server` gets it."""
     is_real = "real_server" in request.fixturenames
     return request.getfixturevalue("real_server" if is_real else "threaded_server")
+
+
+@pytest.fixture
+def prof(app, site, classroom):
+    visitor = Visitor(app).sign_in_as(site, "prof", "instructor")
+    # A new password revokes the account's tokens.
+    classroom.prof = classroom.account("prof", "instructor")
+    return visitor

@@ -51,13 +51,6 @@ def token_count(site):
 
 
 @pytest.fixture
-def prof(app, site, classroom):
-    visitor = Visitor(app).sign_in_as(site, "prof", "instructor")
-    classroom.prof = classroom.account("prof", "instructor")
-    return visitor
-
-
-@pytest.fixture
 def grace(app, site):
     return Visitor(app).sign_in_as(site, "grace", "admin")
 

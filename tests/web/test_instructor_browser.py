@@ -77,7 +77,7 @@ def build_assignment(page):
 
 def correct_the_marks(page):
     follow(page, "Edit")
-    page.click("summary")
+    page.get_by_text("Steps and precision").click()
     page.get_by_label("Weight of h").fill("4")
     press(page, "Save the assignment")
     follow(page, "Regrade")

@@ -3,13 +3,12 @@
 import csv
 import io
 import json
-from html.parser import HTMLParser
 
 import pytest
-from werkzeug.datastructures import MultiDict
 
 from tests.support import changing_plugin
 from tests.support.databases import on_sqlite
+from tests.support.forms import Form, send
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, TEXTBOOK
 from tests.support.visitor import Visitor
 
@@ -17,47 +16,6 @@ pytestmark = on_sqlite
 
 NEW, HW = "/teach/nn/new-assignment", "/teach/nn/assignments/hw"
 MARKUP = "<img src=x>&'\""
-
-
-class Form(HTMLParser):
-    """What the page's controls hold."""
-
-    def __init__(self, reply):
-        super().__init__()
-        self.fields, self.invalid, self._open = MultiDict(), set(), None
-        self.feed(reply.text.partition("<main")[2].partition("</main>")[0])
-
-    def handle_starttag(self, tag, attributes):
-        given = dict(attributes)
-        name = given.get("name")
-        if "aria-invalid" in given:
-            self.invalid.add(name)
-        if tag in ("select", "textarea"):
-            self._open = tag, name
-        elif tag == "option" and "selected" in given:
-            self.fields[self._open[1]] = given["value"]
-        elif tag == "input" and name and (given.get("type") != "checkbox" or "checked" in given):
-            self.fields.add(name, given.get("value", ""))
-
-    def handle_data(self, data):
-        if self._open and self._open[0] == "textarea":
-            self.fields[self._open[1]] = data
-
-    def handle_endtag(self, tag):
-        if tag in ("select", "textarea"):
-            self._open = None
-
-
-def send(visitor, path, reply, changes):
-    return visitor.post(path, Form(reply).fields.to_dict(flat=False) | changes)
-
-
-@pytest.fixture
-def prof(app, site, classroom):
-    visitor = Visitor(app).sign_in_as(site, "prof", "instructor")
-    # A new password revokes the account's tokens.
-    classroom.prof = classroom.account("prof", "instructor")
-    return visitor
 
 
 def test_a_title_and_an_exercise_make_an_assignment(prof, classroom):
@@ -89,7 +47,8 @@ def test_every_setting_reaches_the_assignment(prof, classroom):
         "p2.seed": "7",
         "p3.points": "4.5",
         "p3.variant": "default",
-        "p3.config": '{"x": [1, 3]}',
+        "p3.config.x[0]": "1",
+        "p3.config.x[1]": "3",
         "p3.ask": ["h", "y"],
         "p3.weight.y": "2",
         "p3.weight.z": "9",
@@ -159,7 +118,7 @@ def test_a_fault_stands_beside_its_field_and_nothing_typed_is_lost(prof):
     page = send(prof, NEW, prof.get(NEW), {"exercise": "mlp-forward"})
     for name, text in [
         *[("p1.points", text) for text in ("ten", "", "-1", "nan")],
-        *[("p1.config", text) for text in ("{", "[1]", '{"x": "no"}', '{"x": [NaN, 1]}')],
+        *[("p1.config.x[1]", text) for text in ("{", "[1]", "no", "NaN", "1/0")],
         *[("p1.decimals", "99"), ("p1.weight.h", "x"), ("p1.follow_through", "150")],
         *[("closes", "2029-01-01T00:00"), ("opens", "soon"), ("max_attempts", "0")],
         ("slug", "two words"),

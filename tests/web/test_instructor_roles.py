@@ -52,7 +52,7 @@ ROLES = {
 @pytest.fixture
 def requests(app, classroom):
     """(page, method, path) for all that the URL map has."""
-    classroom.assign()
+    classroom.assign(max_attempts=3)
     classroom.assign(slug="unused")
     classroom.account("rival", "instructor").post(
         "/courses", {"slug": "theirs", "title": "Theirs", "timezone": "UTC"}

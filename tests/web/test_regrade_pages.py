@@ -1,22 +1,15 @@
 """The pages of regrades and voids, as a browser without JavaScript uses them."""
 
-import pytest
 
 from tests.support.databases import on_sqlite
+from tests.support.forms import send
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, RIGHT, TEXTBOOK
-from tests.support.visitor import Visitor
-from tests.web.test_instructor_forms import HW, send
+
+HW = "/teach/nn/assignments/hw"
 
 pytestmark = on_sqlite
 
 REGRADES = f"{HW}/regrades"
-
-
-@pytest.fixture
-def prof(app, site, classroom):
-    visitor = Visitor(app).sign_in_as(site, "prof", "instructor")
-    classroom.prof = classroom.account("prof", "instructor")
-    return visitor
 
 
 def tolerate(classroom, atol):

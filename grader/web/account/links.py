@@ -7,14 +7,18 @@ from grader.errors import Message
 from grader.services.signin import entries, first_run, invitations, resets
 from grader.services.signin.links import Kind
 from grader.web.account.browsers import welcome
-from grader.web.account.new_password import new_password
+from grader.web.account.new_password import NewPasswordForm
 from grader.web.context import current_site
 from grader.web.pages import Pages, Visit, flash, form_errors
 from grader.web.pages.addresses import local_path
 from grader.web.pages.cookies import remember
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Text
 
 pages = Pages("links")
+
+
+class SetupForm(NewPasswordForm):
+    username = Text()
 
 
 @pages.add_public("GET POST", f"/{Kind.SETUP}/<secret>")
@@ -23,8 +27,10 @@ def setup(secret: str) -> ResponseReturnValue:
     first_run.check_setup_link(site, secret)
     with form_errors() as errors:
         if request.method == "POST":
-            username = posted("username").strip()
-            sign_in = first_run.create_first_admin(site, secret, username, new_password())
+            form = SetupForm.read()
+            sign_in = first_run.create_first_admin(
+                site, secret, form.username.data, form.new_password()
+            )
             flash(Message("Welcome. You are this site's administrator."))
             return welcome(sign_in)
     return render_template("account/setup.html", errors=errors), errors.status
@@ -36,7 +42,9 @@ def join(secret: str) -> ResponseReturnValue:
     invitation = invitations.read_invitation(site, secret)
     with form_errors() as errors:
         if request.method == "POST":
-            sign_in = invitations.join_with_new_account(site, secret, new_password())
+            sign_in = invitations.join_with_new_account(
+                site, secret, NewPasswordForm.read().new_password()
+            )
             flash(
                 Message(
                     "You have joined {course}. Next time, sign in as {username}.",
@@ -63,7 +71,7 @@ def reset(secret: str) -> ResponseReturnValue:
     username = resets.read_reset(site, secret)
     with form_errors() as errors:
         if request.method == "POST":
-            sign_in = resets.set_password(site, secret, new_password())
+            sign_in = resets.set_password(site, secret, NewPasswordForm.read().new_password())
             flash(Message("Your password is set."))
             return welcome(sign_in)
     return render_template("account/reset.html", username=username, errors=errors), errors.status

@@ -6,9 +6,17 @@ from flask.typing import ResponseReturnValue
 from grader.services.signin import people, resets
 from grader.services.signin.links import Link
 from grader.web.pages import Pages, Visit, form_errors, page_paging
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Form, Text
 
 pages = Pages("people", "/people")
+
+
+class LinkForm(Form):
+    """Either an invitation, or the button that resets the account named in `reset`."""
+
+    username = Text()
+    role = Text()
+    reset = Text()
 
 
 @pages.add("GET POST", "")
@@ -26,6 +34,7 @@ def index(visit: Visit) -> ResponseReturnValue:
 
 
 def _issue(visit: Visit) -> Link:
-    if "reset" in request.form:
-        return resets.reset_account(visit.site, visit.caller, posted("reset"))
-    return people.invite_staff(visit.site, visit.caller, posted("username").strip(), posted("role"))
+    form = LinkForm.read()
+    if form.reset.data:
+        return resets.reset_account(visit.site, visit.caller, form.reset.data)
+    return people.invite_staff(visit.site, visit.caller, form.username.data, form.role.data)

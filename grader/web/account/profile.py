@@ -7,12 +7,21 @@ from grader.errors import Message
 from grader.services import tokens
 from grader.services.signin import logins
 from grader.web.account.browsers import source_of_request, welcome
-from grader.web.account.new_password import new_password
+from grader.web.account.new_password import NewPasswordForm
 from grader.web.languages import CHOSEN
 from grader.web.pages import Pages, Visit, flash, form_errors, page_paging
-from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.fields import ExactText, Form, Text
+from grader.web.pages.forms import FormErrors
 
 pages = Pages("profile", "/account")
+
+
+class TokenForm(Form):
+    name = Text()
+
+
+class PasswordForm(NewPasswordForm):
+    old_password = ExactText()
 
 
 @pages.add("GET POST", "")
@@ -20,14 +29,15 @@ def index(visit: Visit) -> ResponseReturnValue:
     issued = None
     with form_errors() as errors:
         if request.method == "POST":
-            issued = tokens.issue_token(visit.site, visit.caller, posted("name").strip())
+            issued = tokens.issue_token(visit.site, visit.caller, TokenForm.read().name.data)
     return _page(visit, errors, issued)
 
 
 @pages.add("POST", "/password")
 def change_password(visit: Visit) -> ResponseReturnValue:
     with form_errors() as errors:
-        typed = posted("old_password"), new_password()
+        form = PasswordForm.read()
+        typed = form.old_password.data, form.new_password()
         sign_in = logins.change_password(visit.site, visit.caller, *typed, source_of_request())
         flash(Message("Your password is changed, and your other browsers are signed out."))
         return welcome(sign_in, url_for("profile.index"))

@@ -15,10 +15,22 @@ from grader.web.languages import CHOSEN, LANGUAGES
 from grader.web.pages import Pages, current_caller, flash, form_errors
 from grader.web.pages.addresses import local_path
 from grader.web.pages.cookies import forget, remember
-from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.fields import ExactText, Form, Text
+from grader.web.pages.forms import FormErrors
 from grader.web.pages.holding import carried_form, offer_again
 
 pages = Pages("account")
+
+
+class LoginForm(Form):
+    username = ExactText()
+    password = ExactText()
+    next = ExactText()
+
+
+class LanguageForm(Form):
+    language = Text(blank=None)
+    next = ExactText()
 
 
 @pages.add_public("GET POST", "/login")
@@ -28,10 +40,13 @@ def login() -> ResponseReturnValue:
         if caller and not caller.is_confined:
             return redirect(local_path(request.args.get("next")), 303)
         return _login_page(FormErrors())
+    form = LoginForm.read()
     try:
         with form_errors() as errors:
-            typed = posted("username"), posted("password")
-            return _go_on(logins.sign_in(current_site(), *typed, source_of_request()))
+            typed = form.username.data, form.password.data
+            return _go_on(
+                logins.sign_in(current_site(), *typed, source_of_request()), form.next.data
+            )
     except TooOften as wait:
         page = _login_page(FormErrors(password=wait.message))
         return page, 429, {"Retry-After": str(wait.seconds)}
@@ -48,13 +63,14 @@ def logout() -> ResponseReturnValue:
 @pages.add_public("POST", "/language")
 def switch_language() -> ResponseReturnValue:
     """No language leaves the choice to the browser again."""
-    language = posted("language") or None
+    form = LanguageForm.read()
+    language = form.language.data
     refuse({"language": choice_fault(language, LANGUAGES)})
     session[CHOSEN] = language
     caller = current_caller()
     if caller and not caller.is_confined:
         logins.keep_language(current_site(), caller, language)
-    return redirect(local_path(posted("next")), 303)
+    return redirect(local_path(form.next.data), 303)
 
 
 def _login_page(errors: FormErrors) -> str:
@@ -67,9 +83,9 @@ def _login_page(errors: FormErrors) -> str:
     )
 
 
-def _go_on(sign_in: SignIn) -> ResponseReturnValue:
+def _go_on(sign_in: SignIn, target: str) -> ResponseReturnValue:
     held = carried_form()
     if held is None:
-        return welcome(sign_in, posted("next"))
+        return welcome(sign_in, target)
     remember(sign_in)
     return mark_as_known(make_response(offer_again(held)), sign_in)

@@ -1,108 +1,184 @@
 """The assignment form's text: from a stored assignment, and back into a draft."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import count
-from typing import Any
+from typing import TypeVar
 
-from grader.errors import Message
+from grader.errors import InputError, Message
 from grader.plugins import Catalogue
-from grader.services.assignments.model import (
-    CHOICES,
-    PER_STUDENT,
-    AssignmentDraft,
-    Policy,
-    ProblemDraft,
-)
+from grader.services.assignments.model import CHOICES, PER_STUDENT, AssignmentDraft, ProblemDraft
+from grader.services.checks import refuse
 from grader.services.exercises import DEFAULT_VARIANT
-from grader.web.instructor.fields import Fields, local_text, number_text, slug_from
-from grader.web.instructor.problem_form import ProblemForm, Values, problem_values
+from grader.services.versions import State
+from grader.web.instructor.problem_form import ProblemForm, problem_values
+from grader.web.instructor.staff import slug_from
+from grader.web.pages.fields import (
+    EditForm,
+    Flag,
+    Form,
+    LocalTime,
+    Percentage,
+    Text,
+    Values,
+    Whole,
+    faults_of,
+    local_text,
+    number_text,
+    percentage_text,
+    seen_state,
+)
 
-TIMES = ("opens", "due", "closes")
+_TIMES = ("opens", "due", "closes")
 _USUAL_POINTS = 10
+Draft = TypeVar("Draft", AssignmentDraft, ProblemDraft)
+
+
+class PolicyFields(Form):
+    slug = Text()
+    title = Text()
+    opens = LocalTime()
+    due = LocalTime()
+    closes = LocalTime()
+    late_penalty = Percentage(blank=0.0)
+    max_attempts = Whole()
+    keep = Text()
+    feedback = Text()
+    solutions = Text()
+
+
+class Action(EditForm):
+    """The button that was pressed. Every button posts the whole form."""
+
+    save = Flag()
+    reason = Text(blank=None)
+    exercise = Text()
+    remove = Text()
+    move_up = Text()
+    clear = Text()
 
 
 @dataclass(frozen=True)
 class AssignmentForm:
-    """`policy` and `saved` are what is stored. A problem keeps its key as others come and go."""
+    """A problem keeps its key as others come and go. A new assignment's `stored` has no slug."""
 
     catalogue: Catalogue
     zone: str
-    policy: Policy
-    saved: Mapping[str, ProblemDraft]
+    stored: AssignmentDraft
     values: Values
 
-    def fill(self) -> None:
-        policy = self.policy
+    def fill(self, draft: AssignmentDraft) -> None:
+        self.values.clear()
         self.values.update(
-            {name: getattr(policy, name) for name in ("slug", "title", *CHOICES)}
-            | {name: local_text(getattr(policy, name), self.zone) for name in TIMES}
-            | {"late_penalty": number_text(policy.late_penalty * 100)}
-            | {"max_attempts": number_text(policy.max_attempts)}
+            {name: getattr(draft, name) for name in ("slug", "title", *CHOICES)}
+            | {name: local_text(getattr(draft, name), self.zone) for name in _TIMES}
+            | {"late_penalty": percentage_text(draft.late_penalty)}
+            | {"max_attempts": number_text(draft.max_attempts)}
         )
-        for problem in self.saved.values():
+        for problem in draft.problems:
             self._append(problem)
 
     @property
     def problems(self) -> list[ProblemForm]:
         return [self._problem(key) for key in self.values.getlist("problem")]
 
-    def add(self, exercise: str) -> None:
+    def apply(self, action: Action) -> None:
+        self._add(action.exercise.data)
+        keys = [key for key in self.values.getlist("problem") if key != action.remove.data]
+        if action.move_up.data in keys[1:]:
+            place = keys.index(action.move_up.data)
+            keys.insert(place - 1, keys.pop(place))
+        self.values.setlist("problem", keys)
+        for problem in self.problems if action.clear.data else ():
+            for grid in problem.grids:
+                if grid.name == action.clear.data:
+                    grid.clear()
+
+    def read(self, taken_slugs: Collection[str] = ()) -> AssignmentDraft:
+        """Raises InputError."""
+        shown = seen_state() or self.stored.state
+        form = PolicyFields(self.values, data=shown, meta={"zone": self.zone})
+        faults, problems = faults_of(form), []
+        for problem in self.problems:
+            try:
+                problems.append(problem.read())
+            except InputError as error:
+                faults |= error.errors
+        refuse(faults)
+        settings = form.data | {n: form[n].data or getattr(self.stored, n) for n in CHOICES}
+        slug = self.stored.slug or form.slug.data
+        settings["slug"] = slug or slug_from(form.title.data, "assignment", taken_slugs)
+        return AssignmentDraft(**settings, problems=problems)
+
+    def merge(self, seen: State) -> None:
+        """Show what is stored now, with the changes that were typed since `seen` on top."""
+        typed = self.read()
+        mine = typed.state
+
+        def with_my_changes(stored: Draft, draft: Draft, prefix: str = "") -> Draft:
+            names = (field.name for field in fields(draft))
+            changed = (n for n in names if mine.get(prefix + n) != seen.get(prefix + n))
+            return replace(stored, **{name: getattr(draft, name) for name in changed})
+
+        def was_seen(slug: str) -> bool:
+            return f"problems.{slug}.slug" in seen
+
+        # A problem that was removed here stays removed.
+        problems = {
+            each.slug: each
+            for each in self.stored.problems
+            if each.slug in mine["problems"] or not was_seen(each.slug)
+        }
+        for problem in typed.problems:
+            slug, prefix = problem.slug, f"problems.{problem.slug}."
+            if not was_seen(slug):
+                free = slug_from(slug, "problem", problems) if slug in problems else slug
+                problems[free] = replace(problem, slug=free)
+            elif slug in problems:
+                problems[slug] = with_my_changes(problems[slug], problem, prefix)
+            elif any(mine[name] != seen.get(name) for name in mine if name.startswith(prefix)):
+                problems[slug] = problem
+        is_rearranged = mine["problems"] != seen.get("problems")
+        order = dict.fromkeys([*(mine["problems"] if is_rearranged else ()), *problems])
+        in_order = [problems[slug] for slug in order if slug in problems]
+        self.fill(replace(with_my_changes(self.stored, typed), problems=in_order))
+
+    def located(self, errors: Mapping[str, Message]) -> dict[str, Message]:
+        """The service's `problems.0.config.x` is this form's `p1.config.x`, for one."""
+        found = {}
+        for name, cause in errors.items():
+            match name.split(".", 2):
+                case ["problems", index, setting]:
+                    problem = self.problems[int(index)]
+                    if setting == "variant" and problem.value("seed"):
+                        setting = "seed"
+                    found[problem.name(setting)] = cause
+                case _:
+                    found[name] = cause
+        return found
+
+    def _add(self, exercise: str) -> None:
         if plugin := self.catalogue.find(exercise):
-            taken = {*self.saved, *(problem.value("slug") for problem in self.problems)}
+            taken = {*self._saved, *(problem.value("slug") for problem in self.problems)}
             slug = slug_from(plugin.id, "problem", taken)
             variant = PER_STUDENT if plugin.generates else DEFAULT_VARIANT
             self._append(
                 ProblemDraft(slug=slug, exercise=plugin.id, points=_USUAL_POINTS, variant=variant)
             )
 
-    def rearrange(self, remove: str | None, move_up: str | None) -> None:
-        keys = [key for key in self.values.getlist("problem") if key != remove]
-        if move_up in keys[1:]:
-            place = keys.index(str(move_up))
-            keys.insert(place - 1, keys.pop(place))
-        self.values.setlist("problem", keys)
-
-    def read(self, taken_slugs: Collection[str] = ()) -> AssignmentDraft:
-        fields = Fields(self.values)
-        title = fields.text("title") or ""
-        settings: dict[str, Any] = {
-            **{name: fields.time(name, getattr(self.policy, name), self.zone) for name in TIMES},
-            **{name: fields.text(name) or getattr(self.policy, name) for name in CHOICES},
-        }
-        slug = self.policy.slug or fields.text("slug")
-        draft = AssignmentDraft(
-            slug=slug or slug_from(title, "assignment", taken_slugs),
-            title=title,
-            late_penalty=fields.share("late_penalty", blank=0.0),
-            max_attempts=fields.whole("max_attempts"),
-            problems=[problem.read(fields) for problem in self.problems],
-            **settings,
-        )
-        fields.check()
-        return draft
-
-    def _field_of(self, error: str) -> str:
-        """Where to show what the service says of, for one, `problems.0.config.x`."""
-        match error.split("."):
-            case ["problems", index, setting, *_]:
-                return self.problems[int(index)].name(setting)
-        return error
-
-    def located(self, errors: Mapping[str, Message]) -> dict[str, Message]:
-        found = {}
-        for name, cause in errors.items():
-            inner = name.partition(".config.")[2]
-            said = Message("{name}: {cause}", name=inner, cause=cause) if inner else cause
-            found[self._field_of(name)] = said
-        return found
+    @property
+    def _saved(self) -> dict[str, ProblemDraft]:
+        return {problem.slug: problem for problem in self.stored.problems}
 
     def _problem(self, key: str) -> ProblemForm:
         exercise = self.values.get(f"{key}.exercise", "")
-        saved = self.saved.get(self.values.get(f"{key}.slug", ""))
+        saved = self._saved.get(self.values.get(f"{key}.slug", ""))
         same = saved if saved and saved.exercise == exercise else None
         return ProblemForm(key, self.values, self.catalogue.find(exercise), same)
 
     def _append(self, problem: ProblemDraft) -> None:
         key = next(f"p{n}" for n in count(1) if f"p{n}.exercise" not in self.values)
-        self.values.update(problem_values(key, problem))
+        self.values.update(list(problem_values(key, problem)))
+        saved = self._saved.get(problem.slug)
+        if isinstance(problem.ask, list) and not (saved and saved.ask == problem.ask):
+            self.values.setlist(f"{key}.ask", problem.ask)

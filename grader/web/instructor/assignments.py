@@ -3,57 +3,82 @@
 from collections.abc import Callable
 from itertools import groupby
 
-from flask import request
+from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.datastructures import MultiDict
 
 from grader.errors import Message
 from grader.plugins.topics import topic_title
 from grader.services.assignments import editing
-from grader.services.assignments.model import Policy
+from grader.services.assignments.model import AssignmentDraft
 from grader.services.assignments.viewing import AssignmentView
-from grader.web.instructor.assignment_form import AssignmentForm
-from grader.web.instructor.fields import kept_errors
-from grader.web.instructor.samples import assigned_problems
+from grader.services.versions import Outdated
+from grader.web.instructor.assignment_form import Action, AssignmentForm
 from grader.web.instructor.staff import Staff, done
-from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.fields import EditForm, Values
+from grader.web.pages.forms import flash, kept_errors
+
+Save = Callable[[AssignmentForm, Action], AssignmentView]
+_BLANK = AssignmentDraft(slug="", title="", problems=())
 
 
 def new_assignment(staff: Staff) -> ResponseReturnValue:
-    def create(form: AssignmentForm) -> AssignmentView:
+    def create(form: AssignmentForm, _: Action) -> AssignmentView:
         draft = form.read({view.policy.slug for view in staff.assignments()})
-        return editing.create_assignment(staff.site, staff.caller, staff.course, draft)
+        return editing.create_assignment(staff.site, staff.caller, staff.course, draft, strict=True)
 
     return _serve(staff, None, create)
 
 
 def edit_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
-    def change(form: AssignmentForm) -> AssignmentView:
-        changes, reason = vars(form.read()), posted("reason").strip() or None
+    def change(form: AssignmentForm, action: Action) -> AssignmentView:
         return editing.change_assignment(
-            staff.site, staff.caller, staff.course, assignment, changes, reason
+            staff.site,
+            staff.caller,
+            staff.course,
+            assignment,
+            vars(form.read()),
+            action.reason.data,
+            expected=action.expected,
+            strict=True,
         )
 
     return _serve(staff, staff.assignment(assignment), change)
 
 
 def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
-    editing.delete_assignment(staff.site, staff.caller, staff.course, assignment)
+    site, caller, expected = staff.site, staff.caller, EditForm.read().expected
+    try:
+        editing.delete_assignment(site, caller, staff.course, assignment, expected=expected)
+    except Outdated:
+        kept = Message("Nothing was deleted, because this was changed after you opened the page.")
+        flash(kept, "danger")
+        return redirect(url_for(".edit_assignment"), 303)
     return done(Message("The assignment is deleted."), ".home")
 
 
-def _serve(
-    staff: Staff, view: AssignmentView | None, save: Callable[[AssignmentForm], AssignmentView]
-) -> ResponseReturnValue:
-    """Every button posts the whole form, and all but Save show it again."""
-    form = _form(staff, view)
+def _serve(staff: Staff, view: AssignmentView | None, save: Save) -> ResponseReturnValue:
+    """All buttons but Save show the form again."""
+    stored = view.draft if view and view.draft else _BLANK
+    form = AssignmentForm(staff.site.catalogue, staff.form_zone, stored, Values(request.form))
+    action = Action.read()
+    if request.method == "POST":
+        form.apply(action)
+    else:
+        form.fill(stored)
     with kept_errors() as errors:
-        if "save" in request.form:
-            return _saved(save(form))
+        if action.save.data:
+            return _saved(save(form, action))
+    if errors.changes is not None:
+        form.merge(action.seen.data)
+    located = form.located(errors)
+    errors.clear()
+    errors.update(located)
+    # The form's own values stand in for what was posted, since a button may have changed them.
+    errors.untouched = request.form.keys() - {"reason"}
     topics = groupby(staff.site.catalogue, lambda plugin: plugin.topic)
     return staff.page(
         "assignment_form.html",
-        FormErrors(form.located(errors)),
+        errors,
         view=view,
         values=form.values,
         problems=[(problem, problem.sample(staff.site)) for problem in form.problems],
@@ -65,15 +90,3 @@ def _saved(view: AssignmentView) -> ResponseReturnValue:
     """Warnings stand on the form, where they can be heeded."""
     endpoint = ".edit_assignment" if view.warnings else ".insight"
     return done(Message("The assignment is saved."), endpoint, assignment=view.policy.slug)
-
-
-def _form(staff: Staff, view: AssignmentView | None) -> AssignmentForm:
-    policy = view.policy if view else Policy(slug="", title="")
-    saved = assigned_problems(view) if view else {}
-    form = AssignmentForm(staff.site.catalogue, staff.zone, policy, saved, MultiDict(request.form))
-    if request.method == "POST":
-        form.add(posted("exercise"))
-        form.rearrange(request.form.get("remove"), request.form.get("move_up"))
-    else:
-        form.fill()
-    return form

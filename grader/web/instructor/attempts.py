@@ -4,7 +4,6 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.assignments.terms import last_moment
 from grader.services.attempts.export import export_attempts
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.log import list_attempts, view_attempt
@@ -13,15 +12,22 @@ from grader.services.paging import Page
 from grader.services.refusals import NotFound
 from grader.web.downloads import download
 from grader.web.instructor.evidence import cell_evidence
-from grader.web.instructor.fields import Fields
 from grader.web.instructor.mistakes import MistakeNames
 from grader.web.instructor.staff import Staff
 from grader.web.pages import form_errors, page_paging
+from grader.web.pages.fields import Form, LocalTime, Text
 from grader.web.student.answer_view import attempt_steps
 from grader.web.student.history import sheet_of_attempt
 
-_TEXTS = ("username", "assignment", "problem", "status", "mistake")
-_TIMES = ("since", "until")
+
+class FilterForm(Form):
+    username = Text(blank=None)
+    assignment = Text(blank=None)
+    problem = Text(blank=None)
+    status = Text(blank=None)
+    mistake = Text(blank=None)
+    since = LocalTime()
+    until = LocalTime()
 
 
 def log(staff: Staff) -> ResponseReturnValue:
@@ -34,7 +40,7 @@ def log(staff: Staff) -> ResponseReturnValue:
         "log.html",
         errors,
         page=page,
-        chosen={name: text for name in (*_TEXTS, *_TIMES) if (text := request.args.get(name))},
+        chosen={name: text for name in FilterForm().data if (text := request.args.get(name))},
         titles={view.policy.slug: view.policy.title for view in views},
         problems=sorted(
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
@@ -70,10 +76,5 @@ def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
 
 
 def _filters(staff: Staff) -> Filters:
-    fields = Fields(request.args)
-    since, until = map(fields.time, _TIMES)
-    fields.check()
-    # The box holds whole minutes, and "until 23:59" takes in what "due 23:59" does.
-    until = until and last_moment(until)
-    texts = {name: fields.text(name) for name in _TEXTS}
-    return Filters(course=staff.course, since=since, until=until, **texts)
+    form = FilterForm.read(request.args, meta={"zone": staff.zone})
+    return Filters(course=staff.course, **form.data)

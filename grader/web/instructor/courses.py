@@ -19,11 +19,17 @@ from grader.services.jobs.model import list_jobs
 from grader.services.paging import Paging, every_item
 from grader.services.refusals import Conflict
 from grader.services.rights import Right
-from grader.web.instructor.fields import slug_from, zone_choices
-from grader.web.instructor.staff import Staff, done
+from grader.web.instructor.staff import Staff, done, slug_from, zone_choices
 from grader.web.pages import Visit, current_language, form_errors, translate
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Flag, Form, Text
 from grader.web.student.agenda import Entry
+
+
+class NewCourseForm(Form):
+    title = Text()
+    slug = Text()
+    timezone = Text()
+    demo = Flag()
 
 
 @dataclass(frozen=True)
@@ -37,12 +43,13 @@ class Progress:
 
 def new_course(visit: Visit) -> ResponseReturnValue:
     require_course_maker(visit.caller)
-    if "demo" in request.form:
+    form = NewCourseForm.read()
+    if form.demo.data:
         demo = start_demo(visit.site, visit.caller, voice=Voice(current_language(), translate))
         return redirect(url_for(".home", course=demo.course), 303)
     with form_errors() as errors:
         if request.method == "POST":
-            return done(Message("The course is ready."), ".home", course=_create(visit))
+            return done(Message("The course is ready."), ".home", course=_create(visit, form))
     page = render_template("instructor/new_course.html", zones=zone_choices(), errors=errors)
     return page, errors.status
 
@@ -69,12 +76,12 @@ def home(staff: Staff) -> ResponseReturnValue:
     )
 
 
-def _create(visit: Visit) -> str:
-    title, chosen, taken = posted("title").strip(), posted("slug").strip(), set[str]()
+def _create(visit: Visit, form: NewCourseForm) -> str:
+    title, chosen, taken = form.title.data, form.slug.data, set[str]()
     while True:
         slug = chosen or slug_from(title, "course", taken)
         try:
-            create_course(visit.site, visit.caller, slug, title, posted("timezone"))
+            create_course(visit.site, visit.caller, slug, title, form.timezone.data)
         except Conflict as conflict:
             if chosen:
                 raise InputError({"slug": conflict.message}) from None

@@ -12,20 +12,30 @@ from grader.services.people.exporting import export_person
 from grader.services.refusals import NotFound
 from grader.services.rights import require_admin
 from grader.web.downloads import download
-from grader.web.instructor.fields import Fields, kept_errors
 from grader.web.instructor.staff import done
 from grader.web.pages import Visit
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Flag, Form, Text
+from grader.web.pages.forms import kept_errors
+
+
+class LookUpForm(Form):
+    username = Text()
+    course = Text(blank=None)
+    export = Flag()
+
+
+class EraseForm(Form):
+    confirmation = Text()
 
 
 def personal_data(visit: Visit) -> ResponseReturnValue:
     require_admin(visit.caller)
-    site, caller, fields, found = visit.site, visit.caller, Fields(request.args), None
-    username, course = fields.text("username"), fields.text("course")
+    site, caller, form, found = visit.site, visit.caller, LookUpForm.read(request.args), None
+    username, course = form.username.data, form.course.data
     with kept_errors() as errors:
         if username:
             try:
-                if "export" in request.args:
+                if form.export.data:
                     data = export_person(site, caller, username, course)
                     text = json.dumps(
                         data, ensure_ascii=False, indent=2, default=datetime.isoformat
@@ -41,7 +51,7 @@ def personal_data(visit: Visit) -> ResponseReturnValue:
 
 
 def _erase(visit: Visit, username: str, course: str | None) -> ResponseReturnValue:
-    if posted("confirmation").strip() != username:
+    if EraseForm.read().confirmation.data != username:
         raise InputError({"confirmation": Message("This is not the same username.")})
     erase_person(visit.site, visit.caller, username, course)
     return done(Message("Erased {username}.", username=username), ".personal_data")

@@ -9,18 +9,27 @@ from grader.services.jobs.model import Job, list_jobs
 from grader.services.refusals import Conflict
 from grader.services.regrades import starting
 from grader.services.regrades.report import regrade_report
-from grader.web.instructor.fields import Fields
 from grader.web.instructor.samples import assigned_problems, sample_of
 from grader.web.instructor.staff import Staff
 from grader.web.pages import form_errors, page_paging
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Flag, Form, Text, Whole
+
+
+class RegradeForm(Form):
+    problem = Text(blank=None)
+    preview = Whole()
+    step = Text()
+    restore = Flag()
+    only_raise = Flag()
+    reason = Text(blank=None)
 
 
 def regrades(staff: Staff, assignment: str) -> ResponseReturnValue:
     view = staff.assignment(assignment)
     with form_errors() as errors:
         if request.method == "POST":
-            job = (_void if "step" in request.form else _regrade)(staff, assignment)
+            form = RegradeForm.read()
+            job = (_void if form.step.raw_data else _regrade)(staff, assignment, form)
             return redirect(url_for(".regrade", job_id=job.id), 303)
     jobs = list_jobs(staff.site, staff.caller, staff.course).items
     return staff.page(
@@ -38,31 +47,30 @@ def regrade(staff: Staff, assignment: str, job_id: int) -> ResponseReturnValue:
     return staff.page("regrade.html", view=staff.assignment(assignment), report=report)
 
 
-def _regrade(staff: Staff, assignment: str) -> Job:
+def _regrade(staff: Staff, assignment: str, form: RegradeForm) -> Job:
     """On the pages, a regrade is applied only through its preview."""
-    site, caller, fields = staff.site, staff.caller, Fields(request.form)
-    preview = request.form.get("preview", type=int)
+    site, caller, preview = staff.site, staff.caller, form.preview.data
     if preview is None:
-        only_raise, problem = "only_raise" in request.form, fields.text("problem")
+        only_raise, problem = form.only_raise.data, form.problem.data
         return starting.regrade(
             site, caller, staff.course, assignment, only_raise=only_raise, problem=problem
         )
     try:
         return starting.apply_preview(
-            site, caller, staff.course, assignment, preview, reason=fields.text("reason")
+            site, caller, staff.course, assignment, preview, reason=form.reason.data
         )
     except Conflict as conflict:
         raise InputError({"preview": conflict.message}) from None
 
 
-def _void(staff: Staff, assignment: str) -> Job:
-    problem, _, step = posted("step").partition("/")
+def _void(staff: Staff, assignment: str, form: RegradeForm) -> Job:
+    problem, _, step = form.step.data.partition("/")
     return starting.void_step(
         staff.site,
         staff.caller,
         Address(staff.course, assignment, problem),
         step,
-        voided="restore" not in request.form,
-        only_raise="only_raise" in request.form,
-        reason=Fields(request.form).text("reason"),
+        voided=not form.restore.data,
+        only_raise=form.only_raise.data,
+        reason=form.reason.data,
     )

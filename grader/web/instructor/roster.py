@@ -6,18 +6,36 @@ from flask.typing import ResponseReturnValue
 from grader.errors import InputError, Message
 from grader.rosters import csv_lines
 from grader.services.refusals import NotFound
-from grader.services.roster.members import drop_member, set_member
+from grader.services.roster.members import drop_member, member_state, set_member
 from grader.services.roster.model import ROLES, Member
 from grader.services.roster.plan import Person
 from grader.services.signin.invitations import invite_member, invite_members, undo_join
 from grader.services.signin.resets import reset_member
 from grader.web.downloads import download
-from grader.web.instructor.fields import kept_errors
 from grader.web.instructor.staff import Staff, done, searched
 from grader.web.pages import page_paging, public_address
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import EditForm, Flag, Form, Text, Whole
+from grader.web.pages.forms import kept_errors
 
 _DETAILS = ("name", "email", "student_number", "canvas_id")
+
+
+class MemberForm(EditForm):
+    username = Text()
+    role = Text()
+    name = Text()
+    email = Text()
+    student_number = Text()
+    canvas_id = Text()
+    is_test = Flag()
+
+
+class MemberButton(Form):
+    """A button beside one member."""
+
+    username = Text()
+    kind = Text()
+    account = Whole(blank=0)
 
 
 def roster(staff: Staff) -> ResponseReturnValue:
@@ -43,24 +61,26 @@ def member(staff: Staff) -> ResponseReturnValue:
         if request.method == "POST":
             username = _save(staff, known).username
             return done(Message("Saved {username}.", username=username), _next(staff, username))
-    return staff.page("member.html", errors, member=known)
+    return staff.page("member.html", errors, member=known, state=known and member_state(known))
 
 
 def drop(staff: Staff) -> ResponseReturnValue:
-    username = posted("username")
+    username = MemberButton.read().username.data
     drop_member(staff.site, staff.caller, staff.course, username)
     told = Message("Dropped {username}. Their work is kept.", username=username)
     return done(told, _next(staff, username))
 
 
 def link(staff: Staff) -> ResponseReturnValue:
-    issue = reset_member if posted("kind") == "reset" else invite_member
-    issued = issue(staff.site, staff.caller, staff.course, posted("username"))
+    form = MemberButton.read()
+    issue = reset_member if form.kind.data == "reset" else invite_member
+    issued = issue(staff.site, staff.caller, staff.course, form.username.data)
     return staff.page("link.html", link=issued)
 
 
 def detach(staff: Staff) -> ResponseReturnValue:
-    username, account = posted("username"), request.form.get("account", 0, type=int)
+    form = MemberButton.read()
+    username, account = form.username.data, form.account.data
     if issued := undo_join(staff.site, staff.caller, staff.course, username, account):
         return staff.page("link.html", link=issued)
     told = Message("This place belongs to the operator's account {username}.", username=username)
@@ -85,10 +105,11 @@ def _next(staff: Staff, changed: str) -> str:
 
 
 def _save(staff: Staff, known: Member | None) -> Member:
-    username = known.username if known else posted("username").strip()
+    form = MemberForm.read()
+    username = known.username if known else form.username.data
     if known is None and username in staff.members():
         raise InputError({"username": Message("Someone on the roster has this username.")})
     # A blank clears a detail only where the form showed it.
-    details = {name: posted(name).strip() or ("" if known else None) for name in _DETAILS}
-    person = Person(username, posted("role"), is_test="is_test" in request.form, **details)
-    return set_member(staff.site, staff.caller, staff.course, person)
+    details = {name: form[name].data or ("" if known else None) for name in _DETAILS}
+    person = Person(username, form.role.data, is_test=form.is_test.data, **details)
+    return set_member(staff.site, staff.caller, staff.course, person, expected=form.expected)

@@ -1,8 +1,11 @@
 """A member of staff at a page of one course."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial, wraps
+from itertools import count
 from typing import Any
 
 from flask import current_app, has_request_context, redirect, render_template, request, url_for
@@ -10,15 +13,21 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
 from grader.services.assignments.viewing import AssignmentView, list_assignments, view_assignment
-from grader.services.courses import open_course
+from grader.services.courses import open_course, time_zones
 from grader.services.paging import every_item
 from grader.services.rights import Access, Right
 from grader.services.roster.members import list_members
 from grader.services.roster.model import Member
-from grader.web.instructor.fields import json_text, local_text, number_text
 from grader.web.pages import Pages, Visit, flash
+from grader.web.pages.fields import Form, Text
 from grader.web.pages.forms import FormErrors
 from grader.web.pages.routes import View
+
+_LONGEST_SLUG = 48
+
+
+class _Zone(Form):
+    zone = Text()
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,12 @@ class Staff(Visit):
     def zone(self) -> str:
         return self.access.course.timezone
 
+    @property
+    def form_zone(self) -> str:
+        """The zone that a form's times were typed in, even if the course's has changed since."""
+        sent: str = _Zone.read().zone.data
+        return sent if sent in time_zones() else self.zone
+
     def assignment(self, slug: str) -> AssignmentView:
         return view_assignment(self.site, self.caller, self.course, slug)
 
@@ -48,8 +63,8 @@ class Staff(Visit):
     def page(
         self, template: str, errors: FormErrors | None = None, **context: object
     ) -> ResponseReturnValue:
-        errors = errors or FormErrors()
-        context |= {"access": self.access, "zone": self.zone, "catalogue": self.site.catalogue}
+        errors = FormErrors() if errors is None else errors
+        context |= {"access": self.access, "zone": self.form_zone, "catalogue": self.site.catalogue}
         return render_template(f"instructor/{template}", errors=errors, **context), errors.status
 
 
@@ -59,8 +74,6 @@ class StaffPages(Pages):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.blueprint.url_defaults(_stay_in_place)
-        for write in (json_text, local_text, number_text):
-            self.blueprint.add_app_template_filter(write)
         self.blueprint.add_app_template_global(Right)
 
     def add_to_course(
@@ -88,6 +101,19 @@ def searched(members: Iterable[Member]) -> list[Member]:
         for details in [(member.username, member.name, member.email, member.student_number)]
         if any(wanted in detail.casefold() for detail in details if detail)
     ]
+
+
+def zone_choices() -> list[tuple[str, str]]:
+    return [(zone, zone.replace("_", " ")) for zone in sorted(time_zones())]
+
+
+def slug_from(title: str, fallback: str, taken: Collection[str] = ()) -> str:
+    latin = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    stem = re.sub(r"[^a-z0-9]+", "-", latin)[:_LONGEST_SLUG].strip("-")
+    if not re.search("[a-z]", stem):
+        stem = f"{fallback}-{stem}".strip("-")
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def _stay_in_place(endpoint: str, values: dict[str, Any]) -> None:

@@ -9,13 +9,36 @@ from grader.errors import Message
 from grader.services.assignments.terms import NO_EXTENSION, Extension
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.log import list_attempts
+from grader.services.checks import refuse
 from grader.services.grades import adjustments
 from grader.services.grades.adjustments import Standing, Whose
 from grader.services.paging import every_item
-from grader.web.instructor.fields import Fields
+from grader.services.versions import State
 from grader.web.instructor.staff import Staff, done, searched
 from grader.web.pages import form_errors, page_paging
-from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Text, Whole
+
+
+class DecisionForm(EditForm):
+    """The page has a form for each kind of decision, and each of those has its own reason."""
+
+    decision = Text()
+    undo = Flag()
+    extension_reason = Text(blank=None)
+    override_reason = Text(blank=None)
+    excusal_reason = Text(blank=None)
+
+
+class ExtensionForm(Form):
+    due = LocalTime()
+    closes = LocalTime()
+    extra_attempts = Whole(blank=0)
+
+
+class OverrideForm(Form):
+    points = Number(required=True)
+    # The points above the maximum that the instructor has said yes to.
+    confirmed = Number()
 
 
 def standings(staff: Staff, assignment: str) -> ResponseReturnValue:
@@ -31,20 +54,22 @@ def standing(staff: Staff, assignment: str) -> ResponseReturnValue:
     username = request.args.get("username", "")
     whose = Whose(staff.course, assignment, username)
     now = adjustments.view_standing(staff.site, staff.caller, whose)
-    decision = posted("decision")
+    view, form = staff.assignment(assignment), DecisionForm.read()
     with form_errors() as errors:
         if request.method == "POST":
-            _decide(staff, whose, now, decision)
+            _decide(staff, whose, now, view.points, form)
             return done(
                 Message("Saved {username}.", username=username), ".standing", username=username
             )
     if "reason" in errors:
-        errors = FormErrors({f"{decision}_reason": errors.pop("reason"), **errors})
+        errors[f"{form.decision.data}_reason"] = errors.pop("reason")
+    if form.undo.data:
+        errors.untouched = {*ExtensionForm().data, *OverrideForm().data}
     theirs = Filters(course=staff.course, assignment=assignment, username=username)
     return staff.page(
         "standing.html",
         errors,
-        view=staff.assignment(assignment),
+        view=view,
         standing=now,
         member=staff.members()[username],
         attempts=list_attempts(staff.site, staff.caller, theirs, page_paging()),
@@ -55,25 +80,29 @@ def _has_decision(standing: Standing) -> bool:
     return standing.excused or standing.override is not None or standing.extension != NO_EXTENSION
 
 
-def _decide(staff: Staff, whose: Whose, now: Standing, decision: str) -> None:
-    site, caller, fields = staff.site, staff.caller, Fields(request.form)
-    reason, undo = fields.text(f"{decision}_reason"), "undo" in request.form
-    if decision == "override":
-        points = None if undo else fields.required_number("points")
-        fields.check()
-        adjustments.override(site, caller, whose, points, reason)
-    elif decision == "excusal":
-        adjustments.excuse(site, caller, whose, not undo, reason)
+def _decide(staff: Staff, whose: Whose, now: Standing, out_of: float, form: DecisionForm) -> None:
+    site, caller, undo, expected = staff.site, staff.caller, form.undo.data, form.expected
+    if form.decision.data == "override":
+        points, reason = None if undo else _points(out_of), form.override_reason.data
+        adjustments.override(site, caller, whose, points, reason, expected=expected)
+    elif form.decision.data == "excusal":
+        reason = form.excusal_reason.data
+        adjustments.excuse(site, caller, whose, not undo, reason, expected=expected)
     else:
-        extension = NO_EXTENSION if undo else _extension(fields, now.extension, staff.zone)
-        adjustments.extend(site, caller, whose, extension, reason)
+        extension = (
+            NO_EXTENSION if undo else _extension(form.seen.data or now.state, staff.form_zone)
+        )
+        reason = form.extension_reason.data
+        adjustments.extend(site, caller, whose, extension, reason, expected=expected, strict=True)
 
 
-def _extension(fields: Fields, old: Extension, zone: str) -> Extension:
-    extension = Extension(
-        fields.time("due", old.due, zone),
-        fields.time("closes", old.closes, zone),
-        fields.whole("extra_attempts") or 0,
-    )
-    fields.check()
-    return extension
+def _extension(shown: State, zone: str) -> Extension:
+    return Extension(**ExtensionForm.read(data=shown, meta={"zone": zone}).data)
+
+
+def _points(out_of: float) -> float:
+    form = OverrideForm.read()
+    points: float = form.points.data
+    if points != form.confirmed.data:
+        refuse({"confirmed": adjustments.above_maximum(points, out_of)})
+    return points

@@ -3,7 +3,7 @@
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.errors import InputError, Message
+from grader.errors import Message
 from grader.lti import Tool
 from grader.lti.protocol import origins_of
 from grader.services.assignments.viewing import list_assignments
@@ -12,8 +12,19 @@ from grader.services.lms import choosing
 from grader.services.lms.choosing import Choice
 from grader.services.lms.platforms import framing_origins
 from grader.web.pages import Visit, flash, form_errors, public_address
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Form, Number, Several, Text
 from grader.web.pages.headers import content_policy
+
+
+class ChoiceForm(Form):
+    assignment = Text()
+    # A form that has a title makes a new assignment instead.
+    title = Text()
+
+
+class NewAssignmentForm(Form):
+    points = Number(required=True)
+    exercise = Several()
 
 
 def choose(visit: Visit, course: str, ticket: str) -> ResponseReturnValue:
@@ -32,15 +43,13 @@ def choose(visit: Visit, course: str, ticket: str) -> ResponseReturnValue:
 
 
 def _chosen(visit: Visit, choice: Choice) -> str | None:
-    if "title" not in request.form:
-        refuse({"assignment": character_fault(posted("assignment"))})
-        return posted("assignment") or None
-    try:
-        points = float(posted("points"))
-    except ValueError:
-        raise InputError({"points": Message("Give the points as a number, such as 10.")}) from None
-    exercises = request.form.getlist("exercise")
-    return choosing.make_assignment(visit.site, choice, posted("title"), exercises, points)
+    form = ChoiceForm.read()
+    if not form.title.raw_data:
+        refuse({"assignment": character_fault(form.assignment.data)})
+        return form.assignment.data or None
+    new = NewAssignmentForm.read()
+    exercises, points = new.exercise.data, new.points.data
+    return choosing.make_assignment(visit.site, choice, form.title.data, exercises, points)
 
 
 def _finish(visit: Visit, choice: Choice, slug: str | None) -> ResponseReturnValue:

@@ -10,7 +10,12 @@ from grader.services.lms import deliveries, roster_sync
 from grader.services.lms.deliveries import LinkSummary, Overview
 from grader.services.rights import Right
 from grader.web.pages import Visit, flash, page_paging
-from grader.web.pages.forms import posted
+from grader.web.pages.fields import Flag, Form, Text
+
+
+class ResendForm(Form):
+    username = Text()
+    only_failed = Flag()
 
 
 def passback(visit: Visit, course: str) -> str:
@@ -32,7 +37,8 @@ def passback(visit: Visit, course: str) -> str:
 
 
 def resend(visit: Visit, course: str) -> ResponseReturnValue:
-    refuse({"username": character_fault(posted("username"))})
+    form = ResendForm.read()
+    refuse({"username": character_fault(form.username.data)})
     link = _asked_for(deliveries.overview(visit.site, visit.caller, course))
     if link is None or link.link_id is None:
         raise NotFound
@@ -41,8 +47,8 @@ def resend(visit: Visit, course: str) -> ResponseReturnValue:
         visit.caller,
         course,
         link.link_id,
-        username=posted("username"),
-        only_failed="only_failed" in request.form,
+        username=form.username.data,
+        only_failed=form.only_failed.data,
     )
     flash(Message("Grades that will be sent again: {count}.", count=count))
     return redirect(url_for(".passback", course=course, link=link.link_id), 303)

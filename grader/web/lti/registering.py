@@ -13,12 +13,27 @@ from grader.services.lms import invitations, keys
 from grader.services.lms import platforms as registrations
 from grader.web.context import current_site
 from grader.web.pages import Visit, flash, form_errors, public_address
-from grader.web.pages.forms import FormErrors, posted
+from grader.web.pages.fields import EditForm, ExactText, Form, Lines, Text
+from grader.web.pages.forms import FormErrors
 from grader.web.pages.headers import content_policy
 
 logger = logging.getLogger(__name__)
 
-_VALUES = ("issuer", "client_id", "auth_url", "token_url", "jwks_url")
+
+class PlatformForm(Form):
+    issuer = Text()
+    client_id = Text()
+    auth_url = Text()
+    token_url = Text()
+    jwks_url = Text()
+    deployments = Lines()
+    audience = Text(blank=None)
+    other_origins = Lines()
+    name = Text()
+
+
+class DeploymentForm(Form):
+    deployment = ExactText()
 
 
 def jwks() -> ResponseReturnValue:
@@ -45,7 +60,8 @@ def register() -> ResponseReturnValue:
 def platforms(visit: Visit) -> ResponseReturnValue:
     with form_errors() as errors:
         if request.method == "POST":
-            registrations.register_platform(visit.site, visit.caller, _posted_platform())
+            platform, expected = lti.Platform(**PlatformForm.read().data), EditForm.read().expected
+            registrations.register_platform(visit.site, visit.caller, platform, expected=expected)
             return _done(Message("The registration is saved."))
     return _page(visit, errors), errors.status
 
@@ -56,7 +72,8 @@ def invite(visit: Visit) -> str:
 
 
 def accept(visit: Visit, platform_id: int) -> ResponseReturnValue:
-    registrations.accept_deployment(visit.site, visit.caller, platform_id, posted("deployment"))
+    deployment = DeploymentForm.read().deployment.data
+    registrations.accept_deployment(visit.site, visit.caller, platform_id, deployment)
     return _done(Message("The deployment is accepted. Open the activity in the LMS again."))
 
 
@@ -79,32 +96,14 @@ def _done(message: Message) -> ResponseReturnValue:
     return redirect(url_for(".platforms"), 303)
 
 
-def _posted_platform() -> lti.Platform:
-    issuer, client_id, auth_url, token_url, jwks_url = (posted(name).strip() for name in _VALUES)
-    return lti.Platform(
-        issuer,
-        client_id,
-        auth_url,
-        token_url,
-        jwks_url,
-        deployments=_lines("deployments"),
-        audience=posted("audience").strip() or None,
-        other_origins=_lines("other_origins"),
-        name=posted("name").strip(),
-    )
-
-
-def _lines(name: str) -> frozenset[str]:
-    return frozenset(filter(None, map(str.strip, posted(name).splitlines())))
-
-
 def _page(visit: Visit, errors: FormErrors, invitation: str | None = None) -> str:
     known = registrations.list_registrations(visit.site, visit.caller)
-    edited = (each.platform for each in known if str(each.id) == request.args.get("edit"))
+    edited = next((each for each in known if str(each.id) == request.args.get("edit")), None)
     return render_template(
         "lti/platforms.html",
         registrations=known,
-        edited=next(edited, None),
+        edited=edited and edited.platform,
+        state=edited and edited.state,
         tool=_tool(),
         canvas=json.dumps(lti.canvas_configuration(_tool()), indent=2),
         keys=keys.listed_keys(visit.site),

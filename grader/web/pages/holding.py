@@ -7,6 +7,7 @@ from flask import render_template, request
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from grader.web.pages.addresses import local_path, public_address, this_path
+from grader.web.pages.fields import ExactText, Form
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class HeldForm:
     @property
     def fields(self) -> list[tuple[str, str]]:
         return parse_qsl(self.encoded, keep_blank_values=True)
+
+
+class _Carried(Form):
+    held_action = ExactText()
+    held = ExactText()
 
 
 def hold_form() -> HeldForm | None:
@@ -35,9 +41,10 @@ def hold_form() -> HeldForm | None:
 
 def carried_form() -> HeldForm | None:
     """The form that the sign-in page carried along."""
-    if "held_action" not in request.form:
+    form = _Carried.read()
+    if not form.held_action.data:
         return None
-    return HeldForm(local_path(request.form["held_action"]), request.form.get("held", ""))
+    return HeldForm(local_path(form.held_action.data), form.held.data)
 
 
 def offer_again(held: HeldForm) -> str:

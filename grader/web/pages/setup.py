@@ -9,7 +9,7 @@ from flask_wtf.csrf import generate_csrf
 from grader.errors import Message
 from grader.services.signin.passwords import SHORTEST
 from grader.web.languages import LANGUAGES, current_language, register_languages, translate
-from grader.web.pages import formats
+from grader.web.pages import fields, formats, forms
 from grader.web.pages.addresses import public_address, way_back
 from grader.web.pages.cookies import Cookies, current_caller
 from grader.web.pages.headers import Framers, protect
@@ -28,11 +28,16 @@ def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
         deadline=formats.deadline,
         percent=formats.percent,
         number=formats.number,
+        local_text=fields.local_text,
+        number_text=fields.number_text,
+        json_text=forms.json_text,
+        setting_text=forms.setting_text,
         link_url=lambda link: link.url(public_address()),
     )
     app.jinja_env.globals.update(
         csrf_token=generate_csrf,
         new_form_id=secrets.token_urlsafe,
+        typed=forms.typed,
         languages=LANGUAGES,
         shortest_password=SHORTEST,
         way_back=way_back,

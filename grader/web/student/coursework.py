@@ -17,6 +17,7 @@ from grader.services.grades.rule import grade_attempt
 from grader.services.paging import Paging
 from grader.services.rights import Access, Right, may_create_courses
 from grader.web.context import arrival_time
+from grader.web.figures.statement import typeset
 from grader.web.pages import Visit
 from grader.web.student.agenda import Entry, coming_up
 from grader.web.student.worksheet import Desk, keep_unmarked, named_attempt, serve
@@ -87,7 +88,13 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
             can_submit=view.can_submit,
             may_see_solution=view.solution_visible,
             template="student/problem.html",
-            context={"entry": entry, "view": view, "earlier": earlier, "position": position},
+            context={
+                "entry": entry,
+                "view": view,
+                "introduction": typeset(view.introduction or ""),
+                "earlier": earlier,
+                "position": position,
+            },
             grade=grade,
         ),
     )

@@ -1,5 +1,6 @@
 """A student's own attempts: the list, and one of them as it was marked."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from flask import render_template
@@ -9,6 +10,7 @@ from grader.marking import Rules
 from grader.services.assignments.viewing import list_assignments
 from grader.services.attempts.filters import Filters
 from grader.services.attempts.log import AttemptDetail, view_attempt
+from grader.services.attempts.model import Attempt
 from grader.services.attempts.own import own_attempts
 from grader.services.courses import list_courses
 from grader.services.exercises import pose
@@ -23,11 +25,7 @@ def history(visit: Visit) -> str:
     site, caller = visit.site, visit.caller
     page = own_attempts(site, caller, Filters(), page_paging())
     courses = _courses(visit)
-    titles = {
-        (course, view.policy.slug): view.policy.title
-        for course in courses.keys() & {each.course for each in page.items if each.assignment}
-        for view in list_assignments(site, caller, course)
-    }
+    titles = _titles(visit, courses, page.items)
     return _render(visit, "history.html", courses, page=page, titles=titles)
 
 
@@ -36,7 +34,9 @@ def attempt(visit: Visit, attempt_id: int) -> str:
     sheet = sheet_of_attempt(visit.site, detail)
     steps = attempt_steps(detail.attempt, sheet.wording if sheet else None)
     shown = {"attempt": detail.attempt, "grade": detail.grade, "sheet": sheet, "steps": steps}
-    return _render(visit, "attempt.html", _courses(visit), **shown)
+    courses = _courses(visit)
+    titles = _titles(visit, courses, [detail.attempt])
+    return _render(visit, "attempt.html", courses, titles=titles, **shown)
 
 
 def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:
@@ -51,6 +51,18 @@ def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:
 
 def _courses(visit: Visit) -> dict[str, Course]:
     return {access.course.slug: access.course for access in list_courses(visit.site, visit.caller)}
+
+
+def _titles(
+    visit: Visit, courses: dict[str, Course], attempts: Iterable[Attempt]
+) -> dict[tuple[str, ...], str | None]:
+    """The instructor's titles: by course and assignment, and by course, assignment and problem."""
+    titles: dict[tuple[str, ...], str | None] = {}
+    for course in courses.keys() & {each.course for each in attempts if each.assignment}:
+        for view in list_assignments(visit.site, visit.caller, course):
+            titles[course, view.policy.slug] = view.policy.title
+            titles |= {(course, view.policy.slug, each.slug): each.title for each in view.problems}
+    return titles
 
 
 def _render(visit: Visit, template: str, courses: dict[str, Course], **context: object) -> str:
