@@ -50,6 +50,7 @@ class NonBlockingHandler(QueueHandler):
     """
 
     queue: Queue[logging.LogRecord]
+    _dropped: int
 
     def __init__(self, descriptor: int) -> None:
         super().__init__(Queue())

@@ -106,7 +106,7 @@ class _Watchdog:
             Thread(target=self._run, daemon=True).start()
 
     def release(self, use: _Use) -> None:
-        if self._uses.pop(use, None):
+        if self._uses.pop(use, None) is not None:
             os.close(use.descriptor)
 
     def _run(self) -> None:
@@ -122,7 +122,7 @@ class _Watchdog:
         is_frozen = server.is_frozen()
         for use in [use for use, its_server in self._uses.copy().items() if its_server is server]:
             use.slow_at = time.monotonic() + _SLOW_SECONDS
-            if is_frozen and self._uses.pop(use, None):
+            if is_frozen and self._uses.pop(use, None) is not None:
                 with suppress(OSError), socket.socket(fileno=use.descriptor) as connection:
                     connection.shutdown(socket.SHUT_RDWR)
 

@@ -28,7 +28,7 @@ class WholeRequest(Request):
     """
 
     @cached_property
-    def stream(self) -> IO[bytes]:  # type: ignore[override]
+    def stream(self) -> IO[bytes]:
         body, length, limit = self.input_stream, self.content_length, self.max_content_length
         assert limit is not None
         if length is None and "wsgi.input_terminated" in self.environ:
