@@ -142,6 +142,11 @@ def test_a_problem_takes_the_instructors_title_and_introduction(classroom):
     assert classroom.ada.get(ASSIGNMENT)["problems"] == [
         {"slug": "p", "exercise": "mlp-forward", "points": 12, "title": "A spam filter"}
     ]
-    for name, text in [("title", "x" * 201), ("introduction", "x" * 10_001), ("title", "\0")]:
+    for name, text in [
+        ("introduction", r"$\def\a{xx}\a$"),
+        ("title", "x" * 201),
+        ("introduction", "x" * 10_001),
+        ("title", "\0"),
+    ]:
         refusal = classroom.prof.patch(ASSIGNMENT, {"problems": [TEXTBOOK | {name: text}]}, 422)
         assert list(refusal["errors"]) == [f"problems.0.{name}"]

@@ -41,7 +41,8 @@ def fill(site, app):
     room.prof.put(f"{ASSIGNMENT}/problems/p/voided-steps/y", {"reason": "题目有误"})
     room.prof.post(f"{COURSE}/sign-in-links", {"username": "bob"})
     room.prof.post(f"{COURSE}/tokens", {"scopes": ["submit"]})
-    Visitor(app).sign_in_as(site, "grace", "instructor")
+    grace = Visitor(app).sign_in_as(site, "grace", "instructor")
+    grace.post("/account", {"name": "A script", "form_id": "made up"})
     with serve(app) as port, StrictLms("moodle", site.clock) as lms:
         grader = Grader(site, app, f"http://127.0.0.1:{port}")
         _teach_through(lms, grader)

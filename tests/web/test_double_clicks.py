@@ -17,7 +17,7 @@ from grader.storage.database import Database
 from grader.storage.tables import jobs, metadata
 from grader.web.app import create_app
 from tests.support.databases import on_sqlite
-from tests.support.school import COURSE, NO_RELU
+from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, TEXTBOOK
 from tests.support.visitor import PASSWORD, Visitor
 
 HW = "/teach/nn/assignments/hw"
@@ -113,6 +113,18 @@ def test_void_runs_one_job(prof, classroom, site):
     assert "No grade moves" not in prof.get(second.location).text
     with site.database.read() as connection:
         assert len(connection.execute(select(jobs)).all()) == 1
+
+
+@on_sqlite
+def test_apply_runs_one_job(prof, classroom):
+    classroom.assign()
+    classroom.ada.submit(NO_RELU)
+    classroom.prof.patch(ASSIGNMENT, {"problems": [TEXTBOOK | {"weights": {"h": 4}}]})
+    preview = prof.post(f"{HW}/regrades", follow_redirects=True)
+    form = form_with(preview, "Apply the regrade") | {"apply": ""}
+    first, second = double_click(prof, f"{HW}/regrades", form)
+    assert (first.location, classroom.grade()) == (second.location, 8)
+    assert "No grade moves" not in prof.get(second.location).text
 
 
 @on_sqlite

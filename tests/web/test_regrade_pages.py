@@ -1,6 +1,5 @@
 """The pages of regrades and voids, as a browser without JavaScript uses them."""
 
-
 from tests.support.databases import on_sqlite
 from tests.support.forms import send
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, RIGHT, TEXTBOOK

@@ -80,6 +80,13 @@ def test_a_new_time_zone_moves_no_deadline_in_an_open_form(prof, classroom):
     assert classroom.prof.get(STANDING)["due"].startswith("2090-01-12T00:00")
 
 
+def test_a_share_is_listed_as_the_form_takes_it(prof, classroom):
+    classroom.assign()
+    tab = prof.get(EDIT)
+    classroom.prof.patch(ASSIGNMENT, {"late_penalty": 0.07})
+    assert changes_on(send(prof, EDIT, tab, SAVE)) == ["Late penalty: 0% → 7%"]
+
+
 def test_an_older_tab_deletes_nothing(prof, classroom):
     classroom.assign()
     tab = prof.get(EDIT)

@@ -1,6 +1,7 @@
 """Checks a drafted assignment, fills in its defaults, and finds what to warn its author of."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -38,6 +39,8 @@ MAX_CONFIG = 100_000
 MAX_INTRODUCTION = 10_000
 # Enough draws to meet the sizes and options that a generator chooses from.
 _DRAWS = 12
+# A few macros that call each other would take minutes to typeset.
+_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 
 
 def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> AssignmentDraft:
@@ -145,12 +148,18 @@ def _problem_faults(problem: ProblemDraft) -> dict[str, Message | None]:
         "exercise": required_text_fault(problem.exercise),
         "points": range_fault(problem.points, 0, MAX_POINTS),
         "title": text_fault(problem.title),
-        "introduction": text_fault(_tidied(problem.introduction), MAX_INTRODUCTION),
+        "introduction": _introduction_fault(_tidied(problem.introduction) or ""),
         "variant": text_fault(problem.variant),
         "config": data_fault(problem.config) or text_fault(json.dumps(problem.config), MAX_CONFIG),
         "ask": data_fault(problem.ask),
         "weights": data_fault(problem.weights),
     }
+
+
+def _introduction_fault(text: str) -> Message | None:
+    if macro := _MACRO.search(text):
+        return Message("A formula cannot use {command}. Write it out in full.", command=macro[0])
+    return text_fault(text, MAX_INTRODUCTION)
 
 
 def _with_defaults(site: Site, problem: ProblemDraft) -> ProblemDraft:

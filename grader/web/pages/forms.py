@@ -14,11 +14,12 @@ from grader.services.paging import Paging
 from grader.services.refusals import Conflict
 from grader.services.versions import Outdated, State
 from grader.web.languages import translate
-from grader.web.pages.fields import local_text, seen_state
+from grader.web.pages.fields import local_text, percentage_text, seen_state
 from grader.web.pages.formats import NOTHING
 
 ROWS_A_PAGE = 50
 _TIMES = ("opens", "due", "closes")
+_SHARES = ("late_penalty", "follow_through")
 
 
 class FormErrors(dict[str, Message]):
@@ -88,6 +89,8 @@ def setting_text(value: object, name: str, zone: str) -> str:
             return NOTHING
         case bool():
             return translate(Message("yes") if value else Message("no"))
+        case int() | float() if name.endswith(_SHARES) and 0 <= value <= 1:
+            return f"{percentage_text(value)}%"
         case str() if name in _TIMES:
             with suppress(ValueError, OverflowError):
                 return local_text(datetime.fromisoformat(value), zone).replace("T", " ")
