@@ -49,7 +49,7 @@ class AuthorError(Exception):
 
     def __str__(self) -> str:
         place = f"{self.where}: " if self.where else ""
-        return f"{place}{self.cause} {self.fix}"
+        return f"{place}{self.cause} {self.fix}".rstrip()
 
 
 class OperatorError(Exception):

@@ -15,8 +15,6 @@ from grader.sdk import (
     one_of,
 )
 
-from .gradients import SLOPES, input_gradient, loss_gradient, through_activation, weight_gradient
-
 FORWARD = bundled("mlp-forward")
 LOSS_FACTORS = {"half-squared": 0.5, "squared": 1.0}
 
@@ -30,24 +28,14 @@ class Training(FORWARD.config):  # type: ignore[name-defined,misc]
 
 def solve(net: Training, sheet: Sheet) -> None:
     forward(net, sheet)
-    grad_y = sheet.step("grad.y", loss_gradient, sheet["y"], net.target, 2 * LOSS_FACTORS[net.loss])
-    grad_u = grad_y
-    if net.output_activation != "none":
-        slope = sheet.scratch("slope.y", SLOPES[net.output_activation], sheet["u"], sheet["y"])
-        grad_u = sheet.scratch("grad.u", through_activation, grad_y, slope)
-    sheet.step("grad.W2", weight_gradient, sheet["h"], grad_u)
-    sheet.step("grad.b2", grad_u)
-    grad_h = sheet.step("grad.h", input_gradient, grad_u, net.W2)
-    if net.activation == "none":
-        grad_z = sheet.step("grad.z", grad_h)
-    else:
-        slope = sheet.scratch("slope.h", SLOPES[net.activation], sheet["z"], sheet["h"])
-        grad_z = sheet.step("grad.z", through_activation, grad_h, slope)
-    sheet.step("grad.W1", weight_gradient, net.x, grad_z)
-    sheet.step("grad.b1", grad_z)
+    values = {name: sheet[name] for name in ("y", "h", "z")} | vars(net)
+    for name in ("y", "W2", "b2", "h", "z", "W1", "b1"):
+        sheet.step(f"grad.{name}", sheet.grad(sheet["loss"], values[name]))
 
     new = {name: update(net, sheet, name) for name in ("W1", "b1", "W2", "b2")}
-    sheet.mistake("updated-weights-in-backprop", grad_h, input_gradient, grad_u, new["W2"])
+    before_output = sheet["y" if net.output_activation == "none" else "u"]
+    too_soon = sheet.grad(sheet["loss"], before_output) @ new["W2"].T
+    sheet.mistake("updated-weights-in-backprop", sheet["grad.h"], too_soon)
     forward(net.replace(**new), sheet.within("new"))
 
 

@@ -62,7 +62,8 @@ def _stops_short(shares: Array, p: float) -> Array:
 
 @operation("{shares} × {kept}, over its sum", batched=True)
 def renormalise(shares: Array, kept: Array) -> Array:
-    return proportions(shares * kept)
+    renormalised: Array = proportions(shares * kept)
+    return renormalised
 
 
 @renormalise.working

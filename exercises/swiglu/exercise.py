@@ -14,7 +14,8 @@ class Block(Config):
 @operation("sigmoid({gate})", cell="1 / (1 + e^−{gate})", batched=True)
 def opening(gate: Array) -> Array:
     """Not `sigmoid` itself, whose twin skips it: a student skips the whole SiLU or none of it."""
-    return sigmoid(gate)
+    opened: Array = sigmoid(gate)
+    return opened
 
 
 def solve(net: Block, sheet: Sheet) -> None:

@@ -9,17 +9,17 @@ from typing import Any
 import click
 
 from grader.cli.json_files import json_option, print_json
-from grader.cli.posing import installed_catalogue, plugin_by_id
+from grader.cli.posing import installed_catalogue, plugin_named
 from grader.cli.tables import print_table
 from grader.errors import AuthorError, InputError
 from grader.plugins import Plugin
-from grader.plugins.catalogue import plugin_folders, refuse_duplicate
+from grader.plugins.catalogue import plugins_in, refuse_duplicate
 from grader.plugins.check import Report, check_plugin, record_keys
 from grader.plugins.plugin import load_plugin
 
 
 @click.command()
-@click.argument("targets", metavar="[EXERCISE|FOLDER]...", nargs=-1)
+@click.argument("targets", metavar="[EXERCISE|FILE|FOLDER]...", nargs=-1)
 @click.option("--seeds", type=click.IntRange(1), default=20, help="Generated variants to try.")
 @click.option("--record", is_flag=True, help="First record the presets' keys as they are now.")
 @json_option
@@ -50,15 +50,15 @@ def _find(targets: tuple[str, ...]) -> Iterator[Plugin | AuthorError]:
         yield from (*catalogue, *catalogue.faults)
     known = dict(catalogue.plugins)
     for target in targets:
-        if catalogue.find(target) or not Path(target).is_dir():
+        if catalogue.find(target) or not Path(target).exists():
             try:
-                yield plugin_by_id(catalogue, target)
+                yield plugin_named(catalogue, target)
             except InputError:
                 if not catalogue.faults:
                     raise
                 yield from catalogue.faults  # one of them may be the exercise that is meant
             continue
-        for folder in plugin_folders(Path(target)) or [Path(target)]:
+        for folder in plugins_in(Path(target)) or [Path(target)]:
             try:
                 plugin = load_plugin(folder)
                 refuse_duplicate(plugin, known.setdefault(plugin.id, plugin))

@@ -45,7 +45,7 @@ def grade(
         plugin = posing.find_plugin(exercise)
         problem = posing.pose(plugin, posing.choices_from(**options))
         result = mark(problem, read_answers(problem, parse_json(read_text(answers), "answers")))
-    posing.warn_of_tolerances(problem)
+    posing.warn_of(plugin, problem)
     if as_json:
         print_json(result.to_json())
     else:
@@ -69,7 +69,7 @@ def _grade_line(catalogue: Catalogue, line: object, defaults: Mapping[str, Any])
         raise InputError({"line": Message("Expected an object with an exercise and answers.")})
     _refuse_misspellings(line)
     problem = posing.pose(
-        posing.plugin_by_id(catalogue, line.get("exercise")), {**defaults, **line}
+        posing.plugin_named(catalogue, line.get("exercise")), {**defaults, **line}
     )
     return mark(problem, read_answers(problem, line.get("answers")))
 

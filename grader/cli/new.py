@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli.posing import installed_catalogue
-from grader.plugins.scaffold import write_plugin
+from grader.plugins.scaffold import write_formulas, write_plugin
 
 
 @click.command()
@@ -17,15 +17,18 @@ from grader.plugins.scaffold import write_plugin
     default=".",
     help="The folder to write it in.",
 )
-def new(exercise_id: str, parent: Path) -> None:
-    """Write a small working plugin to start from."""
+@click.option("--formulas", is_flag=True, help="Write one Markdown file, and not a Python plugin.")
+def new(exercise_id: str, parent: Path, formulas: bool) -> None:
+    """Write a small working exercise to start from. An ID that ends in .md implies --formulas."""
+    formulas |= exercise_id.endswith(".md")
+    write = write_formulas if formulas else write_plugin
     try:
-        folder = write_plugin(exercise_id, parent, installed_catalogue())
+        place = write(exercise_id.removesuffix(".md"), parent, installed_catalogue())
     except OSError as error:
         raise click.FileError(str(parent / exercise_id), error.strerror) from error
     click.echo(
-        f"Wrote {folder}. Edit exercise.py and statement.en.md there, and then:\n\n"
-        f"    grader solve {folder}\n"
-        f"    grader check --record {folder}\n\n"
-        f"To serve it, set GRADER_EXERCISE_PATH={folder.resolve().parent}"
+        f"Wrote {place}. Edit {'it' if formulas else 'exercise.py and statement.en.md there'}, "
+        f"and then:\n\n    grader solve {place}\n"
+        f"    grader check {'' if formulas else '--record '}{place}\n\n"
+        f"To serve it, set GRADER_EXERCISE_PATH={place.resolve().parent}"
     )

@@ -1,8 +1,10 @@
 """The options that choose an exercise and its numbers, shared by `show`, `solve` and `grade`."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -12,7 +14,7 @@ from grader.cli.json_files import parse_json, read_text
 from grader.errors import InputError, Message
 from grader.marking import Problem, Rules
 from grader.plugins import LANGUAGES, Catalogue, Plugin, load_catalogue
-from grader.plugins.plugin import load_plugin
+from grader.plugins.plugin import formula_files, load_plugin
 from grader.sdk.loading import SOURCE_FILE
 from grader.settings import Settings
 
@@ -55,23 +57,45 @@ def installed_catalogue() -> Catalogue:
 
 
 def find_plugin(name: str) -> Plugin:
-    """By its id or, for an author at work, its folder."""
     catalogue = installed_catalogue()
-    if catalogue.find(name) is None:
-        if (Path(name) / SOURCE_FILE).is_file():
-            return load_plugin(Path(name))
+    try:
+        return plugin_named(catalogue, name)
+    except InputError:
         warn_of_faults(catalogue)
-    return plugin_by_id(catalogue, name)
+        raise
 
 
-def plugin_by_id(catalogue: Catalogue, exercise_id: object) -> Plugin:
-    if isinstance(exercise_id, str) and (plugin := catalogue.find(exercise_id)):
-        return plugin
-    if close := get_close_matches(str(exercise_id), catalogue.plugins, n=1):
+def plugin_named(catalogue: Catalogue, name: object) -> Plugin:
+    """By its id or, for an author at work, by its formula file or its folder."""
+    if isinstance(name, str):
+        if plugin := catalogue.find(name):
+            return plugin
+        with suppress(OSError, ValueError):  # such a name is no path
+            if _is_plugin(Path(name)):
+                return _load(Path(name).resolve())
+    if str(name).lower().endswith(".md"):
+        cause = Message("There is no such file.")
+    elif close := get_close_matches(str(name), catalogue.plugins, n=1):
         cause = Message("There is no such exercise. Did you mean {name}?", name=close[0])
     else:
         cause = Message("There is no such exercise. `grader exercises` lists them.")
     raise InputError({"exercise": cause})
+
+
+def _is_plugin(path: Path) -> bool:
+    if path.is_file():
+        return path.suffix.lower() == ".md"
+    return (path / SOURCE_FILE).is_file() or bool(path.name and formula_files(path))
+
+
+def _load(path: Path) -> Plugin:
+    return _load_as_of(path, path.stat().st_mtime_ns)
+
+
+@lru_cache
+def _load_as_of(path: Path, changed_at: int) -> Plugin:
+    """A batch names the same file on many lines."""
+    return load_plugin(path)
 
 
 def warn_of_faults(catalogue: Catalogue) -> None:
@@ -79,6 +103,6 @@ def warn_of_faults(catalogue: Catalogue) -> None:
         click.echo(f"Warning: a plugin is disabled. {fault}", err=True)
 
 
-def warn_of_tolerances(problem: Problem) -> None:
-    for warning in problem.warnings():
+def warn_of(plugin: Plugin, problem: Problem) -> None:
+    for warning in (*plugin.cautions, *problem.warnings()):
         click.echo(f"Warning: {warning}", err=True)

@@ -7,7 +7,7 @@ import click
 from grader.cli import posing
 from grader.cli.json_files import errors_also_as_json, json_option, print_json
 from grader.cli.tables import print_table, written
-from grader.marking import Problem
+from grader.marking import Problem, formula_of
 from grader.plugins import Wording
 from grader.sdk.steps import Step
 
@@ -22,16 +22,20 @@ def show(exercise: str, language: str, as_json: bool, **options: Any) -> None:
     with errors_also_as_json(as_json):
         plugin = posing.find_plugin(exercise)
         problem = posing.pose(plugin, posing.choices_from(**options))
-    posing.warn_of_tolerances(problem)
+    posing.warn_of(plugin, problem)
     wording = plugin.wording(problem, language)
     if as_json:
         print_json(plugin.describe(problem, language))
         return
     click.echo(f"{wording.title}\n\n{wording.statement}")
+    if plugin.shows_formulas:
+        click.echo("".join(f"\n    {formula_of(step)}" for step in problem.forward_steps))
     print_given(problem, wording)
     rows = [(step.name, _form(step), wording.label(step.name)) for step in problem.asked]
     print_table(("asked", "form", ""), rows)
-    click.echo(f"Round to {problem.decimals} decimals where you need to.\n\nHint: {wording.hint}")
+    click.echo(f"Round to {problem.decimals} decimals where you need to.")
+    if wording.hint:
+        click.echo(f"\nHint: {wording.hint}")
 
 
 def print_given(problem: Problem, wording: Wording) -> None:

@@ -20,6 +20,7 @@ def solve(exercise: str, language: str, as_json: bool, **options: Any) -> None:
     with errors_also_as_json(as_json):
         plugin = posing.find_plugin(exercise)
         problem = posing.pose(plugin, posing.choices_from(**options))
+    posing.warn_of(plugin, problem)
     if as_json:
         print_json({"config": problem.config, "solution": problem.solution()})
         return
@@ -27,5 +28,6 @@ def solve(exercise: str, language: str, as_json: bool, **options: Any) -> None:
     click.echo(wording.title)
     print_given(problem, wording)
     for worked in worked_solution(problem):
-        click.secho(f"{worked.formula}    ({wording.label(worked.step.name)})", bold=True)
+        label = wording.label(worked.step.name)
+        click.secho(worked.formula + f"    ({label})" * bool(label), bold=True)
         click.echo("".join(f"    {line}\n" for line in worked.lines))

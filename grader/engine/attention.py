@@ -2,36 +2,25 @@
 
 import numpy as np
 
-from grader.engine.masks import masked, visible_rows
-from grader.engine.notation import sum_of_products
-from grader.engine.operation import Array, Cell, operation
+from grader.engine.arithmetic import constant, sqrt
+from grader.engine.notation import Form, Term, literal
+from grader.engine.operation import Array, Operand, operation
 from grader.engine.softmax import (
+    masked,
     share_without_exp,
     softmax,
-    softmax_gradients,
     softmax_of_columns,
     softmax_pitfall,
-    write_softmax,
 )
 
 
-@operation("{Q} {K}ᵀ", batched=True)
+@operation("{Q} {K}ᵀ", batched=True, composite=True)
 def pair_scores(Q: Array, K: Array, width: int | None) -> Array:  # [t, k], [s, k] -> [t, s]
     """Query times key, unscaled.
 
     `width` is the d of a student who divides by √d all the same; None if a later step does that.
     """
     return Q @ K.mT
-
-
-@pair_scores.backward
-def _pair_gradients(grad: Array, Q: Array, K: Array, width: int | None) -> tuple[Array, Array]:
-    return grad @ K, grad.T @ Q
-
-
-@pair_scores.working
-def _write_pair(cell: Cell, Q: Array, K: Array, width: int | None) -> str:
-    return sum_of_products(Q[cell[0]], K[cell[1]])
 
 
 @pair_scores.mistake("unasked-scale")
@@ -46,29 +35,27 @@ def _divisor(width: int, scale: bool) -> float:
 @operation("softmax of each row of {scores}", batched=True)
 def attention_shares(scores: Array, width: int, scale: bool, causal: bool) -> Array:  # [t, s]
     """Divide by √width if `scale`, hide later positions if `causal`, and softmax each row."""
-    return softmax(masked(scores / _divisor(width, scale), causal))
+    return np.asarray(softmax(masked(scores / _divisor(width, scale), causal)))
 
 
-@attention_shares.backward
-def _share_gradients(
-    grad: Array, scores: Array, width: int, scale: bool, causal: bool
-) -> tuple[Array]:
-    divisor = _divisor(width, scale)
-    return (softmax_gradients(grad, masked(scores / divisor, causal))[0] / divisor,)
+@attention_shares.expansion
+def _scaled_and_masked(scores: Operand, width: int, scale: bool, causal: bool) -> Operand:
+    return softmax(masked(scores / sqrt(constant(width)) if scale else scores, causal))
 
 
-@attention_shares.working
-def _write_share(cell: Cell, scores: Array, width: int, scale: bool, causal: bool) -> str:
-    row = visible_rows(scores, causal)[cell[0]]
-    if cell[1] >= len(row):
-        return "0"
-    return write_softmax(cell[1:], row, divided_by=f"√{width}" if scale else "")
+def _write_shares(scores: Term, width: Term | int, scale: Term | bool, causal: Term | bool) -> Term:
+    """Settings come as terms when they were passed by position."""
+    template = "{scores} / √{width}" if literal(scale).text == "True" else "{scores}"
+    template = f"mask({template})" if literal(causal).text == "True" else template
+    return Form(f"softmax({template})", {"scores": scores, "width": literal(width)})
+
+
+attention_shares.write_formula = _write_shares
 
 
 @attention_shares.pitfall
 def _share_pitfall(scores: Array, width: int, scale: bool, causal: bool) -> str | None:
-    rows = visible_rows(scores / _divisor(width, scale), causal)
-    return next(filter(None, (softmax_pitfall(row) for row in rows if len(row) > 1)), None)
+    return softmax_pitfall(masked(scores / _divisor(width, scale), causal))
 
 
 @attention_shares.mistake("no-mask")
@@ -87,7 +74,7 @@ def _mask_afterwards(scores: Array, width: int, scale: bool, causal: bool) -> Ar
 
 
 @attention_shares.mistake("softmax-wrong-axis")
-def _shares_of_columns(scores: Array, width: int, scale: bool, causal: bool) -> Array:
+def _shares_of_columns(scores: Array, width: int, scale: bool, causal: bool) -> Array | None:
     return softmax_of_columns(masked(scores / _divisor(width, scale), causal))
 
 

@@ -1,67 +1,95 @@
-"""Windows that slide over an image of one channel: convolution and pooling."""
+"""Windows that slide over an image: convolution and pooling."""
+
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from grader.engine.notation import figure, sum_of_products
-from grader.engine.operation import Array, Cell, operation
+from grader.engine.graph import Call
+from grader.engine.operation import Array, Operand, operation
+from grader.engine.reductions import first_largest, mean_of, sum_of
+from grader.engine.shapes import put_back, shape
+
+Pair = tuple[int, int]
 
 
-def _windows(X: Array, size: tuple[int, ...], stride: int, padding: int = 0) -> Array:
+@operation("windows({X}, {size})", moves=1)
+def windows(X: Array, *, size: Pair, stride: Pair, padding: Pair = (0, 0)) -> Array:
     """[..., rows, columns, *size]. A window that would pass the edge is left out."""
-    padded = np.pad(X, [(0, 0)] * (X.ndim - 2) + [(padding, padding)] * 2)
-    every = sliding_window_view(padded, (*[1] * (X.ndim - 2), *size))
-    return every.reshape(*every.shape[: X.ndim], *size)[..., ::stride, ::stride, :, :]
+    padded = np.pad(X, [*[(0, 0)] * (X.ndim - 2), *((side, side) for side in padding)])
+    every = sliding_window_view(padded, size, (-2, -1))
+    return np.asarray(every[..., :: stride[0], :: stride[1], :, :])
 
 
-def _put_back(windows: Array, X: Array, stride: int, padding: int = 0) -> Array:
-    """Adds each window's cells onto the places in `X` that it covers."""
-    height, width = windows.shape[-2:]
-    sums = np.pad(np.zeros(X.shape), padding)
-    for row, column in np.ndindex(windows.shape[:2]):
-        sums[row * stride :, column * stride :][:height, :width] += windows[row, column]
-    return sums[padding : padding + X.shape[0], padding : padding + X.shape[1]]
+@operation("conv2d({x}, {w}, stride={stride}, padding={padding})", composite=True)
+def conv2d(x: Array, w: Array, *, stride: Pair, padding: Pair) -> Array:
+    """The kernel is not flipped. One with four axes is PyTorch's: [out, in, rows, columns]."""
+    rows, columns = shape(w)[-2:]
+    seen = windows(x, size=(rows, columns), stride=stride, padding=padding)
+    if len(shape(w)) == 4:
+        seen = seen[..., None, :, :, :, :, :]
+    axes = (-2, -1) if len(shape(w)) == 2 else (-5, -2, -1)
+    result: Array = sum_of(seen * (w if len(axes) == 2 else w[..., None, None, :, :]), axes)
+    return result
+
+
+@conv2d.mistake("flipped-kernel")
+def _flipped_in_channels(x: Array, w: Array, *, stride: Pair, padding: Pair) -> Array:
+    return np.asarray(conv2d.function(x, w[..., ::-1, ::-1], stride=stride, padding=padding))
+
+
+@operation("conv_transpose2d({x}, {w}, stride={stride})", composite=True)
+def conv_transpose2d(x: Array, w: Array, *, stride: Pair) -> Array:
+    """Each cell stamps the kernel on the result. A kernel with four axes is [in, out, ...]."""
+    if len(shape(w)) == 2:
+        stamps = x[..., None, None] * w
+    else:
+        stamps = sum_of(x[..., None, :, :, None, None] * w[:, :, None, None], -6)
+    *leading, rows, columns, height, width = shape(stamps)
+    whole = (*leading, (rows - 1) * stride[0] + height, (columns - 1) * stride[1] + width)
+    settings = {"size": (height, width), "stride": stride}
+    sources = Call(windows, (np.empty(whole),), settings, shape(stamps)).sources([None])
+    result: Array = put_back(stamps, sources, shape=whole)
+    return result
+
+
+@conv_transpose2d.mistake("flipped-kernel")
+def _flipped_stamps(x: Array, w: Array, *, stride: Pair) -> Array:
+    return np.asarray(conv_transpose2d.function(x, w[..., ::-1, ::-1], stride=stride))
+
+
+@operation("max_pool2d({x}, {size}, stride={stride})", composite=True)
+def max_pool2d(x: Array, *, size: Pair, stride: Pair) -> Array:
+    seen = windows(x, size=size, stride=stride)
+    rank = len(shape(seen))
+    result: Array = first_largest(seen, axis=(rank - 2, rank - 1), keepdims=False)
+    return result
+
+
+@operation("avg_pool2d({x}, {size}, stride={stride})", composite=True)
+def avg_pool2d(x: Array, *, size: Pair, stride: Pair) -> Array:
+    result: Array = mean_of(windows(x, size=size, stride=stride), (-2, -1))
+    return result
 
 
 @operation("{K} slid over {X}", batched=True)
 def convolve(X: Array, K: Array, stride: int, padding: int) -> Array:
-    """The kernel is not flipped. `padding` zeros are added on each side."""
-    products = _windows(X, K.shape[-2:], stride, padding) * K[..., None, None, :, :]
-    return np.asarray(products.sum(axis=(-2, -1)))
+    """One channel. The kernel is not flipped, and `padding` zeros are added on each side."""
+    seen = windows(X, size=K.shape[-2:], stride=(stride, stride), padding=(padding, padding))
+    return np.asarray((seen * K[..., None, None, :, :]).sum(axis=(-2, -1)))
 
 
-@convolve.backward
-def _convolution_gradients(
-    grad: Array, X: Array, K: Array, stride: int, padding: int
-) -> tuple[Array, Array]:
-    each = grad[..., None, None]
-    of_kernel = (each * _windows(X, K.shape, stride, padding)).sum(axis=(0, 1))
-    return _put_back(each * K, X, stride, padding), of_kernel
-
-
-@convolve.working
-def _write_convolution(cell: Cell, X: Array, K: Array, stride: int, padding: int) -> str:
-    return sum_of_products(_windows(X, K.shape, stride, padding)[cell].flat, K.flat)
+@convolve.expansion
+def _as_conv2d(X: Operand, K: Operand, stride: int, padding: int) -> Operand:
+    return conv2d(X, K, stride=(stride, stride), padding=(padding, padding))
 
 
 @convolve.mistake("flipped-kernel")
-def _flipped(X: Array, K: Array, stride: int, padding: int) -> Array:
+def _flipped(X: Array, K: Array, stride: int, padding: int) -> Any:
     return convolve(X, K[..., ::-1, ::-1], stride, padding)
 
 
-@operation("the largest in each {size}×{size} window of {X}", batched=True)
-def max_pool(X: Array, size: int) -> Array:
+@operation("the largest in each {size}×{size} window of {X}", batched=True, composite=True)
+def max_pool(X: Array, size: int) -> Any:
     """The windows do not overlap."""
-    return np.asarray(_windows(X, (size, size), size).max(axis=(-2, -1)))
-
-
-@max_pool.backward
-def _pool_gradients(grad: Array, X: Array, size: int) -> tuple[Array]:
-    winners = _windows(X, (size, size), size).reshape(*grad.shape, -1).argmax(axis=-1)
-    one_hot = np.eye(size * size)[winners].reshape(*grad.shape, size, size)
-    return (_put_back(grad[..., None, None] * one_hot, X, size),)
-
-
-@max_pool.working
-def _write_pool(cell: Cell, X: Array, size: int) -> str:
-    return f"max({', '.join(map(figure, _windows(X, (size, size), size)[cell].flat))})"
+    return max_pool2d(X, size=(size, size), stride=(size, size))

@@ -1,93 +1,122 @@
-"""Products and sums. Vectors are rows, so each column of a weight matrix feeds one output."""
+"""Products of vectors and matrices, and the sums that a network's wiring adds to them."""
+
+from typing import Any
 
 import numpy as np
 
-from grader.engine.notation import sum_of_products, term
-from grader.engine.operation import Array, Cell, operation
+from grader.engine.graph import Call, shape_of
+from grader.engine.operation import Array, Operand, operation
+from grader.engine.reductions import sum_of
+from grader.engine.shapes import reshape, shape, transpose
+from grader.engine.values import stands_for
 
 
+@stands_for(np.matmul)
 @operation("{A} {B}", batched=True)
-def matmul(A: Array, B: Array) -> Array:  # [..., m], [m, n] -> [..., n]
-    return A @ B
+def matmul(A: Array, B: Array) -> Array:
+    """As numpy's `@`: a vector is a row on the left, and a column on the right."""
+    return np.asarray(np.matmul(A, B))
 
 
-@matmul.backward
-def _product_gradients(grad: Array, A: Array, B: Array) -> tuple[Array, Array]:
-    return grad @ B.T, np.atleast_2d(A).T @ np.atleast_2d(grad)
+@matmul.expansion
+def _sum_of_products(A: Operand, B: Operand) -> Operand:
+    if len(shape(B)) == 1:
+        return sum_of(A * B, -1)
+    if len(shape(A)) == 1:
+        return sum_of(A[:, None] * B, -2)
+    return sum_of(A[..., None] * B[..., None, :, :], -2)
 
 
-@matmul.working
-def _write_product(cell: Cell, A: Array, B: Array) -> str:
-    return sum_of_products(A[cell[:-1]], B[:, cell[-1]])
+def _product_of_rows(call: Call, A: Any, B: Any, b: Any = None) -> Array:
+    """A batch of vectors looks like a matrix, so the ranks are taken from the call."""
+    A, B = (x if isinstance(x, np.ndarray) else np.array([x]) for x in (A, B))
+    left, right = (len(shape_of(arg)) for arg in call.args[:2])
+    A, B = A[:, None] if left == 1 else A, B[..., None] if right == 1 else B
+    rank = max(A.ndim, B.ndim)
+    products = np.matmul(_of_rank(A, rank), _of_rank(B, rank))
+    products = products[..., 0] if right == 1 else products
+    products = products.squeeze(-1 if right == 1 else -2) if left == 1 else products
+    if not isinstance(b, np.ndarray):
+        return np.asarray(products if b is None else products + b)
+    rank = max(products.ndim, b.ndim)
+    return np.asarray(_of_rank(products, rank) + _of_rank(b, rank))
 
 
-@operation("{x} {W}", batched=True)
+def _of_rank(rows: Array, rank: int) -> Array:
+    return rows.reshape(len(rows), *[1] * (rank - rows.ndim), *rows.shape[1:])
+
+
+def _flipped(x: Operand) -> Operand:
+    rank = len(shape(x))
+    return transpose(x, None if rank == 2 else (*range(rank - 2), rank - 1, rank - 2))
+
+
+def _by_left(g: Operand, out: Operand, A: Operand, B: Operand) -> Operand:
+    if len(shape(B)) == 1:
+        return outer(g, B) if len(shape(A)) == 2 else g[..., None] * B if shape(g) else g * B
+    if len(shape(A)) == 1 and len(shape(B)) > 2:
+        return sum_of(g[..., None, :] * B, -1)
+    return matmul(g, _flipped(B))
+
+
+def _by_right(g: Operand, out: Operand, A: Operand, B: Operand) -> Operand:
+    if len(shape(A)) == 1:
+        if len(shape(B)) == 2:
+            return outer(A, g)
+        return A[:, None] * g[..., None, :] if shape(g) else g * A
+    if len(shape(B)) == 1 and len(shape(A)) > 2:
+        return A * g[..., None]
+    return matmul(_flipped(A), g)
+
+
+matmul.run_batch = _product_of_rows
+matmul.gradient_rules(_by_left, _by_right)
+
+
+@stands_for(np.dot)
+def _dot(A: Operand, B: Operand) -> Operand:
+    if not {len(shape(A)), len(shape(B))} <= {1, 2}:
+        raise TypeError
+    return matmul(A, B)
+
+
+@stands_for(np.outer)
+@operation("outer({a}, {b})", composite=True)
+def outer(a: Array, b: Array) -> Array:
+    product: Array = reshape(a, (-1, 1)) * reshape(b, (1, -1))
+    return product
+
+
+@operation("{x} {W}", batched=True, composite=True, run_batch=_product_of_rows)
 def linear(x: Array, W: Array) -> Array:  # [..., m], [m, n] -> [..., n]
-    """A product with a weight matrix, which a student may read the wrong way round."""
+    """`x @ W`, where `W` is a weight matrix, which a student may read the wrong way round."""
     return x @ W
 
 
-linear.backward(_product_gradients)
-linear.working(_write_product)
-
-
-@linear.mistake("transposed-weights")
-def _linear_transposed(x: Array, W: Array) -> Array:
-    return x @ W.mT
-
-
-@operation("{x} {W} + {b}", batched=True)
+@operation("{x} {W} + {b}", batched=True, composite=True, run_batch=_product_of_rows)
 def affine(x: Array, W: Array, b: Array) -> Array:  # [..., m], [m, n], [n] -> [..., n]
+    """`x @ W + b`, likewise."""
     return x @ W + b
 
 
-@affine.backward
-def _affine_gradients(grad: Array, x: Array, W: Array, b: Array) -> tuple[Array, ...]:
-    return *_product_gradients(grad, x, W), np.atleast_2d(grad).sum(axis=0)
-
-
-@affine.working
-def _write_affine(cell: Cell, x: Array, W: Array, b: Array) -> str:
-    return f"{_write_product(cell, x, W)} + {term(b[cell[-1]])}"
+@linear.mistake("transposed-weights")
+def _transposed(x: Array, W: Array) -> Array:
+    return x @ W.mT if W.ndim > 1 else x.mT @ W
 
 
 @affine.mistake("transposed-weights")
-def _affine_transposed(x: Array, W: Array, b: Array) -> Array:
-    return x @ W.mT + b
+def _transposed_with_bias(x: Array, W: Array, b: Array) -> Array:
+    return _transposed(x, W) + b
 
 
 @affine.mistake("dropped-bias")
-def _affine_without_bias(x: Array, W: Array, b: Array) -> Array:
+def _without_bias(x: Array, W: Array, b: Array) -> Array:
     return x @ W
 
 
-@operation("{a} + {b}", cell="{a} + {b}", batched=True)
-def add(a: Array, b: Array) -> Array:
-    return a + b
-
-
-@add.backward
-def _sum_gradients(grad: Array, a: Array, b: Array) -> tuple[Array, Array]:
-    return grad, grad
-
-
-@operation("{a} × {b}", cell="{a}×{b}", batched=True)
-def multiply(a: Array, b: Array) -> Array:
-    """Cell by cell."""
-    return a * b
-
-
-@multiply.backward
-def _multiply_gradients(grad: Array, a: Array, b: Array) -> tuple[Array, Array]:
-    return grad * b, grad * a
-
-
-@operation("{x} + {update}", cell="{x} + {update}", batched=True)
+@operation("{x} + {update}", cell="{x} + {update}", batched=True, composite=True)
 def add_residual(x: Array, update: Array) -> Array:
     return x + update
-
-
-add_residual.backward(_sum_gradients)
 
 
 @add_residual.mistake("dropped-residual")
@@ -95,29 +124,11 @@ def _update_alone(x: Array, update: Array) -> Array:
     return update
 
 
-@operation("embeddings + positions", cell="{embeddings} + {positions}", batched=True)
+@operation("{embeddings} + {positions}", batched=True, composite=True)
 def add_positions(embeddings: Array, positions: Array) -> Array:
     return embeddings + positions
-
-
-add_positions.backward(_sum_gradients)
 
 
 @add_positions.mistake("dropped-position")
 def _embeddings_alone(embeddings: Array, positions: Array) -> Array:
     return embeddings
-
-
-@operation("sum of {x}", batched=True)
-def total(x: Array) -> Array:  # [..., n] -> [...]
-    return np.asarray(x.sum(axis=-1))
-
-
-@total.backward
-def _total_gradients(grad: Array, x: Array) -> tuple[Array]:
-    return (grad[..., None] * np.ones_like(x),)
-
-
-@total.working
-def _write_total(cell: Cell, x: Array) -> str:
-    return " + ".join(map(term, x[cell]))

@@ -1,12 +1,28 @@
-"""Numbers and sums as they are written on paper, for worked solutions."""
+"""Numbers, names and formulas as they are written on paper.
 
-from collections.abc import Iterable
+A formula is a small tree of terms. The tree holds no brackets: they are worked out from each
+template when it is written, so `{a} × {b}` over a sum gives `(1 − h) × w`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
+from enum import IntEnum
+from fractions import Fraction
+from functools import lru_cache
+from math import isfinite
+from string import Formatter
+
+import numpy as np
 
 
 def figure(number: float) -> str:
     """A number that stands alone: `−1.5`."""
-    digits = Decimal(f"{number + 0.0:.15g}")  # adding 0.0 turns −0 into 0
+    if not isfinite(number):
+        return str(float(number)).replace("inf", "∞").replace("-", "−")
+    digits = Decimal(f"{float(number) + 0.0:.15g}")  # adding 0.0 turns −0 into 0
     style = "f" if -10 < digits.adjusted() < 15 else "g"  # 0.000001, as a student would write it
     return format(digits, style).replace("-", "−")
 
@@ -16,6 +32,225 @@ def term(number: float) -> str:
     return f"({figure(number)})" if number < 0 else figure(number)
 
 
-def sum_of_products(left: Iterable[float], right: Iterable[float]) -> str:
-    """`2×1 + 1×(−1)`."""
-    return " + ".join(f"{term(a)}×{term(b)}" for a, b in zip(left, right, strict=True))
+def exact_figure(number: float) -> str:
+    """As `figure`, but a third is `1/3` and not a row of threes."""
+    if isfinite(number) and abs(number) > 1e-4 and round(float(number), 12) != number:
+        fraction = Fraction(float(number)).limit_denominator(10_000)
+        if float(fraction) == number:
+            return str(fraction).replace("-", "−")
+    return figure(number)
+
+
+class Binding(IntEnum):
+    """How tightly a piece of a formula holds together."""
+
+    WORDS = 0
+    SIGN = 1
+    SUM = 2
+    MATRIX_PRODUCT = 3
+    PRODUCT = 4
+    POWER = 5
+    ATOM = 6
+
+
+@dataclass(frozen=True)
+class Text:
+    """A number, a name, or working that an author has written out."""
+
+    text: str
+    symbol: str | None = None  # LaTeX
+
+    @property
+    def binding(self) -> Binding:
+        return Binding.ATOM if self.symbol else _binding_of(self.text)
+
+    @property
+    def latex(self) -> str:
+        return self.symbol or _as_latex(self.text)
+
+
+@dataclass(frozen=True)
+class Form:
+    """A template such as `{a} + {b}`, and the term that stands in each of its places."""
+
+    template: str
+    parts: Mapping[str, "Term"]
+
+    @property
+    def binding(self) -> Binding:
+        pieces = _pieces(self.template)
+        if len(pieces) == 1 and not pieces[0].before and pieces[0].name:
+            return self.parts[pieces[0].name].binding
+        return _binding_of("".join(piece.before + "•" * bool(piece.name) for piece in pieces))
+
+    @property
+    def text(self) -> str:
+        return "".join(
+            piece.before + (self._bracketed(piece, "({})", "text") if piece.name else "")
+            for piece in _pieces(self.template)
+        )
+
+    @property
+    def latex(self) -> str:
+        pieces = _pieces(self.template)
+        held = {p.name: self._bracketed(p, r"\left({}\right)", "latex") for p in pieces if p.name}
+        if layout := _LAYOUTS.get(self.template):
+            bare = {name: part.latex for name, part in self.parts.items()}
+            return re.sub(r"([#@])([a-z])", lambda m: (bare if m[1] == "#" else held)[m[2]], layout)
+        return "".join(_as_latex(piece.before) + held.get(piece.name, "") for piece in pieces)
+
+    def _bracketed(self, piece: "_Piece", brackets: str, style: str) -> str:
+        part = self.parts[piece.name]
+        written: str = getattr(part, style)
+        return written if part.binding >= piece.needs else brackets.format(written)
+
+
+Term = Text | Form
+
+
+def joined(separator: str, terms: Iterable[Term], around: str = "{}") -> Form:
+    """`a + b + c`, or with `around`, `max(a, b, c)`."""
+    parts = {f"p{place}": each for place, each in enumerate(terms)}
+    before, _, after = around.partition("{}")
+    return Form(before + separator.join(f"{{{name}}}" for name in parts) + after, parts)
+
+
+def literal(value: object) -> Term:
+    """Numbers that have no name, or a setting."""
+    if isinstance(value, Term):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return joined(", ", map(literal, value), "[{}]" if isinstance(value, list) else "({})")
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return Text(exact_figure(value))
+    return Text(str(value))
+
+
+def places_in(template: str) -> set[str]:
+    return {piece.name for piece in _pieces(template) if piece.name}
+
+
+@dataclass(frozen=True)
+class _Piece:
+    before: str
+    name: str  # empty for the text that ends a template
+    needs: Binding  # a looser term gets brackets in this place
+
+
+# What a term must hold together against, by the text on its left and on its right.
+_LEFT = (
+    (r"(^|[(\[|]|[,:] ?|[<>≤≥=≠] )$", Binding.WORDS),
+    (r"\+ $", Binding.SUM),
+    (r"− $", Binding.MATRIX_PRODUCT),
+    (r"(^−|× ?)$", Binding.PRODUCT),
+    (r"/ ?$", Binding.POWER),
+)
+_RIGHT = (
+    (r"$|[)\]|,:]| [<>≤≥=≠]", Binding.WORDS),
+    (r" [+−] ", Binding.SUM),
+    (r" ?[×/]", Binding.PRODUCT),
+)
+
+
+@lru_cache(maxsize=1024)
+def _pieces(template: str) -> tuple[_Piece, ...]:
+    parsed = [(before, name or "") for before, name, _, _ in Formatter().parse(template)]
+    pieces = []
+    for place, (before, name) in enumerate(parsed):
+        left = "•" * (place > 0) + before
+        right = "".join(text + "•" * bool(name) for text, name in parsed[place + 1 : place + 2])
+        needs = max(
+            next((needs for side, needs in _LEFT if re.search(side, left)), Binding.ATOM),
+            next((needs for side, needs in _RIGHT if re.match(side, right)), Binding.ATOM),
+        )
+        pieces.append(_Piece(before, name, needs))
+    return tuple(pieces)
+
+
+_OUTERMOST_SIGN = (
+    (r"[^\W\dᵀ²³] | [^\W\d]|[,<>≤≥=≠]", Binding.WORDS),
+    (r"^−", Binding.SIGN),
+    (r"(?<!\^)[+−-]", Binding.SUM),
+    (r"[^×/·* ] [^×/·* ]", Binding.MATRIX_PRODUCT),
+    (r"[×/·*]", Binding.PRODUCT),
+    (r"[\^²³√]", Binding.POWER),
+)
+
+
+@lru_cache(maxsize=4096)
+def _binding_of(text: str) -> Binding:
+    found = 1
+    while found:
+        text, found = re.subn(r"\([^()]*\)|\[[^\[\]]*\]|\|[^|]*\|", "•", text)
+    return next((b for sign, b in _OUTERMOST_SIGN if re.search(sign, text)), Binding.ATOM)
+
+
+# `#a` is a term as it is, and `@a` the same in brackets if it needs them.
+_LAYOUTS = {
+    "{a} / {b}": r"\frac{#a}{#b}",
+    "{a}^{b}": "{@a}^{#b}",
+    "e^{x}": "e^{#x}",
+    "√{x}": r"\sqrt{#x}",
+    "{x}ᵀ": r"{@x}^{\top}",
+}
+_SIGNS = str.maketrans(
+    {
+        "−": "-",
+        "×": r"\times ",
+        "∞": r"\infty ",
+        "…": r"\ldots ",
+        "²": "^{2}",
+        "≤": r"\le ",
+        "≥": r"\ge ",
+        "≠": r"\ne ",
+        "ᵀ": r"^{\top}",
+        "_": r"\_",
+    }
+)
+
+
+def _as_latex(text: str) -> str:
+    if text == " ":
+        return r"\,"
+    return re.sub(r"[A-Za-z][\w]+", r"\\operatorname{\g<0>}", text).translate(_SIGNS)
+
+
+_GREEK = {
+    unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
+    for code in range(ord("α"), ord("ω") + 1)
+} - {"omicron"}
+_CAPITAL_GREEK = {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"}
+_ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde"}
+_SHORT_FOR = {"eps": "epsilon", "lam": "lambda"}
+
+
+def symbol_of(name: str) -> str:
+    """A name as LaTeX: `W_hh`, `delta3` and `y_hat` get their subscripts, letters and hats."""
+    head, *rest = [part for part in name.split("_") if part] or [name]
+    parts = re.fullmatch(r"(\D+)(\d+)|([A-Z]|b)([a-z]{1,2})", head)
+    if parts and _letter(parts[1] or parts[3]) and not _letter(head):
+        head, rest = parts[1] or parts[3], [parts[2] or parts[4], *rest]
+    letter = _letter(head)
+    if letter is None or not name.isidentifier():
+        return _in_words(name.lstrip("_") or name)
+    for accent in (part for part in rest if part in _ACCENTS):
+        letter = f"{_ACCENTS[accent]}{{{letter}}}"
+    below = [
+        _letter(part) or (part if len(part) < 3 and part.isascii() else _in_words(part))
+        for part in rest
+        if part not in _ACCENTS
+    ]
+    return f"{letter}_{{{','.join(below)}}}" if below else letter
+
+
+def _letter(word: str) -> str | None:
+    word = _SHORT_FOR.get(word, word)
+    if word in _GREEK or word in _CAPITAL_GREEK:
+        return f"\\{word}"
+    return word if len(word) == 1 and word.isalpha() and word < "\u2e80" else None
+
+
+def _in_words(words: str) -> str:
+    return r"\text{" + re.sub(r"[\\{}$]", "", words) + "}"

@@ -6,7 +6,7 @@ from grader.marking.marker import MARKING_VERSION, mark
 from grader.marking.problem import Problem
 from grader.marking.result import Result
 from grader.marking.rules import Rules
-from grader.marking.worked import WorkedStep, worked_solution
+from grader.marking.worked import WorkedStep, formula_of, latex_of, worked_solution
 
 __all__ = [
     "MARKING_VERSION",
@@ -16,6 +16,8 @@ __all__ = [
     "Rules",
     "WorkedStep",
     "feedback_for",
+    "formula_of",
+    "latex_of",
     "mark",
     "read_answers",
     "read_step",

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from grader.engine import Array
+from grader.engine.graph import Call
 from grader.marking.drift import Drift
 from grader.marking.problem import Problem
 from grader.marking.replay import Replay, overlay, run_safely
 from grader.marking.tolerance import Mask, agree, margin
-from grader.sdk.calls import Call
 from grader.sdk.steps import Step, Twin
 
 NEAR_MISS = 15  # margins; only this close is a twin's own drift worth its cost
@@ -28,6 +28,7 @@ class Suspect:
 
     mistake: str
     swaps: Mapping[str, Call]
+    inferred: bool
 
     @property
     def places(self) -> set[tuple[str, str]]:
@@ -39,7 +40,8 @@ def find_culprits(
 ) -> list[Suspect]:
     """The suspects that reproduce `answer`. Steps in `dropped` were shown, but not replayed."""
     expected = replay.expected(step)
-    unseen = _unseen_steps(replay, step, dropped)
+    # With few options, many earlier mistakes would give the same choice by chance.
+    unseen = {s.name: s for s in ([step] if step.options else replay.unseen_steps(step, dropped))}
     blank = np.isnan(answer)
     near = tolerance + NEAR_MISS * margin(problem.decimals)
 
@@ -55,40 +57,29 @@ def find_culprits(
         return fits(value, tolerance) or fits(value, _own_tolerance(problem, suspect, replay, step))
 
     suspects = _suspects([twin for twin in problem.twins if twin.step in unseen])
+    suspects = (suspect for suspect in suspects if not (step.options and suspect.inferred))
     return list(filter(reproduces, suspects))
 
 
 def sole_mistake(culprits: list[Suspect], named_before: Set[str | None]) -> str | None:
     """A guess between two would mislead half the time, unless the student has made one already."""
-    mistakes = {culprit.mistake for culprit in culprits}
+    declared = [culprit for culprit in culprits if not culprit.inferred]
+    mistakes = {culprit.mistake for culprit in declared or culprits}
     mistakes = {mistake for mistake in mistakes if mistake in named_before} or mistakes
     return mistakes.pop() if len(mistakes) == 1 else None
-
-
-def _unseen_steps(replay: Replay, step: Step, dropped: Set[str]) -> dict[str, Step]:
-    """The step, and those that it rests on and the student did not show, in order."""
-    needed, unseen = {step.name}, []
-    for earlier in reversed(replay.steps):
-        given = replay.given.get(earlier.name)
-        if earlier.name not in needed or earlier.name in dropped:
-            continue
-        if given is None or np.isnan(given).any():
-            unseen.append(earlier)
-            needed |= earlier.call.reads
-    return {earlier.name: earlier for earlier in reversed(unseen)}
 
 
 def _suspects(twins: list[Twin]) -> Iterator[Suspect]:
     """Each twin alone, then at the same step of every layer, then wherever it can be."""
     forms: dict[tuple[str, object], list[Twin]] = defaultdict(list)
     for twin in twins:
-        forms[twin.mistake, twin.call.operation.function].append(twin)
-    for (mistake, _), places in forms.items():
+        forms[twin.mistake, None if twin.inferred else twin.call.operation.function].append(twin)
+    for (mistake, form), places in forms.items():
         in_each_layer = [
             tuple(twin for twin in places if _role(twin) == _role(place)) for place in places
         ]
         for group in dict.fromkeys([*zip(places), *in_each_layer, tuple(places)]):
-            yield Suspect(mistake, {twin.step: twin.call for twin in group})
+            yield Suspect(mistake, {twin.step: twin.call for twin in group}, form is None)
 
 
 def _role(twin: Twin) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from grader.engine import Array
-from grader.marking.replay import Replay, overlay
+from grader.marking.replay import Replay, overlay, run_safely
 from grader.sdk.steps import Step
 
 # As shares of half a last place.
@@ -42,7 +42,7 @@ class Drift:
         batch = self._shaken(step)
         drift = np.zeros(step.shape)
         if batch is not None:
-            moved = np.abs(batch - expected)
+            moved = np.where(batch == expected, 0.0, np.abs(batch - expected))  # ∞ − ∞ is no drift
             drift = np.maximum(moved[0], moved[1:].sum(axis=0))
         self._found[step.name] = drift
         self._newest = (step, batch) if step.kind == "numeric" else None
@@ -54,13 +54,18 @@ class Drift:
         try:
             batch = call.run_batch(self._replay.values, self._batches).astype(float)
         except Exception:  # a nudge can leave an operation's domain, as a student's value can
-            return None
+            batch = np.array([self._in_row(step, row) for row in range(self._rows)])
         return np.where(np.isfinite(batch), batch, self._replay.expected(step))
+
+    def _in_row(self, step: Step, row: int) -> Array:
+        nudged = {name: batch[row, ...] for name, batch in self._batches.items()}
+        result = run_safely(self._replay.call(step), self._replay.values | nudged)
+        return self._replay.expected(step) if result is None else result
 
     def _shake(self, step: Step, batch: Array | None) -> None:
         expected, drift = self._replay.expected(step), self._found[step.name]
         # A cell that nothing earlier can move has a known rounding error, often none.
-        to_grid = np.abs(expected.round(self._decimals) - expected)
+        to_grid = np.where(np.isinf(expected), 0, np.abs(expected.round(self._decimals) - expected))
         nudge = np.where(drift < UNMOVED * self._half, to_grid, self._half)
         given = self._replay.given.get(step.name)
         if given is not None:

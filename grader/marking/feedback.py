@@ -4,7 +4,7 @@ from grader.errors import Message
 
 _FEEDBACK = {
     "transposed-weights": Message(
-        "The weights were read the wrong way round. Each column of the matrix feeds one output."
+        "The weights were read the wrong way round. Check which are the rows and which the columns."
     ),
     "dropped-bias": Message("The bias is missing. Add it after you sum the products."),
     "skipped-activation": Message("The activation was not applied. Pass each value through it."),
@@ -24,7 +24,9 @@ _FEEDBACK = {
     "mask-after-softmax": Message(
         "The mask came after the softmax, so a row no longer sums to 1. Mask first."
     ),
-    "softmax-wrong-axis": Message("The softmax ran down the columns. Each row must sum to 1."),
+    "softmax-wrong-axis": Message(
+        "The softmax ran the wrong way. Check whether each row or each column must sum to 1."
+    ),
     "softmax-without-exp": Message(
         "The scores were divided by their sum as they stand. Raise e to each score first."
     ),
@@ -42,7 +44,7 @@ _FEEDBACK = {
         "The mean was subtracted, as in LayerNorm. RMSNorm only divides by the root mean square."
     ),
     "sum-for-mean": Message(
-        "The squares were summed but not averaged. Divide their sum by the number of entries."
+        "The values were summed but not averaged. Divide their sum by the number of entries."
     ),
     "sample-variance": Message("The variance was divided by d − 1. Here it is divided by d."),
     "stale-shares": Message(
@@ -57,6 +59,12 @@ _FEEDBACK = {
     "updated-weights-in-backprop": Message(
         "The backward pass used updated weights. Find every gradient before you update any."
     ),
+    "forgotten-path": Message(
+        "A path is missing. This value is used in several places, so add the gradients of them all."
+    ),
+    "missing-transpose": Message("A transpose is missing. Swap that matrix's rows and columns."),
+    "missing-root": Message("The square root was not taken."),
+    "log-not-base-2": Message("The logarithm has the wrong base. Use base 2 here."),
     "gradient-ascent": Message("The update went uphill. Subtract the gradient times the rate."),
     "swapped-gate": Message("The activation was applied to the wrong branch. It goes on the gate."),
     "flipped-kernel": Message("The kernel was flipped. Lay it over the input as it stands."),

@@ -28,6 +28,7 @@ from grader.marking.follow_through import FollowThrough
 from grader.marking.problem import Problem
 from grader.marking.replay import Replay, run_safely
 from grader.marking.result import STATUS_OF_RULE, Result, StepMark
+from grader.marking.rounding import nearest_by_habit
 from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step
 
@@ -35,6 +36,7 @@ MARKING_VERSION = 2  # stored with each mark; raise it when a rule changes
 
 # A value beside a pole, such as a norm of almost 0, drifts so far that anything would pass.
 MOST_EXTRA_DRIFT = 100  # margins
+RELATIVE_DRIFT = 0.01  # a rounded factor moves a large value by a share of it
 
 
 def mark(problem: Problem, answers: Answers) -> Result:
@@ -121,6 +123,14 @@ def _drifts_from_wrong_cells(cells: "_Cells") -> Mask | bool:
     return cells.trail.carries_an_error and cells.drift_from(cells.trail.carried)
 
 
+def _rounds_from_correct_cells(cells: "_Cells") -> Mask | bool:
+    return cells.round_from(cells.trail.correct_only)
+
+
+def _rounds_from_wrong_cells(cells: "_Cells") -> Mask | bool:
+    return cells.trail.carries_an_error and cells.round_from(cells.trail.carried)
+
+
 def _repeats_a_charged_mistake(cells: "_Cells") -> bool:
     """A mistake in an unasked step can surface in several asked ones, and costs only the first."""
     trail = cells.trail
@@ -137,6 +147,8 @@ RULES: tuple[tuple[str, Callable[["_Cells"], Mask | bool]], ...] = (
     ("own-earlier-values", _follows_wrong_cells),
     ("own-correct-values", _drifts_from_correct_cells),
     ("own-earlier-values", _drifts_from_wrong_cells),
+    ("own-correct-values", _rounds_from_correct_cells),
+    ("own-earlier-values", _rounds_from_wrong_cells),
     ("mistake-already-charged", _repeats_a_charged_mistake),
 )
 
@@ -174,6 +186,21 @@ class _Cells:
         wider = problem.tolerance(self.step, expected, self.trail.drifts[replay])
         return self.agree_with(expected, np.fmin(wider, widest))
 
+    def round_from(self, replay: Replay) -> Mask | bool:
+        """People also round inside a step, and cut digits off."""
+        if self.step.accepts or (self.stated_tolerance and self.step.kind == "numeric"):
+            return False
+        decimals, expected = self.trail.problem.decimals, replay.expected(self.step)
+        within = margin(decimals) if self.step.kind == "numeric" else 0.0
+        widest = self.usual_tolerance + MOST_EXTRA_DRIFT * within + RELATIVE_DRIFT * abs(expected)
+        could_fit = self.undecided & (agree(self.answer, expected, widest) | (within == 0))
+        if not could_fit.any():
+            return False  # simulating the habits is costly, and could change no cell's mark
+        nearest = nearest_by_habit(replay, self.step, self.answer, decimals)
+        fits = could_fit & agree(self.answer, nearest, within)
+        self.tolerance = np.where(fits, np.abs(nearest - expected) + within, self.tolerance)
+        return fits
+
     def pass_test(self, replay: Replay) -> bool:
         """The cells of an open answer stand or fall together."""
         accepts = self.step.accepts
@@ -187,8 +214,8 @@ class _Cells:
     @cached_property
     def can_be_diagnosed(self) -> bool:
         """A step that follows from a dropped error has that for its cause, whatever else fits."""
-        is_number = self.step.kind in ("numeric", "exact")
-        return is_number and not self.trail.follow_through.repeats_a_dropped_error(self.step)
+        has_key = self.step.kind != "open"
+        return has_key and not self.trail.follow_through.repeats_a_dropped_error(self.step)
 
     @cached_property
     def culprits(self) -> list[Suspect]:
@@ -227,7 +254,7 @@ class _Trail:
             mistake = sole_mistake(culprits, self._named)
             self._named.add(mistake)
             return mistake
-        if not cells.can_be_diagnosed:
+        if not cells.can_be_diagnosed or cells.step.options:
             return None
         expected, decimals = self.carried.expected(cells.step), self.problem.decimals
         return name_habit(cells.answer, expected, cells.tolerance, cells.undecided, decimals)

@@ -24,8 +24,7 @@ from grader.marking.drift import Drift
 from grader.marking.replay import Replay
 from grader.marking.rules import Rules
 from grader.marking.tolerance import agree, margin, reach
-from grader.sdk.calls import Call
-from grader.sdk.config import Config, read_config
+from grader.sdk.config import read_config
 from grader.sdk.exercise import Exercise, run_solver
 from grader.sdk.steps import Step, Tolerance, Twin, Work
 
@@ -36,7 +35,6 @@ WIDE_TOLERANCE = 10  # units of the last decimal
 @dataclass(frozen=True, eq=False)
 class Problem:
     config: Mapping[str, Any]
-    parsed_config: Config
     work: Work
     asked: tuple[Step, ...]
     stated_decimals: int | None  # by the instructor, or else by the author
@@ -46,6 +44,11 @@ class Problem:
     @property
     def steps(self) -> tuple[Step, ...]:
         return self.work.steps
+
+    @property
+    def forward_steps(self) -> list[Step]:
+        """Those whose formulas may be shown with the problem. Gradients are left to the student."""
+        return [step for step in self.steps if not step.is_gradient and step.kind != "open"]
 
     @cached_property
     def decimals(self) -> int:
@@ -131,14 +134,9 @@ class Problem:
         starts = np.cumsum([0, *(key.size for key in keys[:-1])])
         return np.concatenate(keys, axis=None), np.concatenate(reaches, axis=None), starts
 
-    @cached_property
+    @property
     def twins(self) -> tuple[Twin, ...]:
-        of_operations = (
-            Twin(mistake, step.name, Call(wrong, step.call.args, step.call.settings, step.shape))
-            for step in self.steps
-            for mistake, wrong in step.call.operation.twins
-        )
-        return (*of_operations, *self.work.wiring_mistakes)
+        return self.work.twins
 
     def warnings(self) -> list[Message]:
         """For an author or instructor: tolerances that pass sloppy work, or fail honest work."""
@@ -174,8 +172,7 @@ def pose(
     rules: Rules,
     option_names: Mapping[str, Sequence[str]],
 ) -> Problem:
-    parsed = read_config(exercise.config, config)
-    work = run_solver(exercise, parsed)
+    work = run_solver(exercise, read_config(exercise.config, config))
     if (cells := sum(step.key.size for step in work.steps)) > MOST_CELLS:
         largest = max(config, key=lambda key: str(config[key]).count(","))
         cause = Message(
@@ -188,7 +185,7 @@ def pose(
     asked = _default_steps(exercise, askable) if rules.ask is None else _chosen(askable, rules.ask)
     _check_weights(rules, asked)
     decimals = exercise.decimals if rules.decimals is None else rules.decimals
-    return Problem(config, parsed, work, tuple(asked), decimals, rules, option_names)
+    return Problem(config, work, tuple(asked), decimals, rules, option_names)
 
 
 def _default_steps(exercise: Exercise[Any], steps: list[Step]) -> list[Step]:

@@ -1,11 +1,11 @@
 """The solver's steps, run again with some of a student's values in place of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
 from grader.engine import Array
-from grader.sdk.calls import Call
+from grader.engine.graph import Call
 from grader.sdk.steps import Step
 
 NO_SWAPS: Mapping[str, Call] = {}
@@ -42,6 +42,17 @@ class Replay:
             self._advance()
         return self._expected[step.name]
 
+    def unseen_steps(self, step: Step, leaving_out: Set[str] = frozenset()) -> list[Step]:
+        """The step, and those that it rests on and the student did not show, in order."""
+        needed, unseen = {step.name}, []
+        for earlier in reversed(self.steps):
+            given = self.given.get(earlier.name)
+            is_unseen = given is None or np.isnan(given).any()
+            if is_unseen and earlier.name in needed and earlier.name not in leaving_out:
+                unseen.append(earlier)
+                needed |= earlier.call.reads
+        return unseen[::-1]
+
     def _advance(self) -> None:
         done = len(self._expected)
         if done:
@@ -72,4 +83,8 @@ def run_safely(call: Call, values: Mapping[str, Array]) -> Array | None:
         result = np.asarray(call.run(values), dtype=float)
     except Exception:  # the solver ran on the key, so the values are at fault, not the code
         return None
-    return result if result.shape == call.shape and np.isfinite(result).all() else None
+    if result.shape != call.shape:
+        return None
+    if np.isfinite(result).all() or (call.holds_infinity and not np.isnan(result).any()):
+        return result
+    return None

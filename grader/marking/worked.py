@@ -1,17 +1,18 @@
 """The worked solution, written out from the recorded steps."""
 
-import inspect
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from grader.engine import Array, Cell, Operation, figure, identity, term
+from grader.engine import Array, Cell, figure, identity
+from grader.engine.arithmetic import without_noise
+from grader.engine.writing import Working, formula
 from grader.marking.problem import Problem
-from grader.sdk.calls import Call, Read
 from grader.sdk.steps import Step
 
+FEWEST_DIGITS = 3
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -24,92 +25,65 @@ class WorkedStep:
 
 def worked_solution(problem: Problem) -> list[WorkedStep]:
     """Holds the key."""
-    decimals = max(problem.decimals, 3) + 1  # one to spare, so that each line can be checked
-    shown = {step.name: step.key.round(decimals) for step in problem.steps}
+    # One decimal to spare, so that each line can be checked.
+    shorten = partial(_shortened, decimals=max(problem.decimals, 3) + 1)
+    solved = []
     with np.errstate(all="ignore"):
-        return [
-            WorkedStep(step, formula_of(problem, step), _lines(step, shown, decimals))
-            for step in problem.steps
-        ]
+        shown = {step.name: shorten(step.key) for step in problem.steps}
+        for step in problem.steps:
+            working, values = Working(step.call, shown, shorten), shown[step.name]
+            lines = (
+                _line(step, cell, working, values.item(cell)) for cell in np.ndindex(step.shape)
+            )
+            solved.append(WorkedStep(step, formula_of(step), tuple(lines)))
+    return solved
 
 
-def formula_of(problem: Problem, step: Step) -> str:
-    """In symbols. An argument that is not in the configuration shows as its parameter's name."""
-    if step.kind == "open" or (step.call.operation is identity and not step.call.reads):
+def formula_of(step: Step) -> str:
+    """In symbols, as plain text."""
+    if _is_stated(step):
         return step.name
-    sign = ":" if step.options else " ="
-    return f"{step.name}{sign} {_in_symbols(step.call, config_names(problem))}"
+    whole, parts = formula(step.call)
+    meanings = "".join(f", where {name.text} = {part.text}" for name, part in reversed(parts))
+    return f"{step.name}{':' if step.options else ' ='} {whole.text}{meanings}"
 
 
-def config_names(problem: Problem) -> dict[int, str]:
-    """The key of each array in the configuration, by the array's `id`."""
-    values = vars(problem.parsed_config)
-    return {id(value): key for key, value in values.items() if isinstance(value, np.ndarray)}
-
-
-def _in_symbols(call: Call, names: Mapping[int, str]) -> str:
-    symbols = {
-        parameter: _symbol(arg, parameter, names)
-        for parameter, arg in _bind(call.operation, call.args, call.settings).items()
-    }
-    if call.operation.formula is None:
-        return f"{call.operation.name}({', '.join(symbols.values())})"
-    return call.operation.formula.format_map(symbols)
-
-
-def _symbol(arg: object, parameter: str, names: Mapping[int, str]) -> str:
-    if isinstance(arg, Read):
-        return arg.step
-    if isinstance(arg, Call):
-        inner = _in_symbols(arg, names)
-        return f"({inner})" if " " in inner and not inner.endswith((")", "]")) else inner
-    if (
-        isinstance(arg, np.ndarray)
-        and id(arg.base) in names
-        and arg.size < np.asarray(arg.base).size
-    ):
-        return f"{names[id(arg.base)]}[…]"
-    return figure(arg) if isinstance(arg, int | float) else names.get(id(arg), parameter)
-
-
-def _bind(operation: Operation, args: Sequence[Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    if operation.formula is None:  # any callable at all, which may have no signature
-        return {f"a{index + 1}": arg for index, arg in enumerate(args)} | dict(settings)
-    bound = inspect.signature(operation.function).bind(*args, **settings)
-    bound.apply_defaults()
-    return bound.arguments
-
-
-def _lines(step: Step, shown: Mapping[str, Array], decimals: int) -> tuple[str, ...]:
-    args = [
-        np.round(value * 1.0, decimals) if isinstance(source, Call) else value
-        for source, value in zip(step.call.args, step.call.arguments(shown), strict=True)
-    ]
-    values = shown[step.name]
-    return tuple(_line(step, cell, args, values.item(cell)) for cell in np.ndindex(step.shape))
-
-
-def _line(step: Step, cell: Cell, args: list[Any], value: float) -> str:
-    name = step.name + ",".join(str(index + 1) for index in cell).translate(_SUBSCRIPTS)
-    is_given = step.kind == "open" or step.call.operation is identity
-    working = None if is_given else _working(step.call, cell, args)
-    if step.options:
-        return ": ".join(filter(None, (name, working, step.options[int(value)])))
-    sign = "=" if abs(value - step.key[cell]) < 1e-12 * max(1, abs(value)) else "≈"
-    if working in (None, figure(value), term(value)):
-        return f"{name} {sign} {figure(value)}"
-    return f"{name} = {working} {sign} {figure(value)}"
-
-
-def _working(call: Call, cell: Cell, args: list[Any]) -> str | None:
-    operation = call.operation
-    if operation.write_cell:
-        return operation.write_cell(cell, *args, **call.settings)
-    if operation.cell_formula is None:
+def latex_of(step: Step) -> str | None:
+    """The same as LaTeX; None for a step whose formula would only be its answer."""
+    if _is_stated(step):
         return None
-    numbers = {
-        parameter: term(np.broadcast_to(value, call.shape)[cell])
-        for parameter, value in _bind(operation, args, call.settings).items()
-        if f"{{{parameter}}}" in operation.cell_formula
-    }
-    return operation.cell_formula.format_map(numbers)
+    whole, parts = formula(step.call)
+    meanings = "".join(rf",\qquad {name.latex} = {part.latex}" for name, part in reversed(parts))
+    return f"{step.symbol}{':' if step.options else ' ='} {whole.latex}{meanings}"
+
+
+def _is_stated(step: Step) -> bool:
+    return step.kind == "open" or (step.call.operation is identity and not step.call.leaves)
+
+
+def _shortened(values: Any, decimals: int) -> Array:
+    """A small number keeps a few digits, or the line that divides by it would divide by 0."""
+    cells = np.asarray(values, dtype=float)
+    is_small = (without_noise(cells) != 0) & (
+        np.abs(cells) < 10.0 ** (FEWEST_DIGITS - decimals - 1)
+    )
+    short = np.array(cells.round(decimals))
+    short[is_small] = [float(f"{cell:.{FEWEST_DIGITS}g}") for cell in cells[is_small]]
+    return np.where(np.isfinite(short), short, cells)
+
+
+def _line(step: Step, cell: Cell, working: Working, value: float) -> str:
+    name = step.name if step.name.replace(".", "").isidentifier() or not cell else f"({step.name})"
+    name += ",".join(str(index + 1) for index in cell).translate(_SUBSCRIPTS)
+    written, comes_to = (None, None) if _is_stated(step) else working.of(cell)
+    text = written.text if written else None
+    if step.options:
+        return ": ".join(filter(None, (name, text, step.options[int(value)])))
+    sign = "=" if _is_equal(value, step.key[cell]) else "≈"
+    if text in (None, figure(value)):
+        return f"{name} {sign} {figure(value)}"
+    return f"{name} = {text} {sign if _is_equal(value, comes_to) else '≈'} {figure(value)}"
+
+
+def _is_equal(value: float, other: float | None) -> bool:
+    return other is not None and (value == other or abs(value - other) < 1e-12 * max(1, abs(value)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.bundle import bundled_folder
 from grader.errors import AuthorError
 from grader.plugins.blame import blaming
-from grader.plugins.plugin import Plugin, load_plugin
+from grader.plugins.plugin import Plugin, formula_files, load_plugin
 from grader.plugins.topics import topic_place
 from grader.sdk.loading import SOURCE_FILE
 
@@ -39,13 +39,13 @@ def load_catalogue(folders: Iterable[Path] = (), seconds: float = 0) -> Catalogu
     for place in (bundled, *folders, *entry_points(group=ENTRY_POINT_GROUP)):
         try:
             folder = place if isinstance(place, Path) else _package_folder(place)
-            found |= dict.fromkeys(plugin_folders(folder))
+            found |= dict.fromkeys(plugins_in(folder))
         except AuthorError as fault:
             faults.append(fault)
     plugins: dict[str, Plugin] = {}
     for folder in found:
         try:
-            plugin = load_plugin(folder, 0 if folder.parent == bundled else seconds)
+            plugin = load_plugin(folder, 0 if folder.is_relative_to(bundled) else seconds)
             refuse_duplicate(plugin, plugins.get(plugin.id))
             plugins[plugin.id] = plugin
         except AuthorError as fault:
@@ -54,19 +54,25 @@ def load_catalogue(folders: Iterable[Path] = (), seconds: float = 0) -> Catalogu
     return Catalogue({plugin.id: plugin for plugin in in_order}, tuple(faults))
 
 
-def plugin_folders(folder: Path) -> list[Path]:
-    """The folder itself if it is a plugin, else the plugins in it."""
+def plugins_in(folder: Path) -> list[Path]:
+    """The folder itself if it is a Python plugin; else the folders and formula files in it."""
     folder = folder.resolve()
+    if folder.is_file() and folder.suffix.lower() == ".md":
+        return [folder]
     if not folder.is_dir():
         raise AuthorError("There is no such folder.", "Check GRADER_EXERCISE_PATH.", folder)
     if (folder / SOURCE_FILE).is_file():
         return [folder]
-    files = (*folder.glob(f"[!.]*/{SOURCE_FILE}"), *folder.glob("[!.]*/statement.*.md"))
-    return sorted({file.parent.resolve() for file in files})
+    found = formula_files(folder)
+    for inner in sorted(path.resolve() for path in folder.glob("[!.]*/")):
+        files = [] if (inner / SOURCE_FILE).is_file() else formula_files(inner)
+        is_plugin = (inner / SOURCE_FILE).is_file() or any(inner.glob("statement.*.md"))
+        found += files or [inner] * is_plugin
+    return found
 
 
 def refuse_duplicate(plugin: Plugin, namesake: Plugin | None) -> None:
-    if namesake and namesake.folder != plugin.folder:
+    if namesake and namesake.source != plugin.source:
         cause = f"The id {plugin.id!r} is a duplicate of that in {namesake.source}."
         raise AuthorError(cause, "Give this exercise an id of its own.", plugin.source)
 

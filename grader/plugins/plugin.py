@@ -1,7 +1,8 @@
 """A loaded exercise: its declaration and its words."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from grader.errors import AuthorError, InputError, Message
+from grader.formulas import FormulaError, FormulaExercise, has_formulas, read_exercise
 from grader.marking import Problem, Rules
 from grader.marking.problem import pose
 from grader.plugins.blame import blaming
@@ -17,16 +19,20 @@ from grader.plugins.statements import (
     StatementFile,
     Wording,
     fill_in,
+    formula_statements,
     nearest_statement,
     read_statements,
+    read_text,
 )
 from grader.plugins.time_limit import TimeLimit
 from grader.plugins.variants import draw_variant
 from grader.sdk import Exercise, Numbers, Random
 from grader.sdk.loading import SOURCE_FILE, load_exercise
 
+KEYS_FILE = "keys.json"
 SEED_DIGITS = 80
 USUAL_RULES = Rules()
+_PICTURES = (".png", ".jpg", ".jpeg")
 # Importing a large library from a cold disk is slow, and a plugin that is left out stays out.
 _LOADING_FACTOR = 6
 
@@ -34,9 +40,11 @@ _LOADING_FACTOR = 6
 @dataclass(frozen=True, eq=False)
 class Plugin:
     exercise: Exercise[Any]
-    folder: Path
+    source: Path  # its `exercise.py` or its formula file; for a course's own, just a name
+    folder: Path | None  # None unless it has one to itself
     statements: Mapping[str, StatementFile]
     time_limit: TimeLimit
+    text: str | None = None  # of its formula file
 
     @property
     def id(self) -> str:
@@ -59,8 +67,22 @@ class Plugin:
         return self.exercise.generate is not None
 
     @property
-    def source(self) -> Path:
-        return self.folder / SOURCE_FILE
+    def shows_formulas(self) -> bool:
+        return isinstance(self.exercise, FormulaExercise) and self.exercise.shows_formulas
+
+    @property
+    def cautions(self) -> Sequence[Message]:
+        """For its author, about lines that are allowed but are seldom what is meant."""
+        return self.exercise.cautions if isinstance(self.exercise, FormulaExercise) else ()
+
+    @cached_property
+    def pictures(self) -> dict[str, Path]:
+        """Those beside its source that a statement names."""
+        if not self.source.is_absolute():
+            return {}
+        words = "".join(file.body + file.hint for file in self.statements.values())
+        beside = sorted(self.source.parent.iterdir())
+        return {p.name: p for p in beside if p.suffix.lower() in _PICTURES and p.name in words}
 
     def title(self, language: str = "en") -> str:
         return nearest_statement(self.statements, language).title
@@ -84,6 +106,10 @@ class Plugin:
             config = self._over_default(_generated(self, self._seed(variant)))
         return config | dict(overrides or {})
 
+    def refit(self, config: Mapping[str, Any]) -> dict[str, Any]:
+        """Numbers from an earlier version, with the keys that this one has."""
+        return {key: config.get(key, default) for key, default in self.configure().items()}
+
     def pose(self, config: Mapping[str, Any], rules: Rules = USUAL_RULES) -> Problem:
         with blaming(self.source):
             return self.time_limit.run(
@@ -93,10 +119,10 @@ class Plugin:
     def draw(self, seed: int) -> Mapping[str, Any]:
         with blaming(self.source):
             return self.time_limit.run(
-                lambda: draw_variant(self.exercise, seed, self._pose_drawn)
+                lambda: draw_variant(self.exercise, seed, self.pose_drawn)
             ).config
 
-    def _pose_drawn(self, random: Random) -> Problem:
+    def pose_drawn(self, random: Random) -> Problem:
         assert self.exercise.generate is not None
         return self.pose(self._over_default(self.exercise.generate(random)))
 
@@ -132,12 +158,57 @@ class Plugin:
         return names
 
 
-def load_plugin(folder: Path, seconds: float = 0) -> Plugin:
-    """`seconds` limits each call of the plugin's code, and a multiple of it the loading."""
-    folder = folder.resolve()
+def formula_plugin(exercise_id: str, text: str, version: int) -> Plugin:
+    """From a text that is not in a file. Raises FormulaError."""
+    exercise, name = read_exercise(exercise_id, text, version), Path(f"{exercise_id}.md")
+    return Plugin(
+        exercise, name, None, formula_statements(exercise, None), TimeLimit(name, 0), text
+    )
+
+
+def formula_files(folder: Path) -> list[Path]:
+    """The Markdown files in it that hold a network block."""
+    return [
+        path
+        for path in sorted(folder.glob("[!.]*.md"))
+        if not path.name.lower().startswith(("statement.", "readme"))
+        and path.is_file()
+        and has_formulas(path.read_text(encoding="utf-8-sig", errors="replace").replace("\0", ""))
+    ]
+
+
+def _load_formulas(source: Path) -> Plugin:
+    """Its lines are bounded in cost, so it needs no time limit."""
+    exercise_id = re.sub(r"[\s_]+", "-", source.stem.lower())
+    text = read_text(source)
+    try:
+        with blaming(source):
+            exercise = read_exercise(exercise_id, text)
+    except FormulaError as error:
+        raise AuthorError(str(error.errors["text"]), "", source) from None
+    beside = source.parent
+    has_company = any(beside.glob("statement.*.md")) or (beside / KEYS_FILE).exists()
+    is_own = (
+        has_company and not (beside / SOURCE_FILE).exists() and formula_files(beside) == [source]
+    )
+    folder = beside if is_own else None
+    statements = formula_statements(exercise, folder)
+    return Plugin(exercise, source, folder, statements, TimeLimit(source, 0), text)
+
+
+def load_plugin(place: Path, seconds: float = 0) -> Plugin:
+    """From a folder or a formula file.
+
+    `seconds` limits each call of a Python plugin's code, and a multiple of it the loading.
+    """
+    folder = place.resolve()
     source = folder / SOURCE_FILE
     if not source.is_file():
-        raise AuthorError(f"There is no {SOURCE_FILE}.", "`grader new` writes one.", folder)
+        files = [folder] if folder.is_file() else formula_files(folder)
+        if len(files) == 1:
+            return _load_formulas(files[0])
+        cause = f"There is no {SOURCE_FILE}, nor a single formula file."
+        raise AuthorError(cause, "`grader new` writes one.", folder)
     loading, limit = TimeLimit(source, seconds * _LOADING_FACTOR), TimeLimit(source, seconds)
     try:
         with blaming(source):
@@ -147,7 +218,9 @@ def load_plugin(folder: Path, seconds: float = 0) -> Plugin:
 
 
 def _load_and_try(folder: Path, limit: TimeLimit) -> Plugin:
-    plugin = Plugin(load_exercise(folder), folder, read_statements(folder), limit)
+    plugin = Plugin(
+        load_exercise(folder), folder / SOURCE_FILE, folder, read_statements(folder), limit
+    )
     plugin.wording(plugin.pose(plugin.configure()))
     return plugin
 

@@ -3,18 +3,21 @@
 import re
 import string
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from grader.engine import figure
+from grader.engine.notation import exact_figure, figure
 from grader.errors import AuthorError, Message
+from grader.formulas import FormulaExercise, normal_name
 from grader.marking import feedback_for
 
 LANGUAGES = ("en", "zh-Hans", "zh-Hant")
+
+SUBSTITUTION = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 
 _SECTION = re.compile(r"^## (Hint|Labels|Options|Mistakes)[ \t]*$", re.MULTILINE)
 _ENTRY = re.compile(r"^- `([^`]+)`[:：]\s*(.+(?:\n  .+)*)", re.MULTILINE)
@@ -25,7 +28,9 @@ _AS_PLAIN_TEXT = str.maketrans(
 
 @dataclass(frozen=True)
 class StatementFile:
-    path: Path
+    """`is_template` is true only for a Python plugin, whose author is trusted."""
+
+    path: Path | None
     language: str
     title: str
     body: str
@@ -33,6 +38,7 @@ class StatementFile:
     labels: Mapping[str, str]
     options: Mapping[str, str]
     mistakes: Mapping[str, str]
+    is_template: bool = True
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,21 @@ def read_statements(folder: Path) -> dict[str, StatementFile]:
     return {file.language: file for file in files}
 
 
+def formula_statements(exercise: FormulaExercise, folder: Path | None) -> dict[str, StatementFile]:
+    """The file's own words, and the translations in its folder, which need give only what differs.
+
+    The file's language is not known, so it stands as the English unless there is another.
+    """
+    document = exercise.document
+    words = (document.title, document.statement, document.hint)
+    own = StatementFile(None, "en", *words, exercise.labels, {}, exercise.feedback, False)
+    files = {"en": own}
+    for file in map(_read, sorted(folder.glob("statement.*.md")) if folder else ()):
+        labels, mistakes = {**own.labels, **file.labels}, {**own.mistakes, **file.mistakes}
+        files[file.language] = replace(file, labels=labels, mistakes=mistakes, is_template=False)
+    return files
+
+
 def nearest_statement(files: Mapping[str, StatementFile], language: str) -> StatementFile:
     """A reader of one Chinese script is better served by the other than by English."""
     related = [tag for tag in files if tag.split("-")[0] == language.split("-")[0]]
@@ -74,6 +95,9 @@ def nearest_statement(files: Mapping[str, StatementFile], language: str) -> Stat
 
 
 def fill_in(file: StatementFile, config: Mapping[str, Any]) -> Wording:
+    if not file.is_template:
+        statement, hint = (_substituted(text, config).strip() for text in (file.body, file.hint))
+        return Wording(file, statement, hint)
     try:
         statement, hint = (_template(text).render(config) for text in (file.body, file.hint))
     except jinja2.TemplateError as error:
@@ -82,12 +106,35 @@ def fill_in(file: StatementFile, config: Mapping[str, Any]) -> Wording:
     return Wording(file, statement.strip(), hint.strip())
 
 
-def _read(path: Path) -> StatementFile:
+def _substituted(text: str, config: Mapping[str, Any]) -> str:
+    """`{{ name }}` becomes a given's value. Anything else in braces stays as it is."""
+    values = {normal_name(name): value for name, value in config.items()}
+
+    def written(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(written, value))}]"
+        return exact_figure(float(value))
+
+    def value_of(found: re.Match[str]) -> str:
+        name = normal_name(found[1])
+        return written(values[name]) if name in values else found[0]
+
+    return SUBSTITUTION.sub(value_of, text)
+
+
+def read_text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig").strip()
+        return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise AuthorError("The statement is not UTF-8.", "Save it as UTF-8.", path) from error
-    heading, _, rest = text.partition("\n")
+    except OSError as error:
+        raise AuthorError(
+            f"{error.strerror}.", "Check the file's name and rights.", path
+        ) from error
+
+
+def _read(path: Path) -> StatementFile:
+    heading, _, rest = read_text(path).strip().partition("\n")
     if not heading.startswith("# "):
         raise AuthorError("The statement has no title.", "Begin it with `# Title`.", path)
     body, *parts = _SECTION.split(rest)

@@ -46,6 +46,7 @@ def telling_symptoms(problem: Problem) -> list[Symptom]:
         if not any(
             other.twin.mistake != symptom.twin.mistake
             and other.step is symptom.step
+            and (symptom.twin.inferred or not other.twin.inferred)
             and _alike(problem, symptom.step, symptom.value, other.value)
             for other in symptoms
         )
@@ -56,7 +57,7 @@ def _symptom(problem: Problem, twin: Twin) -> Symptom | None:
     replay = Replay(problem.steps, swaps={twin.step: twin.call})
     for step in problem.asked:
         value = replay.expected(step)
-        if value is step.key or step.kind in ("choice", "open"):
+        if value is step.key or step.kind == "open" or (step.options and twin.step != step.name):
             continue
         if not agree(value, step.key, problem.key_tolerances[step.name] / PLAINLY).all():
             return None if _alike(problem, step, value, step.key) else Symptom(twin, step, value)

@@ -1,9 +1,10 @@
 """An exercise's numbers and settings, checked before a solver sees them."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NoReturn, Self, TypeVar
 
+from grader.engine.values import given
 from grader.errors import InputError, Message
 from grader.sdk.fields import Field, Sizes, Unfit
 
@@ -24,6 +25,30 @@ class Config:
         vars(changed).update(changes)
         return changed
 
+    @classmethod
+    def _read(cls, raw: Mapping[str, Any]) -> Self:
+        """Raises InputError, with the cause for each key that does not fit."""
+        fields = fields_of(cls)
+        errors = unknown_keys(raw, fields)
+        config, sizes = cls(), Sizes()
+        for key, field in fields.items():
+            sizes.key = key
+            absent = raw.get(key) is None and field.optional
+            try:
+                setattr(config, key, None if absent else field.read(raw.get(key), sizes))
+            except Unfit as unfit:
+                errors[key] = unfit.message
+        if errors:
+            raise InputError(errors)
+        config.check()
+        return config
+
+    def _recording(self) -> Self:
+        """A copy whose numbers know their names, and record what is done to them."""
+        return self.replace(
+            **{key: given(key, getattr(self, key)) for key in fields_of(type(self))}
+        )
+
 
 C = TypeVar("C", bound=Config)
 
@@ -38,21 +63,9 @@ def fields_of(config_type: type[Config]) -> dict[str, Field]:
 
 
 def read_config(config_type: type[C], raw: Mapping[str, Any]) -> C:
-    fields = fields_of(config_type)
-    errors = {
-        key: Message("There is no such key. The keys are: {keys}.", keys=", ".join(fields))
-        for key in raw
-        if key not in fields
-    }
-    config, sizes = config_type(), Sizes()
-    for key, field in fields.items():
-        sizes.key = key
-        absent = raw.get(key) is None and field.optional
-        try:
-            setattr(config, key, None if absent else field.read(raw.get(key), sizes))
-        except Unfit as unfit:
-            errors[key] = unfit.message
-    if errors:
-        raise InputError(errors)
-    config.check()
-    return config
+    return config_type._read(raw)
+
+
+def unknown_keys(raw: Mapping[str, Any], keys: Collection[str]) -> dict[str, Message]:
+    cause = Message("There is no such key. The keys are: {keys}.", keys=", ".join(keys))
+    return {key: cause for key in raw if key not in keys}

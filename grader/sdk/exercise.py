@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, ClassVar, Generic
 
 import numpy as np
 
@@ -17,6 +17,7 @@ Numbers = Mapping[str, Any]
 
 EXERCISE_ID = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 LONGEST_ID = 64
+MOST_DRAWS = 2000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,6 +33,14 @@ class Exercise(Generic[C]):
     may_hide: Sequence[str] = ()  # mistakes that generated variants need not expose
     topic: str = "other"
     lesson: int = 0  # the place within the topic
+
+    # Whether a variant must show every declared mistake, within narrow tolerances.
+    insists: ClassVar[bool] = True
+
+    @property
+    def most_draws(self) -> int:
+        """How often to draw numbers before giving up on a variant."""
+        return MOST_DRAWS
 
     def __post_init__(self) -> None:
         if not EXERCISE_ID.fullmatch(self.id) or len(self.id) > LONGEST_ID:
@@ -52,7 +61,7 @@ class Exercise(Generic[C]):
 def run_solver(exercise: Exercise[C], config: C) -> Work:
     sheet = Sheet()
     with np.errstate(all="ignore"):  # the sheet refuses what is not finite, and names the step
-        exercise.solve(config, sheet)
+        exercise.solve(config._recording(), sheet)
     return sheet._work()
 
 

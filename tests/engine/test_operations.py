@@ -1,22 +1,21 @@
 """What every operation promises, checked without PyTorch."""
 
-import re
-
 import numpy as np
 import pytest
 
+from grader import engine as e
+from grader.engine.arithmetic import as_call
+from grader.engine.graph import Read
+from grader.engine.values import Value, record
+from grader.engine.writing import Working
 from tests.support.operations import CASES, WITH_GRADIENTS, engine_operations
+from tests.support.working import evaluated
 
 NUDGE = 1e-6
 
 
 def test_no_operation_is_left_out():
     assert {case.operation for case in CASES} == engine_operations()
-
-
-def test_only_a_choice_and_a_constant_have_no_backward_rule():
-    without = {operation.name for operation in engine_operations() if not operation.gradients}
-    assert without == {"highest", "angle_divisors"}
 
 
 def finite_differences(measure, arrays, place):
@@ -45,29 +44,31 @@ def test_gradients_agree_with_finite_differences(case):
         np.testing.assert_allclose(gradient, expected, rtol=1e-6, atol=1e-6, strict=True)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.operation.batched], ids=str)
+def recorded(case, arrays):
+    """The case as a call that reads each array as a step."""
+    steps = [Read(f"a{place}", None, array) for place, array in enumerate(arrays)]
+    return record(case.operation, [*map(Value, steps), *case.settings], {}).node
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.shapes], ids=str)
 def test_a_batch_gives_what_its_rows_give_alone(case):
     random = np.random.default_rng(4)
     rows = [case.arrays(random) for _ in range(3)]
-    rank = max(map(len, case.shapes))
-    stacked = [
-        np.reshape(arrays, (3, *[1] * (rank - len(shape)), *shape))
-        for arrays, shape in zip(zip(*rows, strict=True), case.shapes, strict=True)
-    ]
+    batches = {f"a{at}": np.array(arrays) for at, arrays in enumerate(zip(*rows, strict=True))}
     alone = np.array([case.operation(*row, *case.settings) for row in rows])
-    together = case.operation(*stacked, *case.settings)
-    np.testing.assert_allclose(together.reshape(alone.shape), alone, atol=1e-12)
+    call = recorded(case, rows[0])
+    np.testing.assert_allclose(call.run_batch({}, batches), alone, atol=1e-12)
+    np.testing.assert_allclose(as_call(call.written_out).run_batch({}, batches), alone, atol=1e-12)
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
-def test_each_can_be_written_out(case):
-    operation = case.operation
-    arguments = (
-        *(array.round(3) for array in case.arrays(np.random.default_rng(5))),
-        *case.settings,
-    )
-    assert operation.formula
-    assert operation.cell_formula or operation.write_cell
-    if operation.write_cell:
-        for cell in np.ndindex(np.shape(operation(*arguments))):
-            assert re.search(r"\d", operation.write_cell(cell, *arguments))
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.operation is not e.highest], ids=str
+)
+def test_each_cell_has_working_that_is_true(case):
+    arrays = [array.round(3) for array in case.arrays(np.random.default_rng(5))]
+    call = recorded(case, arrays)
+    working = Working(call, {f"a{at}": array for at, array in enumerate(arrays)}, lambda x: x)
+    assert case.operation.formula
+    for cell in np.ndindex(call.shape):
+        written, _ = working.of(cell)
+        assert evaluated(written.text) == pytest.approx(np.asarray(call.value)[cell], abs=1e-9)

@@ -1,11 +1,8 @@
 """Every engine operation, with arguments to try it on and the same thing said in PyTorch."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import grader.engine
 from grader import engine as e
 
 
@@ -26,9 +23,8 @@ class Case:
 
 
 def engine_operations():
-    names = [module.name for module in pkgutil.iter_modules(grader.engine.__path__)]
-    modules = [importlib.import_module(f"grader.engine.{name}") for name in names]
-    return {v for module in modules for v in vars(module).values() if isinstance(v, e.Operation)}
+    """The public ones. The primitives under them are tried through formulas."""
+    return {v for name in e.__all__ if isinstance(v := getattr(e, name), e.Operation)}
 
 
 def _shares(t, scores, width, scale, causal):
@@ -73,6 +69,10 @@ def _on_rows(*rows):
         Case(e.sigmoid, [x], lambda t, x: x.sigmoid()),
         Case(e.tanh, [x], lambda t, x: x.tanh()),
         Case(e.silu, [x], lambda t, x: t.nn.functional.silu(x)),
+        Case(e.gelu, [x], lambda t, x: t.nn.functional.gelu(x)),
+        Case(e.softplus, [x], lambda t, x: t.nn.functional.softplus(x)),
+        Case(e.leaky_relu, [x], lambda t, x, slope: t.nn.functional.leaky_relu(x, slope), (0.1,)),
+        Case(e.matmul, [(5, 4), x[::-1]], lambda t, W, x: t.matmul(W, x)),
         Case(e.matmul, [x, W], lambda t, x, W: t.matmul(x, W)),
         Case(e.linear, [x, W], lambda t, x, W: t.nn.functional.linear(x, W.T)),
         Case(e.affine, [x, W, (5,)], lambda t, x, W, b: t.nn.functional.linear(x, W.T, b)),
@@ -119,4 +119,4 @@ CASES = [
         for n in (2, 3)
     ),
 ]
-WITH_GRADIENTS = [case for case in CASES if case.operation.gradients]
+WITH_GRADIENTS = [case for case in CASES if case.operation not in (e.highest, e.angle_divisors)]

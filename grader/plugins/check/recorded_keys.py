@@ -1,14 +1,14 @@
 """The presets' keys as last recorded, so that none changes under an unchanged version."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from grader.errors import AuthorError
-from grader.plugins.plugin import Plugin
+from grader.plugins.plugin import KEYS_FILE, Plugin
 
-KEYS_FILE = "keys.json"
 _RECORD = "Run `grader check --record` on this plugin."
 
 
@@ -18,14 +18,14 @@ def record_keys(plugin: Plugin) -> None:
         for preset, key in _keys(plugin).items()
     )
     text = f'{{"version": {plugin.version}, "keys": {{\n{presets}\n}}}}\n'
-    (plugin.folder / KEYS_FILE).write_text(text, encoding="utf-8")
+    _keys_file(plugin).write_text(text, encoding="utf-8")
 
 
 def check_recorded_keys(plugin: Plugin) -> list[str]:
     """Gives warnings; a key that has changed under the same version is a fault."""
-    path = plugin.folder / KEYS_FILE
+    path = _keys_file(plugin)
     if not path.exists():
-        return [f"No keys are recorded. {_RECORD}"]
+        return [f"No keys are recorded. {_RECORD}"] if plugin.folder else []
     try:
         recorded = json.loads(path.read_bytes())
         version, old_keys = recorded["version"], dict(recorded["keys"])
@@ -43,6 +43,13 @@ def check_recorded_keys(plugin: Plugin) -> list[str]:
                 f"If that is meant, raise `version` (unless nobody has used it yet). {_RECORD}",
             )
     return [f"The preset {new!r} is not recorded. {_RECORD}" for new in keys if new not in old_keys]
+
+
+def _keys_file(plugin: Plugin) -> Path:
+    """A formula file that shares its folder has its keys beside it, under its own name."""
+    return (
+        plugin.folder / KEYS_FILE if plugin.folder else plugin.source.with_suffix(f".{KEYS_FILE}")
+    )
 
 
 def _keys(plugin: Plugin) -> dict[str, dict[str, Any]]:

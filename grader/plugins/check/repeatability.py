@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from grader.engine.graph import Call
 from grader.errors import AuthorError
 from grader.marking import Problem
 from grader.marking.replay import run_safely
 from grader.plugins.plugin import Plugin
 from grader.plugins.symptoms import applicable_twins
-from grader.sdk.calls import Call
 
 _NO_CHANCE = "Draw random numbers only in `generate`, from the generator that it is given."
 

@@ -14,6 +14,7 @@ from grader.plugins.check.recorded_keys import check_recorded_keys
 from grader.plugins.check.students import Classroom, Tally
 from grader.plugins.check.wording import wording_faults
 from grader.plugins.plugin import Plugin, unfit_preset
+from grader.plugins.review import review
 from grader.plugins.symptoms import applicable_twins, hidden_mistakes
 
 ENOUGH = 0.9  # of slips charged once, mistakes named and keys distinct
@@ -45,7 +46,10 @@ def _check(plugin: Plugin, seeds: int, report: Report) -> None:
     for name, problem in presets.items():
         _check_problem(plugin, problem, report)
         report.hidden_by_preset[name] = hidden_mistakes(problem)
-        report.warnings += [f"In the preset {name!r}: {text}" for text in problem.warnings()]
+        if plugin.text is None:
+            report.warnings += [f"In the preset {name!r}: {text}" for text in problem.warnings()]
+    if plugin.text is not None:
+        report.warnings += map(str, review(plugin).warnings)
     _check_ask(plugin, list(presets.values()))
     variants = _variants(plugin, seeds)
     for problem in variants[:1]:
@@ -81,7 +85,8 @@ def _check_problem(plugin: Plugin, problem: Problem, report: Report) -> None:
     repeatability.check_solver_repeats(plugin, problem)
     repeatability.check_batches(problem)
     worked_solution(problem)
-    report.faults += map(str, wording_faults(plugin, problem))
+    if plugin.text is None:  # a formula file needs no hint and no labels
+        report.faults += map(str, wording_faults(plugin, problem))
 
 
 def _check_ask(plugin: Plugin, presets: list[Problem]) -> None:
@@ -98,7 +103,8 @@ def _idle_twins(problems: list[Problem]) -> list[str]:
         twin.mistake
         for problem in problems
         for twin in problem.twins
-        if not getattr(twin.call.operation.function, "__module__", "").startswith("grader.engine")
+        if not twin.inferred
+        and not getattr(twin.call.operation.function, "__module__", "").startswith("grader.engine")
     }
     applying = {twin.mistake for problem in problems for twin in applicable_twins(problem)}
     return [

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grader.engine import Array
+from grader.engine.graph import Call
 from grader.marking import Answers, Problem, Result, mark
 from grader.marking.replay import NO_SWAPS, Replay
 from grader.plugins.symptoms import telling_symptoms
 from grader.sdk import Random
-from grader.sdk.calls import Call
 from grader.sdk.steps import Step
 
 SLIP = 20  # units of the last decimal

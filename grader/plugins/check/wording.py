@@ -15,7 +15,7 @@ def wording_faults(plugin: Plugin, problem: Problem) -> Iterator[AuthorError]:
             yield AuthorError("The statement is empty.", "Write it under the title.", file.path)
         if not wording.hint:
             yield AuthorError("There is no hint.", "Write one under `## Hint`.", file.path)
-        for name in (*problem.config, *(step.name for step in problem.steps)):
+        for name in (*problem.config, *(s.name for s in problem.steps if not s.is_gradient)):
             if not wording.label(name):
                 fix = f"Add a line under `## Labels`: - `{name}`: what it is"
                 yield AuthorError(f"{name!r} has no label.", fix, file.path)

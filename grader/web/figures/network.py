@@ -1,15 +1,15 @@
 """A small network as neurons, with its weights on the edges. Only given numbers are drawn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 
-from grader.engine import Array, affine, figure, identity, relu, sigmoid, tanh
+from grader.engine import Array, add, affine, figure, identity, matmul, relu, sigmoid, tanh
+from grader.engine.graph import Call, Given, Read, shape_of
 from grader.marking import Problem
-from grader.marking.worked import config_names
-from grader.sdk.calls import Read
-from grader.sdk.steps import Step
 from grader.web.figures.markup import element, picture, text, text_width
 
 MOST_LAYERS, MOST_UNITS, MOST_EDGES = 3, 4, 12
@@ -44,41 +44,55 @@ class Network:
 
 
 def find_network(problem: Problem) -> Network | None:
-    """The chain of affine and activation steps with which the work begins, if it is small."""
-    given = config_names(problem)
-    first, layers = problem.steps[0], list[Layer]()
+    """The chain of dense layers with which the work begins, if it is small."""
+    layers: list[Layer] = []
+    first: Any = None
     for step in problem.steps:
         if layers and step.call.reads != {layers[-1].steps[-1]}:
             break
-        if step.call.operation is affine:
-            if not _is_drawable(step, given):
+        activation = _ACTIVATIONS.get(step.call.operation)
+        inner = step.call if activation is None else step.call.args[0]
+        if layers and activation is not None and isinstance(inner, Read):
+            steps = (*layers[-1].steps, step.name)
+            layers[-1] = replace(layers[-1], steps=steps, activation=activation)
+        elif dense := _dense(inner):
+            source, weights, biases = dense
+            if not _is_drawable(weights, biases) or (layers and not isinstance(source, Read)):
                 return None
-            layers.append(Layer((step.name,), *step.call.args[1:]))
-        elif layers and step.call.operation in _ACTIVATIONS and _reads_plainly(step):
-            steps, name = (*layers[-1].steps, step.name), _ACTIVATIONS[step.call.operation]
-            layers[-1] = replace(layers[-1], steps=steps, activation=name)
+            first = first if layers else source
+            layers.append(Layer((step.name,), weights, biases, activation or ""))
         else:
             break
     if not 0 < len(layers) <= MOST_LAYERS:
         return None
-    x = first.call.args[0]
-    if id(x) in given and x.ndim == 1:
-        return Network(given[id(x)], x, tuple(layers))
+    if isinstance(first, Given) and np.squeeze(first.value).shape == layers[0].weights.shape[:1]:
+        return Network(first.name, np.ravel(first.value), tuple(layers))
     return Network("x", None, tuple(layers))
 
 
-def _reads_plainly(step: Step) -> bool:
-    return isinstance(step.call.args[0], Read)
+def _dense(node: Any) -> tuple[Any, Array, Array] | None:
+    """The input, weights and biases of `x @ W + b` or `W @ x + b`.
+
+    Weights that the solver worked out are part of the key, so only givens count.
+    """
+    call = node.expansion if isinstance(node, Call) and node.operation is affine else node
+    if not isinstance(call, Call) or call.operation is not add:
+        return None
+    product, biases = call.args
+    if not isinstance(product, Call) or product.operation is not matmul:
+        return None
+    left, right = product.args
+    is_column = isinstance(right, Read) or shape_of(right)[1:] in ((), (1,))
+    is_column &= isinstance(left, Given) and len(left.shape) == 2 and node.operation is not affine
+    source, weights = (right, left) if is_column else (left, right)
+    if not (isinstance(weights, Given) and isinstance(biases, Given) and len(weights.shape) == 2):
+        return None
+    return source, weights.value.T if is_column else weights.value, np.ravel(biases.value)
 
 
-def _is_drawable(step: Step, given: Mapping[int, str]) -> bool:
-    """Weights that the solver worked out are part of the key."""
-    if len(step.call.args) != 3 or (step.call.reads and not _reads_plainly(step)):
-        return False
-    _, weights, biases = step.call.args
-    if id(weights) not in given or id(biases) not in given or biases.shape != weights.shape[1:]:
-        return False
-    return bool(max(weights.shape) <= MOST_UNITS and weights.size <= MOST_EDGES)
+def _is_drawable(weights: Array, biases: Array) -> bool:
+    is_small = max(weights.shape) <= MOST_UNITS and weights.size <= MOST_EDGES
+    return bool(is_small and biases.shape == weights.shape[1:])
 
 
 def draw_network(network: Network, alternative: str) -> Markup:
