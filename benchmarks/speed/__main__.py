@@ -3,7 +3,7 @@
 import sys
 from contextlib import nullcontext
 
-from benchmarks.speed import drawing, growth, regrade, submissions
+from benchmarks.speed import drawing, growth, preview, regrade, submissions
 from benchmarks.speed.bench import Bench
 from grader.cli.tables import print_table
 from tests.support.postgresql import Cluster
@@ -12,6 +12,7 @@ PARTS = {
     "submissions": submissions.measure,
     "regrade": regrade.measure,
     "drawing": drawing.measure,
+    "preview": preview.measure,
     "growth": growth.measure,
 }
 DATABASES = ("sqlite", "postgresql")

@@ -10,11 +10,13 @@ TOPICS = {
     "language-models": Message("Language models"),
     "other": Message("More exercises"),
 }
+# The heading under which a course finds the exercises that it wrote.
+OWN_TOPIC = "this-course"
 
 
 def topic_title(topic: str) -> Message | str:
     """A plugin may name a topic of its own."""
-    return TOPICS.get(topic, topic)
+    return Message("This course's own") if topic == OWN_TOPIC else TOPICS.get(topic, topic)
 
 
 def topic_place(topic: str) -> int:

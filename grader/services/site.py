@@ -32,6 +32,7 @@ class Site:
     clock: Clock = system_clock
     posed_problems: Cache = field(default_factory=lambda: Cache(1024))
     assignments: Cache = field(default_factory=lambda: Cache(256))
+    course_exercises: Cache = field(default_factory=lambda: Cache(256))
     clients: Cache = field(default_factory=lambda: Cache(1))
 
 

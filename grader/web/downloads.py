@@ -10,7 +10,7 @@ from werkzeug.wsgi import wrap_file
 
 CSV = "text/csv"
 JSON_LINES = "application/x-ndjson"
-_KINDS = {".csv": CSV, ".jsonl": JSON_LINES, ".json": "application/json"}
+_KINDS = {".csv": CSV, ".jsonl": JSON_LINES, ".json": "application/json", ".md": "text/markdown"}
 _CHUNK = 2**16  # characters; a write to the socket for each line would cost more than making it
 
 

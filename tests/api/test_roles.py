@@ -7,6 +7,7 @@ import re
 
 from jsonschema_rs import validator_for
 
+from tests.support.authoring import SHARED, WITH_PICTURE, picture, put_picture, save
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, RIGHT, TEXTBOOK, Client
 
@@ -20,6 +21,8 @@ PEOPLE = (INSIDERS - SCOPES) | OUTSIDERS
 C = "/courses/<course>"
 A = f"{C}/assignments/<assignment>"
 P = f"{A}/problems/<problem>"
+E = f"{C}/exercises/<exercise>"
+READERS, AUTHORS = STAFF | {"assignments"}, INSTRUCTORS | {"assignments"}
 ANSWERS = {"json": {"answers": RIGHT}}
 
 
@@ -56,6 +59,20 @@ ROUTES = {
     ("PUT", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"json": {"members": [{"lms_id": "7"}]}}),
     ("PUT", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {"json": {"name": "Cy"}}),
     ("DELETE", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {}),
+    ("GET", f"{C}/exercises"): (READERS, {}),
+    ("GET", E): (READERS, {}),
+    ("PUT", E): (AUTHORS, {"json": {"text": WITH_PICTURE}}),
+    ("PATCH", E): (AUTHORS, {"json": {"in_practice": True}}),
+    ("DELETE", E): (AUTHORS, {}),
+    ("POST", f"{E}/copies"): (AUTHORS, {"json": {"course": "nn"}}),
+    ("DELETE", f"{E}/pictures/<picture>"): (AUTHORS, {}),
+    ("PUT", f"{E}/pictures/<picture>"): (AUTHORS, {"data": picture()}),
+    ("GET", f"{E}/pictures/<picture>"): (READERS, {}),
+    ("GET", "/exercises/<exercise>/pictures/<picture>"): (
+        INSIDERS,
+        {"query_string": {"course": "nn"}},
+    ),
+    ("GET", f"{P}/pictures/<picture>"): ((INSIDERS - SCOPES) | {"submit"}, _acting),
     ("GET", f"{C}/assignments"): (INSIDERS, {}),
     ("POST", f"{C}/assignments"): (
         INSTRUCTORS | {"assignments"},
@@ -119,6 +136,7 @@ def test_each_route_admits_exactly_those_who_may_use_it_and_replies_as_documente
         for who, client in callers.items():
             path = rule.replace("<", "{").replace(">", "}")
             values = names | _something_to_use_up(classroom, method, rule, who)
+            values |= _own_exercise(classroom, method, rule)
             sent = request(who) if callable(request) else request
             reply = client.send(method, path.format(**values), **sent)
             assert reply.status_code in _expected(rule, who, admitted), (
@@ -145,6 +163,9 @@ def _cast(classroom):
     callers["rival"].post("/courses", {"slug": "other", "title": "Other"})
     callers["rival"].put("/courses/other/roster/ada", {})
     classroom.assign()
+    save(classroom.prof, WITH_PICTURE)
+    put_picture(classroom.prof, picture())
+    classroom.assign(SHARED, slug="own")
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
     names |= {"step": "h", "job_id": classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
     return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
@@ -165,12 +186,23 @@ def _something_to_use_up(classroom, method, rule, who):
     return {"token_id": classroom.ada.post("/tokens")["id"]} if "token_id" in rule else {}
 
 
+def _own_exercise(classroom, method, rule):
+    if (method, rule) == ("DELETE", E):
+        return {
+            "exercise": classroom.prof.post(f"{COURSE}/exercises/neuron/copies", {"course": "nn"})[
+                "id"
+            ]
+        }
+    is_of_own = rule.startswith(E) or "<picture>" in rule
+    return {"exercise": "neuron", "picture": "net.png", "assignment": "own"} if is_of_own else {}
+
+
 def _expected(rule, who, admitted):
     if who in admitted:
         return {200, 201, 202, 204}
     if who == "nobody":
         return {401}
-    if rule.startswith(C):
+    if rule.startswith(C) or "<picture>" in rule:
         return {404} if who in OUTSIDERS else {403}
     # Someone else's attempt or token looks like none at all.
     return {404} if "_id>" in rule and not ("token" in rule and who in SCOPES) else {403}

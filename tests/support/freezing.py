@@ -13,6 +13,7 @@ from pathlib import Path
 from grader.services.site import open_site
 from grader.settings import Settings
 from grader.web.app import create_app
+from tests.support.authoring import SHARED, WITH_PICTURE, picture, put_picture, save
 from tests.support.clock import Clock
 from tests.support.lms.loopback import serve
 from tests.support.lms.strict import StrictLms
@@ -26,7 +27,10 @@ DUMPS = ROOT / "tests/storage/dumps"
 RECORDED = (
     "/attempts",
     ASSIGNMENT,
-    *(f"{COURSE}/{part}" for part in ("roster", "gradebook", "grade-changes", "audit-log")),
+    *(
+        f"{COURSE}/{part}"
+        for part in ("roster", "exercises", "gradebook", "grade-changes", "audit-log")
+    ),
 )
 
 
@@ -43,6 +47,9 @@ def fill(site, app):
     room.prof.post(f"{COURSE}/tokens", {"scopes": ["submit"]})
     grace = Visitor(app).sign_in_as(site, "grace", "instructor")
     grace.post("/account", {"name": "A script", "form_id": "made up"})
+    save(room.prof, WITH_PICTURE)
+    put_picture(room.prof, picture())
+    room.assign(SHARED, slug="own")
     with serve(app) as port, StrictLms("moodle", site.clock) as lms:
         grader = Grader(site, app, f"http://127.0.0.1:{port}")
         _teach_through(lms, grader)

@@ -10,6 +10,7 @@ from grader.services.callers import OPERATOR
 from grader.services.jobs.model import list_jobs
 from grader.services.signin.invitations import invite_member
 from grader.services.tokens import authenticate
+from tests.support.authoring import NEURON, save
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU
 from tests.support.visitor import Visitor
@@ -19,6 +20,7 @@ pytestmark = on_sqlite
 READ_BY_ASSISTANTS = {
     *("home", "roster", "insight", "standings", "standing"),
     *("log", "export_log", "attempt", "gradebook", "export_grades"),
+    *("exercises", "edit_exercise", "download_exercise", "preview_exercise"),
 }
 # Each would succeed for an instructor. In this order, none takes away what a later one needs.
 FORMS = {
@@ -29,6 +31,14 @@ FORMS = {
     "detach": {"username": "dee"},
     "invitations": {},
     "new_assignment": {"save": "", "title": "Next", "exercise": "mlp-forward"},
+    "new_exercise": {"save": "", "text": NEURON},
+    "edit_exercise": {"save": "", "text": NEURON + "More."},
+    "preview_exercise": {"text": NEURON},
+    "upload_exercise": {},  # The test adds a file, which can be sent only once.
+    "upload_pictures": {},
+    "exercise_practice": {"practice": "open"},
+    "copy_exercise": {"target": "nn"},
+    "delete_exercise": {},
     "edit_assignment": {"refresh": ""},
     "standing": {"decision": "extension", "extra_attempts": "1"},
     "regrades": {},
@@ -54,12 +64,14 @@ def requests(app, classroom):
     """(page, method, path) for all that the URL map has."""
     classroom.assign(max_attempts=3)
     classroom.assign(slug="unused")
+    save(classroom.prof)
     classroom.account("rival", "instructor").post(
         "/courses", {"slug": "theirs", "title": "Theirs", "timezone": "UTC"}
     )
     values = {
         "course": "nn",
         "assignment": "hw",
+        "exercise": "neuron",
         "format": "csv",
         "username": "ada",
         "attempt_id": classroom.ada.submit(NO_RELU)["id"],
@@ -79,13 +91,15 @@ def requests(app, classroom):
     return sorted(found, key=lambda r: [*FORMS].index(r[0]) if r[1] == "POST" else -1)
 
 
-def expected(who, page):
+def expected(who, page, method):
     if who == "nobody":
         return "sign in"
     if page == "personal_data":
         return "allowed" if who == "root" else 403
     if page == "new_course":
         return 403 if who in ("ta", "ada") else "allowed"
+    if who == "ta" and (page, method) == ("edit_exercise", "POST"):
+        return 403
     if who in ("prof", "root") or (who == "ta" and page in READ_BY_ASSISTANTS):
         return "allowed"
     return 404 if who == "rival" else 403
@@ -102,6 +116,7 @@ def test_each_role_opens_its_own_pages_and_no_others(app, site, classroom, reque
     classroom.prof.put(f"{COURSE}/roster/dee", {})
     Visitor(app).choose_password(invite_member(site, OPERATOR, "nn", "dee").url(""))
     forms = FORMS | {"detach": FORMS["detach"] | {"account": find_account(site, "nn/dee").user_id}}
+    forms["upload_exercise"] = {"files": (io.BytesIO(NEURON.encode()), "neuron.md")}
     visitor = Visitor(app).sign_in_as(site, who, ROLES[who]) if ROLES[who] else Visitor(app)
     got = {
         (page, method): outcome(
@@ -109,13 +124,15 @@ def test_each_role_opens_its_own_pages_and_no_others(app, site, classroom, reque
         )
         for page, method, path in requests
     }
-    assert got == {(page, method): expected(who, page) for page, method, _ in requests}
+    assert got == {(page, method): expected(who, page, method) for page, method, _ in requests}
 
 
 def test_an_assistant_is_offered_only_what_they_may_do(app, site, classroom, requests):
     ta = Visitor(app).sign_in_as(site, "ta")
     pages = [ta.get(p).text for n, m, p in requests if m == "GET" and n in READ_BY_ASSISTANTS]
-    links = {link for text in pages for link in re.findall(r'"(/teach/[^"#]*)', text)}
+    links = {
+        link for text in pages for link in re.findall(r'(?<!data-preview=)"(/teach/[^"#]*)', text)
+    }
     assert len(links) > 10
     assert {ta.get(link.replace("&amp;", "&")).status_code for link in links} == {200}
     assert not any(re.search('value="(override|excusal)"', text) for text in pages)

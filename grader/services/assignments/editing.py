@@ -23,6 +23,7 @@ from grader.services.audit import audit, differences
 from grader.services.callers import Caller
 from grader.services.checks import refuse
 from grader.services.courses import open_course
+from grader.services.exercises import CourseCatalogue, ExerciseVersion, course_catalogue
 from grader.services.grades.changes import publish_grades
 from grader.services.refusals import Conflict
 from grader.services.rights import Right, authorize
@@ -30,7 +31,14 @@ from grader.services.rows import to_row
 from grader.services.site import Site
 from grader.services.versions import Expected, require_version
 from grader.storage.statements import upsert
-from grader.storage.tables import assignments, grade_changes, problems, worksheets
+from grader.storage.tables import (
+    assignments,
+    exercise_versions,
+    grade_changes,
+    problem_versions,
+    problems,
+    worksheets,
+)
 
 _FIXED_ONCE_SHOWN = ("exercise", "variant", "config", "ask")
 
@@ -40,11 +48,12 @@ def create_assignment(
 ) -> AssignmentView:
     """With `strict`, a setting that can have no effect is refused, not only warned of."""
     access = open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
-    draft = checked_draft(site, draft, access.course.timezone)
+    catalogue = course_catalogue(site, access.course.id)
+    draft = checked_draft(catalogue, draft, access.course.timezone)
     if strict:
         _refuse_idle(draft)
     for index, problem in enumerate(draft.problems):
-        try_out(site, index, problem)
+        try_out(site, index, problem, catalogue.own.get(problem.exercise))
     now = site.clock()
     with site.database.write() as connection:
         new = upsert(connection.dialect, assignments).on_conflict_do_nothing()
@@ -54,7 +63,7 @@ def create_assignment(
             raise Conflict(
                 Message("This course already has an assignment called {slug}.", slug=draft.slug)
             )
-        _write_problems(connection, made, (), draft.problems)
+        _write_problems(connection, catalogue, made, (), draft.problems)
         audit(connection, access, "assignment.created", asdict(draft), now, assignment=draft.slug)
         assignment = load_assignment(connection, made)
     return staff_view(site, assignment)
@@ -80,19 +89,19 @@ def change_assignment(
         seen = find_assignment(site, connection, access.course.id, slug)
     if changes.get("slug", slug) != slug:
         raise InputError({"slug": Message("This cannot change, since links depend on it.")})
-    timezone = access.course.timezone
-    _try_out_changed(site, seen, _changed(site, seen, changes, timezone))
+    timezone, catalogue = access.course.timezone, course_catalogue(site, access.course.id)
+    _try_out_changed(catalogue, seen, _changed(catalogue, seen, changes, timezone))
     now = site.clock()
     with site.database.write() as connection:
         revise(connection, seen.id)
         old = load_assignment(connection, seen.id)
-        before, draft = draft_of(old, old.problems), _changed(site, old, changes, timezone)
+        before, draft = draft_of(old, old.problems), _changed(catalogue, old, changes, timezone)
         require_version(expected, before.state, draft.state)
         if strict:
             _refuse_idle(draft, old)
         row = update(assignments).where(assignments.c.id == old.id)
         connection.execute(row, to_row(draft, assignments))
-        _write_problems(connection, old.id, old.problems, draft.problems)
+        _write_problems(connection, catalogue, old.id, old.problems, draft.problems)
         if changed := differences(before.settings, draft.settings):
             audit(
                 connection,
@@ -131,21 +140,32 @@ def delete_assignment(
 
 
 def _changed(
-    site: Site, old: Assignment, changes: Mapping[str, Any], timezone: str
+    catalogue: CourseCatalogue, old: Assignment, changes: Mapping[str, Any], timezone: str
 ) -> AssignmentDraft:
-    draft = checked_draft(site, replace(draft_of(old, old.problems), **changes), timezone)
+    draft = checked_draft(catalogue, replace(draft_of(old, old.problems), **changes), timezone)
     # A `closes` that follows `due` is shown as that time. Sending it back must not pin it there.
     follows_due = old.closes is None and draft.closes == draft.due
     return replace(draft, closes=None) if follows_due else draft
 
 
-def _try_out_changed(site: Site, old: Assignment, new: AssignmentDraft) -> None:
+def _try_out_changed(catalogue: CourseCatalogue, old: Assignment, new: AssignmentDraft) -> None:
     """An exercise that has broken since must not keep anyone from moving a deadline."""
     unchanged = draft_of(old, old.problems).problems
-    voided = {problem.slug: problem.voided for problem in old.problems}
+    stored = {problem.slug: problem for problem in old.problems}
     for index, problem in enumerate(new.problems):
         if problem not in unchanged:
-            try_out(site, index, problem, voided.get(problem.slug, ()))
+            was = stored.get(problem.slug)
+            # Only a problem that nobody has seen can be set anew, and it then takes the newest.
+            own = (
+                catalogue.own.get(problem.exercise)
+                if not was or _is_set_anew(was, problem)
+                else was.own
+            )
+            try_out(catalogue.site, index, problem, own, was.voided if was else ())
+
+
+def _is_set_anew(old: AssignedProblem, new: ProblemDraft) -> bool:
+    return any(getattr(new, name) != getattr(old, name) for name in _FIXED_ONCE_SHOWN)
 
 
 def _refuse_idle(draft: AssignmentDraft, old: Assignment | None = None) -> None:
@@ -162,6 +182,7 @@ def _refuse_idle(draft: AssignmentDraft, old: Assignment | None = None) -> None:
 
 def _write_problems(
     connection: Connection,
+    catalogue: CourseCatalogue,
     assignment_id: int,
     old: Sequence[AssignedProblem],
     new: Sequence[ProblemDraft],
@@ -172,14 +193,27 @@ def _write_problems(
         problem = left.pop(draft.slug, None)
         if problem is None:
             fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}
-            connection.execute(insert(problems), values | fresh)
+            made = connection.execute(insert(problems).returning(problems.c.id), values | fresh)
+            _set_version(connection, made.scalar_one(), catalogue.own.get(draft.exercise))
             continue
-        if any(getattr(draft, name) != getattr(problem, name) for name in _FIXED_ONCE_SHOWN):
+        if _is_set_anew(problem, draft):
             _require_unshown(connection, problem)
+            _set_version(connection, problem.id, catalogue.own.get(draft.exercise))
         connection.execute(update(problems).where(problems.c.id == problem.id), values)
     for problem in left.values():
         _require_unshown(connection, problem)
         connection.execute(delete(problems).where(problems.c.id == problem.id))
+
+
+def _set_version(connection: Connection, problem_id: int, own: ExerciseVersion | None) -> None:
+    connection.execute(delete(problem_versions).where(problem_versions.c.problem_id == problem_id))
+    if own is None:
+        return
+    # The lock keeps the exercise from being deleted until this problem can be seen to use it.
+    version = select(exercise_versions.c.id).where(exercise_versions.c.id == own.id)
+    if connection.scalar(version.with_for_update(read=True)) is None:
+        raise Conflict(Message("The exercise has been deleted."))
+    connection.execute(insert(problem_versions).values(problem_id=problem_id, version_id=own.id))
 
 
 def _require_unshown(connection: Connection, problem: AssignedProblem) -> None:

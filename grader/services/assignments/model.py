@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from grader.errors import Message
 from grader.marking import Rules
 from grader.plugins import Plugin
-from grader.services.exercises import Config
+from grader.services.exercises import Config, ExerciseVersion
 from grader.services.refusals import NotFound
 from grader.services.rows import from_row
 from grader.services.versions import State, state_of
@@ -55,6 +55,12 @@ class AssignedProblem(ProblemDraft):
     id: int
     seed: str = field(repr=False)
     voided: Sequence[str] = ()
+    # The version that it is on, if its exercise is the course's own.
+    own: ExerciseVersion | None = field(default=None, repr=False)
+
+    @property
+    def own_title(self) -> str | None:
+        return self.own.title if self.own else None
 
     def numbers_for(self, plugin: Plugin, enrolment_id: int) -> Config:
         """Draw a student's numbers. Their seed goes nowhere else: practice would accept it."""
@@ -71,7 +77,8 @@ class AssignedProblem(ProblemDraft):
             decimals=self.decimals,
             atol=self.atol,
             rtol=self.rtol,
-            weights=self.weights,
+            # A later version may have added a step that this worksheet did not ask.
+            weights={s: w for s, w in self.weights.items() if not asked or s in asked},
             follow_through=self.follow_through,
             voided=tuple(self.voided),
         )

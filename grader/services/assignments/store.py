@@ -6,11 +6,12 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from grader.errors import Message
 from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.exercises import VERSIONS, ExerciseVersion
 from grader.services.refusals import NotFound
 from grader.services.rows import from_row
 from grader.services.site import Site
 from grader.storage.statements import Prebuilt
-from grader.storage.tables import assignments, problems
+from grader.storage.tables import assignments, problem_versions, problems
 
 
 class Overtaken(Exception):
@@ -44,8 +45,11 @@ def load_assignment(connection: Connection, assignment_id: int) -> Assignment:
     """The assignment is read first, so that its problems are never older than its revision."""
     row = connection.execute(select(assignments).where(assignments.c.id == assignment_id)).one()
     query = select(problems).where(problems.c.assignment_id == assignment_id)
-    found = connection.execute(query.order_by(problems.c.position))
-    return from_row(Assignment, row, problems=tuple(from_row(AssignedProblem, p) for p in found))
+    rows = connection.execute(query.order_by(problems.c.position)).all()
+    versions = connection.execute(_OWN_VERSIONS, {"problems": [each.id for each in rows]})
+    own = {each.problem_id: from_row(ExerciseVersion, each) for each in versions}
+    found = (from_row(AssignedProblem, each, own=own.get(each.id)) for each in rows)
+    return from_row(Assignment, row, problems=tuple(found))
 
 
 def new_revision() -> str:
@@ -69,6 +73,11 @@ def hold_revision(connection: Connection, assignment: Assignment) -> None:
         raise Overtaken
 
 
+_OWN_VERSIONS = (
+    VERSIONS.add_columns(problem_versions.c.problem_id)
+    .join(problem_versions)
+    .where(problem_versions.c.problem_id.in_(bindparam("problems")))
+)
 _REVISION = Prebuilt(
     select(*assignments.c["id", "revision"]).where(
         assignments.c.course_id == bindparam("course_id"), assignments.c.slug == bindparam("slug")

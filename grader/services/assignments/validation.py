@@ -27,7 +27,16 @@ from grader.services.checks import (
     slug_fault,
     text_fault,
 )
-from grader.services.exercises import DEFAULT_VARIANT, Posed, find_exercise, pose
+from grader.services.exercises import (
+    DEFAULT_VARIANT,
+    CourseCatalogue,
+    ExerciseVersion,
+    Posed,
+    can_vary,
+    find_plugin,
+    no_such_exercise,
+    pose,
+)
 from grader.services.refusals import NotFound
 from grader.services.rows import from_row
 from grader.services.site import Site
@@ -43,8 +52,10 @@ _DRAWS = 12
 _MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 
 
-def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> AssignmentDraft:
-    """The draft with its times in UTC and its variants named. No solver is run."""
+def checked_draft(
+    catalogue: CourseCatalogue, draft: AssignmentDraft, timezone: str
+) -> AssignmentDraft:
+    """The draft with its times in UTC and its variants named."""
     opens = in_utc("opens", draft.opens, timezone)
     due = in_utc("due", draft.due, timezone)
     closes = in_utc("closes", draft.closes, timezone)
@@ -64,17 +75,23 @@ def checked_draft(site: Site, draft: AssignmentDraft, timezone: str) -> Assignme
             },
         }
     )
-    problems = tuple(_with_defaults(site, problem) for problem in draft.problems)
+    problems = tuple(_with_defaults(catalogue, problem) for problem in draft.problems)
     return replace(draft, opens=opens, due=due, closes=closes, problems=problems)
 
 
-def try_out(site: Site, index: int, problem: ProblemDraft, voided: Sequence[str] = ()) -> None:
+def try_out(
+    site: Site,
+    index: int,
+    problem: ProblemDraft,
+    own: ExerciseVersion | None,
+    voided: Sequence[str] = (),
+) -> None:
     """Pose the problem once, so that its author meets any fault in it before a student does."""
     try:
         # The instructor's numbers must also fit those that are drawn for other students.
         is_mixed = problem.variant == PER_STUDENT and problem.config
         for student in range(_DRAWS if is_mixed else 1):
-            _sample(site, problem, voided, student)
+            _sample(site, problem, own, voided, student)
     except NotFound as error:
         raise InputError({f"problems.{index}.exercise": error.message}) from None
     except AuthorError as error:
@@ -108,16 +125,24 @@ def drawn_keys(plugin: Plugin) -> tuple[str, ...]:
 
 def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
     try:
-        sample = _sample(site, problem)
+        sample = _sample(site, problem, problem.own)
         found = list(sample.plugin.time_limit.run(sample.problem.warnings))
-        own = problem.config if problem.variant == PER_STUDENT else None
-        if own and own.keys() >= set(drawn_keys(sample.plugin)):
+        if _replaces_every_draw(problem, sample.plugin):
             found.append(
                 Message("Your own numbers replace all that are drawn, so everyone gets the same.")
             )
+        if problem.own and sample.plugin.generates and not can_vary(sample.plugin):
+            found.append(
+                Message(
+                    "No numbers can be drawn for this exercise, so every student gets its "
+                    "default ones. The editor says why."
+                )
+            )
     except (NotFound, AuthorError, InputError):
         found = [Message("The exercise is broken or missing, so attempts are kept unmarked.")]
-    if problem.variant != PER_STUDENT and not problem.config:
+    if problem.own:
+        found += filter(None, [_version_warning(problem.own), practice_warning(site, problem)])
+    elif problem.variant != PER_STUDENT and not problem.config:
         found.append(
             Message(
                 "The answers to variant {variant} are public: anyone can try it in practice. "
@@ -128,9 +153,52 @@ def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
     return [Message("Problem {slug}: {warning}", slug=problem.slug, warning=w) for w in found]
 
 
-def _sample(site: Site, draft: ProblemDraft, voided: Sequence[str] = (), student: int = 0) -> Posed:
-    plugin = find_exercise(site, draft.exercise)
-    problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=voided)
+def practice_warning(site: Site, problem: AssignedProblem) -> Message | None:
+    """For a course's own exercise, if practice offers the numbers that everyone has here."""
+    if problem.own is None or not problem.own.in_practice:
+        return None
+    try:
+        sample = _sample(site, problem, problem.own)
+        if problem.variant == PER_STUDENT and not _replaces_every_draw(problem, sample.plugin):
+            return None
+        variants = {DEFAULT_VARIANT, problem.variant} - {PER_STUDENT}
+        if sample.config not in map(sample.plugin.configure, variants):
+            return None
+    except (NotFound, AuthorError, InputError):
+        return None
+    return Message(
+        "Students can get its answers, because practice offers the same numbers. "
+        "Take the exercise out of practice, or use per-student numbers."
+    )
+
+
+def _version_warning(own: ExerciseVersion) -> Message | None:
+    if own.version == own.newest_version:
+        return None
+    return Message(
+        "It is on version {version} of its exercise, because version {newest} does not fit it. "
+        "The exercise's page says why.",
+        version=own.version,
+        newest=own.newest_version,
+    )
+
+
+def _replaces_every_draw(problem: ProblemDraft, plugin: Plugin) -> bool:
+    given = problem.config if problem.variant == PER_STUDENT else None
+    return given is not None and given.keys() >= set(drawn_keys(plugin))
+
+
+def _sample(
+    site: Site,
+    draft: ProblemDraft,
+    own: ExerciseVersion | None,
+    voided: Sequence[str] = (),
+    student: int = 0,
+) -> Posed:
+    plugin = find_plugin(site, draft.exercise, own)
+    if plugin is None:
+        raise no_such_exercise(draft.exercise)
+    problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=voided, own=own)
     return pose(site, plugin, problem.numbers_for(plugin, student), problem.rules())
 
 
@@ -162,9 +230,9 @@ def _introduction_fault(text: str) -> Message | None:
     return text_fault(text, MAX_INTRODUCTION)
 
 
-def _with_defaults(site: Site, problem: ProblemDraft) -> ProblemDraft:
-    plugin = site.catalogue.find(problem.exercise)
-    fixed = problem.config or (plugin and not plugin.generates)
+def _with_defaults(catalogue: CourseCatalogue, problem: ProblemDraft) -> ProblemDraft:
+    plugin = None if problem.variant else catalogue.find(problem.exercise)
+    fixed = problem.config or (plugin and not can_vary(plugin))
     return replace(
         problem,
         title=" ".join((problem.title or "").split()) or None,

@@ -31,6 +31,7 @@ class ProblemOutline:
     exercise: str
     points: float
     title: str | None
+    own_title: str | None  # of its exercise, if that is the course's own
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,11 @@ from sqlalchemy import Connection, bindparam, select
 
 from grader.errors import AuthorError, InputError, Message
 from grader.marking.decimals import USUAL_DECIMALS
-from grader.plugins import Plugin
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.store import assignment_at, hold_revision, no_such_assignment
 from grader.services.assignments.terms import Extension, Terms, terms_of
 from grader.services.callers import Caller
-from grader.services.exercises import Config, Posed, pose
+from grader.services.exercises import Config, Posed, pose, require_plugin
 from grader.services.grades.records import ensure_standing
 from grader.services.paging import Query
 from grader.services.refusals import Forbidden
@@ -81,7 +80,9 @@ def take_seat(site: Site, connection: Connection, caller: Caller, address: Addre
 def draw_worksheet(site: Site, problem: AssignedProblem, enrolment_id: int) -> Worksheet:
     """The same numbers every time, for as long as the plugin stays the same."""
     try:
-        config = problem.numbers_for(_installed(site, problem), enrolment_id)
+        config = problem.numbers_for(
+            require_plugin(site, problem.exercise, problem.own), enrolment_id
+        )
     except InputError as error:
         raise _misfit(problem, error) from error
     undecided = Worksheet(config, None, None)
@@ -130,12 +131,14 @@ def keep_worksheet(
 
 def pose_worksheet(site: Site, problem: AssignedProblem, worksheet: Worksheet) -> Posed:
     """Stored numbers under today's plugin and rules. Any failure is an AuthorError."""
-    plugin = _installed(site, problem)
+    plugin = require_plugin(site, problem.exercise, problem.own)
+    # A course's new version reaches a problem only if it fits: see `authoring/uses.py`.
+    config = plugin.refit(worksheet.config) if problem.own else worksheet.config
     if problem.decimals is None and worksheet.asked is not None:
         shown = (worksheet.decimals, plugin.exercise.decimals, USUAL_DECIMALS)
         problem = replace(problem, decimals=next(each for each in shown if each is not None))
     try:
-        return pose(site, plugin, worksheet.config, problem.rules(worksheet.asked))
+        return pose(site, plugin, config, problem.rules(worksheet.asked))
     except InputError as error:
         raise _misfit(problem, error) from error
 
@@ -156,13 +159,6 @@ def _student(connection: Connection, access: Access, username: str | None) -> St
         raise InputError({"username": Message("Name the student whom you act for.")})
     access.require(Right.VIEW_ASSIGNMENTS)
     return None
-
-
-def _installed(site: Site, problem: AssignedProblem) -> Plugin:
-    plugin = site.catalogue.find(problem.exercise)
-    if plugin is None:
-        raise AuthorError("The exercise is not loaded.", "Run `grader check`.", problem.exercise)
-    return plugin
 
 
 def _misfit(problem: AssignedProblem, error: InputError) -> AuthorError:

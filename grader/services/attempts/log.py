@@ -1,5 +1,6 @@
 """The attempt log: pages of attempts, and one attempt with all that a dispute needs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,12 @@ from grader.errors import Message
 from grader.services.assignments.store import load_assignment
 from grader.services.assignments.terms import terms_of
 from grader.services.attempts.filters import Filters, matching
-from grader.services.attempts.marks import Mark
+from grader.services.attempts.marks import IS_CURRENT_MARK, Mark
 from grader.services.attempts.model import Attempt
 from grader.services.attempts.store import as_attempt, load_attempts
 from grader.services.attempts.visibility import Sight, sight_of
 from grader.services.callers import Caller
-from grader.services.exercises import Config
+from grader.services.exercises import VERSIONS, Config, ExerciseVersion
 from grader.services.grades.records import load_record
 from grader.services.grades.rule import AttemptGrade, grade_attempt
 from grader.services.paging import FIRST_PAGE, Page, Paging
@@ -22,7 +23,7 @@ from grader.services.refusals import NotFound
 from grader.services.rows import from_row
 from grader.services.site import Site
 from grader.storage.columns import LARGEST_ID
-from grader.storage.tables import attempts, marks, worksheets
+from grader.storage.tables import attempts, exercise_versions, exercises, marks, worksheets
 
 
 @dataclass(frozen=True)
@@ -87,3 +88,27 @@ def _grade(connection: Connection, row: Any, attempt: Attempt) -> AttemptGrade:
     terms = terms_of(assignment, load_record(connection, assignment.id, row.enrolment_id).extension)
     out_of = assignment.problem(row.problem).points
     return grade_attempt(assignment, terms, out_of, attempt.submitted_at, attempt.score)
+
+
+def own_versions(site: Site, seen: Iterable[Attempt]) -> dict[int, ExerciseVersion]:
+    """For attempts that the caller may see: the course's own version that last marked each.
+
+    A later version, or a later exercise with the same id, may be meant for an exam.
+    """
+    with site.database.read() as connection:
+        rows = connection.execute(_MARKED_BY.where(attempts.c.id.in_([each.id for each in seen])))
+        return {row.attempt_id: from_row(ExerciseVersion, row) for row in rows}
+
+
+_MARKED_BY = (
+    VERSIONS.add_columns(attempts.c.id.label("attempt_id"))
+    .join(
+        attempts,
+        (attempts.c.course_id == exercises.c.course_id) & (attempts.c.exercise == exercises.c.slug),
+    )
+    .join(marks, IS_CURRENT_MARK)
+    .where(
+        marks.c.exercise_version == exercise_versions.c.version,
+        marks.c.marked_at >= exercise_versions.c.saved_at,
+    )
+)

@@ -23,10 +23,10 @@ def own_attempts(
         return page_in_sight(connection, caller, _own_sight(connection, caller), filters, paging)
 
 
-def solved_in_practice(site: Site, caller: Caller) -> set[str]:
-    """The exercises on which the caller's practice has earned full marks."""
+def solved_in_practice(site: Site, caller: Caller, course: str | None = None) -> set[str]:
+    """The exercises on which the caller's practice has earned full marks, there or anywhere."""
     require_person(caller)
-    filters, solved = Filters(status=AttemptStatus.CORRECT.value), set[str]()
+    filters, solved = Filters(course=course, status=AttemptStatus.CORRECT.value), set[str]()
     with site.database.read() as connection:
         for query in matching(connection, caller, _own_sight(connection, caller), filters):
             practice = query.where(attempts.c.assignment_id.is_(None)).distinct()

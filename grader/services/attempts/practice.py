@@ -1,7 +1,9 @@
 """Attempts that count for nothing: a student's practice, and staff trying out a problem."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -12,10 +14,18 @@ from grader.services.attempts.marks import Answers, mark_answers
 from grader.services.attempts.model import Attempt, Receipt
 from grader.services.attempts.store import answers_digest, check_answers, insert_attempt
 from grader.services.callers import Caller
-from grader.services.exercises import DEFAULT_VARIANT, Posed, pose_practice
+from grader.services.courses import open_course
+from grader.services.exercises import (
+    DEFAULT_VARIANT,
+    CoursePlugin,
+    Posed,
+    find_exercise,
+    pose_practice,
+    practice_catalogue,
+)
 from grader.services.rate_limit import spend
 from grader.services.refusals import Forbidden
-from grader.services.rights import accesses, require_person
+from grader.services.rights import Access, accesses, require_person
 from grader.services.site import Site
 
 
@@ -26,19 +36,36 @@ def practise(
     answers: Answers,
     variant: str = DEFAULT_VARIANT,
     key: str | None = None,
+    course: str | None = None,
 ) -> Receipt:
-    """`key` is the client's idempotency key."""
+    """`key` is the client's idempotency key. A course's own exercise needs its `course`."""
     now = site.clock()
     require_person(caller)
-    posed = pose_practice(site, exercise, variant)
+    plugin = find_exercise(practice_catalogue(site, caller, course), exercise)
+    posed = pose_practice(site, plugin, variant)
     check_answers(answers)
-    claimed = claim(owner_key(caller.user_id, caller.enrolment_id), key, exercise, variant, answers)
+    request: list[object] = [exercise, variant, answers]
+    shared_as: str | None = variant
+    if course and isinstance(plugin, CoursePlugin):
+        caller = within(open_course(site, caller, course))
+        request.append(course)
+        # An account's attempt with no variant is hidden from the staff of its courses.
+        shared_as = variant if caller.is_confined else None
+    claimed = claim(owner_key(caller.user_id, caller.enrolment_id), key, *request)
     with site.database.read() as connection:
         while True:
             with suppress(Overtaken):
                 return replay(connection, claimed) or store_practice(
-                    site, connection, caller, posed, variant, answers, claimed, now
+                    site, connection, caller, posed, shared_as, answers, claimed, now
                 )
+
+
+def within(access: Access) -> Caller:
+    """The caller as their enrolment, so that the staff of their other courses see no attempt."""
+    if access.enrolment_id is None or access.username is None:
+        return access.caller
+    inside: dict[str, Any] = {"course_id": access.course.id, "enrolment_id": access.enrolment_id}
+    return replace(access.caller, username=access.username, **inside)
 
 
 def store_practice(

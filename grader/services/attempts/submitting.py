@@ -28,7 +28,7 @@ from grader.services.assignments.worksheets import (
 from grader.services.attempts.idempotency import Claim, claim, owner_key, repeat_of, replay, settle
 from grader.services.attempts.marks import Answers, Mark, mark_answers, unmarked
 from grader.services.attempts.model import Attempt, Receipt
-from grader.services.attempts.practice import store_practice
+from grader.services.attempts.practice import store_practice, within
 from grader.services.attempts.store import (
     answers_digest,
     check_answers,
@@ -36,6 +36,7 @@ from grader.services.attempts.store import (
     typed_digest,
 )
 from grader.services.callers import Caller
+from grader.services.exercises import find_plugin
 from grader.services.grades.changes import announce
 from grader.services.grades.records import Scored, lock_record
 from grader.services.grades.rule import penalty_at
@@ -99,7 +100,9 @@ def _submit(
         return earlier
     if student is None:
         posed = preview(site, connection, seat).posed
-        return store_practice(site, connection, _within(seat), posed, None, answers, claimed, now)
+        return store_practice(
+            site, connection, within(seat.access), posed, None, answers, claimed, now
+        )
     seat.terms.require_open(now)
     worksheet = worksheet_at(site, connection, seat)
     if seat.worksheet is None:
@@ -110,20 +113,11 @@ def _submit(
         return _store(site, connection, submission, mark)
 
 
-def _within(seat: Seat) -> Caller:
-    """Staff try a problem as their enrolment, or the staff of their other courses would see it."""
-    access = seat.access
-    if access.enrolment_id is None or access.username is None:
-        return access.caller
-    inside: dict[str, Any] = {"course_id": access.course.id, "enrolment_id": access.enrolment_id}
-    return replace(access.caller, username=access.username, **inside)
-
-
 def _mark(site: Site, seat: Seat, worksheet: Worksheet, answers: Answers, now: datetime) -> Mark:
     try:
         posed = pose_worksheet(site, seat.problem, worksheet)
     except AuthorError as error:
-        plugin = site.catalogue.find(seat.problem.exercise)
+        plugin = find_plugin(site, seat.problem.exercise, seat.problem.own)
         return unmarked(error, plugin.version if plugin else 0, now)
     return mark_answers(posed, answers, now)
 

@@ -5,6 +5,12 @@ from grader.storage.tables.accounts import tokens, users
 from grader.storage.tables.assignments import assignments, problems, worksheets
 from grader.storage.tables.attempts import attempts, idempotency_keys, marks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
+from grader.storage.tables.exercises import (
+    exercise_versions,
+    exercises,
+    pictures,
+    problem_versions,
+)
 from grader.storage.tables.grades import grade_changes, standings
 from grader.storage.tables.lms import (
     lti_courses,
@@ -31,6 +37,8 @@ __all__ = [
     "courses",
     "credentials",
     "enrolments",
+    "exercise_versions",
+    "exercises",
     "grade_changes",
     "idempotency_keys",
     "jobs",
@@ -44,6 +52,8 @@ __all__ = [
     "lti_tickets",
     "marks",
     "metadata",
+    "pictures",
+    "problem_versions",
     "problems",
     "rate_windows",
     "regrade_findings",

@@ -25,6 +25,7 @@ from grader.web.api.schemas.attempts import (
     SubmissionSchema,
 )
 from grader.web.api.schemas.basics import PagingSchema, page_of
+from grader.web.api.schemas.exercises import CourseQuerySchema
 from grader.web.context import arrival_time
 
 routes = Routes("attempts", "Submitting answers, and the log of attempts.")
@@ -46,6 +47,7 @@ _REPEATABLE = {
     "POST",
     "/exercises/<exercise>/attempts",
     body=PracticeSubmissionSchema,
+    query=CourseQuerySchema,
     reply=AttemptSchema,
     status=201,
     doc=_REPEATABLE,
@@ -53,8 +55,10 @@ _REPEATABLE = {
 def practise(call: Call, exercise: str) -> Response:
     """Submit answers for practice"""
     answers, variant = call.body["answers"], call.body["variant"] or DEFAULT_VARIANT
-    key = request.headers.get(FIELD)
-    return _receipt(practice.practise(call.site, call.caller, exercise, answers, variant, key))
+    key, course = request.headers.get(FIELD), call.query.get("course")
+    return _receipt(
+        practice.practise(call.site, call.caller, exercise, answers, variant, key, course)
+    )
 
 
 @routes.add(

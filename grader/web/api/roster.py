@@ -45,7 +45,7 @@ def import_roster(call: Call, course: str) -> object:
     # Only someone who may import gets to send a large body.
     open_course(call.site, call.caller, course, Right.EDIT_ROSTER)
     request.max_content_length = MAX_FILE_BYTES
-    return importing.import_roster(call.site, call.caller, course, _uploaded_file(), **call.query)
+    return importing.import_roster(call.site, call.caller, course, uploaded_file(), **call.query)
 
 
 @routes.add("PUT", ROSTER, body=RosterSyncSchema, query=ImportQuerySchema, reply=ImportSchema)
@@ -71,7 +71,7 @@ def drop_member(call: Call, course: str, username: str) -> None:
     members.drop_member(call.site, call.caller, course, username)
 
 
-def _uploaded_file() -> bytes:
+def uploaded_file() -> bytes:
     """The body itself, or the one file of a form, as `curl -F` sends it."""
     if request.mimetype != "multipart/form-data":
         return request.get_data()

@@ -1,23 +1,46 @@
 """A statement's Markdown as HTML, with its formulas as MathML."""
 
 import html
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from grader.services.pictures import picture_name
 from grader.web.figures.markup import element
 
 _NOT_FOR_FORMULAS = {"href", "style", "xmlns"}
+# A few macros that call each other would take minutes to expand.
+_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
+
+
+def typeset(markdown: str, pictures: Mapping[str, str] | None = None) -> Markup:
+    """`pictures` gives the address of each by its name. Any other is shown as its description.
+
+    Words from a configuration arrive with their marks escaped, so none can open a formula.
+    """
+    return _typeset(markdown, tuple((pictures or {}).items()))
 
 
 @lru_cache(maxsize=512)
-def typeset(markdown: str) -> Markup:
-    """Words from a configuration arrive with their marks escaped, so none can open a formula."""
-    return Markup(_MARKDOWN.render(markdown))
+def _typeset(markdown: str, pictures: tuple[tuple[str, str], ...]) -> Markup:
+    return Markup(_MARKDOWN.render(markdown, {"pictures": dict(pictures)}))
+
+
+def _picture(_: RendererHTML, tokens: Sequence[Token], index: int, _options: Any, env: Any) -> str:
+    name = picture_name(str(tokens[index].attrs["src"]))
+    description = "".join(part.content for part in tokens[index].children or ()) or name
+    if address := env["pictures"].get(name):
+        return Markup('<img src="{}" alt="{}">').format(address, description)
+    return element("span", description, class_="no-picture")
 
 
 def _formula(latex: str, options: dict[str, bool]) -> str:
@@ -30,6 +53,8 @@ def _formula(latex: str, options: dict[str, bool]) -> str:
 
 
 def _mathml(latex: str, display: str) -> Markup:
+    if _MACRO.search(latex):
+        return element("code", latex)
     try:
         return _written(convert_to_element(latex, display=display))
     except Exception:  # The converter's errors share no base class.
@@ -46,7 +71,8 @@ def _written(node: Element) -> Markup:
 
 
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.add_render_rule("image", _picture)
     parser.use(dollarmath_plugin, renderer=_formula, allow_labels=False)
     # A column's alignment would be an inline style, which the pages' policy forbids.
     parser.add_render_rule("th_open", lambda *_: '<th scope="col">')

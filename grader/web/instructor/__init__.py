@@ -5,6 +5,8 @@ from grader.web.instructor import (
     assignments,
     attempts,
     courses,
+    editor,
+    exercises,
     gradebook,
     insight,
     personal_data,
@@ -17,11 +19,11 @@ from grader.web.instructor import (
 from grader.web.instructor.staff import StaffPages
 
 _ONE = "/assignments/<assignment>"
+_EXERCISE = "/exercises/<exercise>"
 
 _pages = StaffPages("teach")
 _pages.add("GET POST", "/teach/new")(courses.new_course)
 _pages.add("GET POST", "/people/data")(personal_data.personal_data)
-_pages.blueprint.before_request(roster_upload.refuse_before_reading)
 _pages.add_to_course(
     "GET POST",
     "/roster/upload",
@@ -31,6 +33,14 @@ _pages.add_to_course(
 )
 
 for _methods, _rule, _right, _view in (
+    ("GET POST", "/new-exercise", Right.EDIT_ASSIGNMENTS, editor.new_exercise),
+    ("GET POST", _EXERCISE, Right.VIEW_ASSIGNMENTS, editor.edit_exercise),
+    ("POST", "/exercise-upload", Right.EDIT_ASSIGNMENTS, editor.upload_exercise),
+    ("POST", "/exercise-pictures", Right.EDIT_ASSIGNMENTS, editor.upload_pictures),
+):
+    _pages.add_to_course(_methods, _rule, _right, _view, editor.LARGEST_FORM)
+
+for _methods, _rule, _right, _view in (
     ("GET", "", Right.VIEW_WORK, courses.home),
     ("GET", "/roster", Right.VIEW_ROSTER, roster.roster),
     ("GET POST", "/roster/member", Right.EDIT_ROSTER, roster.member),
@@ -38,6 +48,12 @@ for _methods, _rule, _right, _view in (
     ("POST", "/roster/link", Right.ISSUE_SIGN_IN_LINKS, roster.link),
     ("POST", "/roster/detach", Right.ISSUE_SIGN_IN_LINKS, roster.detach),
     ("POST", "/roster/invitations", Right.ISSUE_SIGN_IN_LINKS, roster.invitations),
+    ("GET", "/exercises", Right.VIEW_ASSIGNMENTS, exercises.exercises),
+    ("POST", "/exercise-preview", Right.VIEW_ASSIGNMENTS, editor.preview_exercise),
+    ("GET", f"{_EXERCISE}/file", Right.VIEW_ASSIGNMENTS, exercises.download_exercise),
+    ("POST", f"{_EXERCISE}/practice", Right.EDIT_ASSIGNMENTS, exercises.exercise_practice),
+    ("POST", f"{_EXERCISE}/copy", Right.EDIT_ASSIGNMENTS, exercises.copy_exercise),
+    ("POST", f"{_EXERCISE}/delete", Right.EDIT_ASSIGNMENTS, exercises.delete_exercise),
     ("GET POST", "/new-assignment", Right.EDIT_ASSIGNMENTS, assignments.new_assignment),
     ("GET", _ONE, Right.VIEW_WORK, insight.insight),
     ("GET POST", f"{_ONE}/edit", Right.EDIT_ASSIGNMENTS, assignments.edit_assignment),

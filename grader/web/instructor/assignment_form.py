@@ -6,10 +6,15 @@ from itertools import count
 from typing import TypeVar
 
 from grader.errors import InputError, Message
-from grader.plugins import Catalogue
-from grader.services.assignments.model import CHOICES, PER_STUDENT, AssignmentDraft, ProblemDraft
+from grader.services.assignments.model import (
+    CHOICES,
+    PER_STUDENT,
+    AssignedProblem,
+    AssignmentDraft,
+    ProblemDraft,
+)
 from grader.services.checks import refuse
-from grader.services.exercises import DEFAULT_VARIANT
+from grader.services.exercises import DEFAULT_VARIANT, CourseCatalogue, can_vary, find_plugin
 from grader.services.versions import State
 from grader.web.instructor.problem_form import ProblemForm, problem_values
 from grader.web.instructor.staff import slug_from
@@ -62,9 +67,10 @@ class Action(EditForm):
 class AssignmentForm:
     """A problem keeps its key as others come and go. A new assignment's `stored` has no slug."""
 
-    catalogue: Catalogue
+    catalogue: CourseCatalogue
     zone: str
     stored: AssignmentDraft
+    assigned: Mapping[str, AssignedProblem]  # for the version that each stored problem is on
     values: Values
 
     def fill(self, draft: AssignmentDraft) -> None:
@@ -83,7 +89,7 @@ class AssignmentForm:
         return [self._problem(key) for key in self.values.getlist("problem")]
 
     def apply(self, action: Action) -> None:
-        self._add(action.exercise.data)
+        self.add(action.exercise.data)
         keys = [key for key in self.values.getlist("problem") if key != action.remove.data]
         if action.move_up.data in keys[1:]:
             place = keys.index(action.move_up.data)
@@ -157,11 +163,11 @@ class AssignmentForm:
                     found[name] = cause
         return found
 
-    def _add(self, exercise: str) -> None:
+    def add(self, exercise: str) -> None:
         if plugin := self.catalogue.find(exercise):
             taken = {*self._saved, *(problem.value("slug") for problem in self.problems)}
             slug = slug_from(plugin.id, "problem", taken)
-            variant = PER_STUDENT if plugin.generates else DEFAULT_VARIANT
+            variant = PER_STUDENT if can_vary(plugin) else DEFAULT_VARIANT
             self._append(
                 ProblemDraft(slug=slug, exercise=plugin.id, points=_USUAL_POINTS, variant=variant)
             )
@@ -174,7 +180,8 @@ class AssignmentForm:
         exercise = self.values.get(f"{key}.exercise", "")
         saved = self._saved.get(self.values.get(f"{key}.slug", ""))
         same = saved if saved and saved.exercise == exercise else None
-        return ProblemForm(key, self.values, self.catalogue.find(exercise), same)
+        own = self.assigned[same.slug].own if same else self.catalogue.own.get(exercise)
+        return ProblemForm(key, self.values, find_plugin(self.catalogue.site, exercise, own), same)
 
     def _append(self, problem: ProblemDraft) -> None:
         key = next(f"p{n}" for n in count(1) if f"p{n}.exercise" not in self.values)

@@ -13,6 +13,7 @@ from grader.services.assignments.model import AssignmentDraft
 from grader.services.assignments.viewing import AssignmentView
 from grader.services.versions import Outdated
 from grader.web.instructor.assignment_form import Action, AssignmentForm
+from grader.web.instructor.samples import assigned_problems
 from grader.web.instructor.staff import Staff, done
 from grader.web.pages.fields import EditForm, Values
 from grader.web.pages.forms import flash, kept_errors
@@ -59,12 +60,16 @@ def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
 def _serve(staff: Staff, view: AssignmentView | None, save: Save) -> ResponseReturnValue:
     """All buttons but Save show the form again."""
     stored = view.draft if view and view.draft else _BLANK
-    form = AssignmentForm(staff.site.catalogue, staff.form_zone, stored, Values(request.form))
+    assigned = assigned_problems(view) if view else {}
+    form = AssignmentForm(
+        staff.catalogue(), staff.form_zone, stored, assigned, Values(request.form)
+    )
     action = Action.read()
     if request.method == "POST":
         form.apply(action)
     else:
         form.fill(stored)
+        form.add(request.args.get("exercise", ""))
     with kept_errors() as errors:
         if action.save.data:
             return _saved(save(form, action))
@@ -75,7 +80,7 @@ def _serve(staff: Staff, view: AssignmentView | None, save: Save) -> ResponseRet
     errors.update(located)
     # The form's own values stand in for what was posted, since a button may have changed them.
     errors.untouched = request.form.keys() - {"reason"}
-    topics = groupby(staff.site.catalogue, lambda plugin: plugin.topic)
+    topics = groupby(form.catalogue, lambda plugin: plugin.topic)
     return staff.page(
         "assignment_form.html",
         errors,

@@ -46,7 +46,9 @@ def log(staff: Staff) -> ResponseReturnValue:
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
         ),
         members=staff.members(),
-        mistakes=MistakeNames(staff.site, [*assigned, *(each.exercise for each in page.items)]),
+        mistakes=MistakeNames(
+            staff.catalogue(), [*assigned, *(each.exercise for each in page.items)]
+        ),
     )
 
 

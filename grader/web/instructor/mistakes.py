@@ -7,9 +7,8 @@ from contextlib import suppress
 from grader.errors import AuthorError, Message
 from grader.marking import feedback_for
 from grader.plugins.statements import Wording
-from grader.services.exercises import pose_practice
+from grader.services.exercises import CourseCatalogue, find_exercise, pose_practice
 from grader.services.refusals import NotFound
-from grader.services.site import Site
 from grader.web.pages import current_language, translate
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
@@ -18,12 +17,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
 class MistakeNames:
     """Two exercises may each explain one id in their own way."""
 
-    def __init__(self, site: Site, exercises: Iterable[str]) -> None:
+    def __init__(self, catalogue: CourseCatalogue, exercises: Iterable[str]) -> None:
         self._wordings: dict[str, Wording] = {}
         self.choices: dict[str, str] = {}
         for exercise in dict.fromkeys(exercises):
             with suppress(NotFound, AuthorError):
-                posed = pose_practice(site, exercise)
+                posed = pose_practice(catalogue.site, find_exercise(catalogue, exercise))
                 wording = posed.plugin.wording(posed.problem, current_language())
                 self._wordings[exercise] = wording
                 for mistake in (*(t.mistake for t in posed.problem.twins), *wording.file.mistakes):

@@ -15,7 +15,7 @@ from grader.sdk.config import fields_of
 from grader.services.assignments.model import PER_STUDENT, ProblemDraft
 from grader.services.assignments.validation import drawn_keys
 from grader.services.checks import refuse
-from grader.services.exercises import DEFAULT_VARIANT, Config, Posed, pose
+from grader.services.exercises import DEFAULT_VARIANT, Config, Posed, can_vary, pose
 from grader.services.site import Site
 from grader.web.instructor.grids import Grid, Layout
 from grader.web.pages import current_language
@@ -126,7 +126,7 @@ class ProblemForm:
     def drawn(self) -> tuple[str, ...]:
         """The keys that differ from student to student, unless the instructor gives them."""
         with suppress(AuthorError):
-            if self.plugin and self.plugin.generates:
+            if self.plugin and can_vary(self.plugin):
                 return drawn_keys(self.plugin)
         return ()
 

@@ -8,13 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.rosters import MAX_FILE_BYTES
-from grader.services.courses import open_course
-from grader.services.rights import Right
 from grader.services.roster.importing import import_roster
 from grader.services.versions import Outdated, version_of
-from grader.web.context import current_site
 from grader.web.instructor.staff import Staff, done
-from grader.web.pages import current_caller
 from grader.web.pages.fields import Flag, Form, Several, Text
 from grader.web.pages.forms import FormErrors, kept_errors
 
@@ -29,24 +25,11 @@ class UploadForm(Form):
     version = Several()
 
 
-def refuse_before_reading() -> None:
-    """Only someone who may import gets to send more than any form may hold."""
-    if request.endpoint != "teach.upload" or not _may_be_large():
-        return
-    if request.view_args and (caller := current_caller()):
-        open_course(current_site(), caller, request.view_args["course"], Right.EDIT_ROSTER)
-
-
 def upload(staff: Staff) -> ResponseReturnValue:
     with kept_errors() as errors:
         if request.method == "POST":
             return _import(staff)
     return staff.page("upload.html", errors)
-
-
-def _may_be_large() -> bool:
-    is_chunked = "Transfer-Encoding" in request.headers
-    return is_chunked or (request.content_length or 0) > (request.max_content_length or 0)
 
 
 def _import(staff: Staff) -> ResponseReturnValue:

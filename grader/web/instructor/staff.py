@@ -14,11 +14,13 @@ from flask.typing import ResponseReturnValue
 from grader.errors import Message
 from grader.services.assignments.viewing import AssignmentView, list_assignments, view_assignment
 from grader.services.courses import open_course, time_zones
+from grader.services.exercises import CourseCatalogue, course_catalogue
 from grader.services.paging import every_item
 from grader.services.rights import Access, Right
 from grader.services.roster.members import list_members
 from grader.services.roster.model import Member
-from grader.web.pages import Pages, Visit, flash
+from grader.web.context import current_site
+from grader.web.pages import Pages, Visit, current_caller, flash
 from grader.web.pages.fields import Form, Text
 from grader.web.pages.forms import FormErrors
 from grader.web.pages.routes import View
@@ -56,6 +58,9 @@ class Staff(Visit):
     def assignments(self) -> list[AssignmentView]:
         return list_assignments(self.site, self.caller, self.course)
 
+    def catalogue(self) -> CourseCatalogue:
+        return course_catalogue(self.site, self.access.course.id)
+
     def members(self, dropped: bool = False) -> dict[str, Member]:
         fetch = partial(list_members, self.site, self.caller, self.course, dropped=dropped)
         return {member.username: member for member in every_item(fetch)}
@@ -64,7 +69,7 @@ class Staff(Visit):
         self, template: str, errors: FormErrors | None = None, **context: object
     ) -> ResponseReturnValue:
         errors = FormErrors() if errors is None else errors
-        context |= {"access": self.access, "zone": self.form_zone, "catalogue": self.site.catalogue}
+        context |= {"access": self.access, "zone": self.form_zone}
         return render_template(f"instructor/{template}", errors=errors, **context), errors.status
 
 
@@ -75,6 +80,8 @@ class StaffPages(Pages):
         super().__init__(name)
         self.blueprint.url_defaults(_stay_in_place)
         self.blueprint.add_app_template_global(Right)
+        self.blueprint.before_request(self._refuse_before_reading)
+        self._rights_to_upload: dict[str, Right] = {}
 
     def add_to_course(
         self, methods: str, rule: str, right: Right, view: View, max_bytes: int | None = None
@@ -85,6 +92,18 @@ class StaffPages(Pages):
             return view(Staff(visit.site, visit.caller, access), **path)
 
         self.add(methods, f"/teach/<course>{rule}", max_bytes=max_bytes)(serve)
+        if max_bytes:
+            self._rights_to_upload[f"{self.blueprint.name}.{view.__name__}"] = right
+
+    def _refuse_before_reading(self) -> None:
+        """Only someone who may open the page gets to send more than any form may hold."""
+        right = self._rights_to_upload.get(request.endpoint or "")
+        is_chunked = "Transfer-Encoding" in request.headers
+        may_be_large = is_chunked or (request.content_length or 0) > (
+            request.max_content_length or 0
+        )
+        if right and may_be_large and request.view_args and (caller := current_caller()):
+            open_course(current_site(), caller, request.view_args["course"], right)
 
 
 def done(message: Message, endpoint: str, **values: Any) -> ResponseReturnValue:

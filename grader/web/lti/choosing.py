@@ -8,6 +8,7 @@ from grader.lti import Tool
 from grader.lti.protocol import origins_of
 from grader.services.assignments.viewing import list_assignments
 from grader.services.checks import character_fault, refuse
+from grader.services.exercises import course_catalogue
 from grader.services.lms import choosing
 from grader.services.lms.choosing import Choice
 from grader.services.lms.platforms import framing_origins
@@ -36,7 +37,7 @@ def choose(visit: Visit, course: str, ticket: str) -> ResponseReturnValue:
         "lti/choose.html",
         choice=choice,
         assignments=list_assignments(visit.site, visit.caller, course),
-        catalogue=visit.site.catalogue,
+        catalogue=course_catalogue(visit.site, choice.access.course.id),
         errors=errors,
     )
     return page, errors.status

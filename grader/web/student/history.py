@@ -9,11 +9,11 @@ from grader.errors import AuthorError, InputError
 from grader.marking import Rules
 from grader.services.assignments.viewing import list_assignments
 from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import AttemptDetail, view_attempt
+from grader.services.attempts.log import AttemptDetail, own_versions, view_attempt
 from grader.services.attempts.model import Attempt
 from grader.services.attempts.own import own_attempts
 from grader.services.courses import list_courses
-from grader.services.exercises import pose
+from grader.services.exercises import find_plugin, pose
 from grader.services.rights import Course
 from grader.services.site import Site
 from grader.web.pages import Visit, page_paging
@@ -26,7 +26,8 @@ def history(visit: Visit) -> str:
     page = own_attempts(site, caller, Filters(), page_paging())
     courses = _courses(visit)
     titles = _titles(visit, courses, page.items)
-    return _render(visit, "history.html", courses, page=page, titles=titles)
+    own = own_versions(site, page.items)
+    return _render(visit, "history.html", courses, page=page, titles=titles, own=own)
 
 
 def attempt(visit: Visit, attempt_id: int) -> str:
@@ -42,10 +43,12 @@ def attempt(visit: Visit, attempt_id: int) -> str:
 def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:
     """The problem on the attempt's own numbers. None if its plugin is gone, or no longer fits."""
     attempt = detail.attempt
-    if plugin := site.catalogue.find(attempt.exercise):
+    own = own_versions(site, [attempt]).get(attempt.id)
+    if plugin := find_plugin(site, attempt.exercise, own):
+        config = plugin.refit(detail.config) if own and attempt.assignment else detail.config
         rules = Rules(ask=tuple(attempt.steps) if attempt.steps else None)
         with suppress(InputError, AuthorError):
-            return problem_sheet(pose(site, plugin, detail.config, rules), attempt)
+            return problem_sheet(pose(site, plugin, config, rules), attempt)
     return None
 
 

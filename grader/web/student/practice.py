@@ -1,4 +1,7 @@
-"""The catalogue of exercises, and a worksheet for each that counts for nothing."""
+"""The catalogue of exercises, and a worksheet for each that counts for nothing.
+
+The address of a course's own exercise names that course, as `?course=`.
+"""
 
 import secrets
 from functools import partial
@@ -10,7 +13,15 @@ from flask.typing import ResponseReturnValue
 from grader.plugins.topics import topic_title
 from grader.services.attempts.own import solved_in_practice
 from grader.services.attempts.practice import practise
-from grader.services.exercises import DEFAULT_VARIANT, find_exercise, pose_practice
+from grader.services.exercises import (
+    DEFAULT_VARIANT,
+    CoursePlugin,
+    can_vary,
+    find_exercise,
+    own_practice,
+    pose_practice,
+    practice_catalogue,
+)
 from grader.web.pages import Visit
 from grader.web.student.presets import preset_names
 from grader.web.student.worksheet import Desk, named_attempt, serve
@@ -19,34 +30,47 @@ _SEEDS = 1_000_000  # short enough to read out to a classmate
 
 
 def catalogue(visit: Visit) -> str:
+    site, caller = visit.site, visit.caller
     topics = [
         (topic_title(topic), list(plugins))
-        for topic, plugins in groupby(visit.site.catalogue, lambda plugin: plugin.topic)
+        for topic, plugins in groupby(site.catalogue, lambda plugin: plugin.topic)
     ]
-    solved = solved_in_practice(visit.site, visit.caller)
-    return render_template("student/catalogue.html", topics=topics, solved=solved)
+    courses = [
+        (access.course, own, solved_in_practice(site, caller, access.course.slug))
+        for access, own in own_practice(site, caller)
+    ]
+    solved = solved_in_practice(site, caller)
+    return render_template("student/catalogue.html", courses=courses, topics=topics, solved=solved)
 
 
 def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
-    site, caller = visit.site, visit.caller
+    site, caller, course = visit.site, visit.caller, request.args.get("course")
     variant = request.args.get("variant") or DEFAULT_VARIANT
-    posed = pose_practice(site, exercise, variant)
-    plugins = list(site.catalogue)
-    following = plugins[plugins.index(posed.plugin) + 1 :]
+    offered = practice_catalogue(site, caller, course)
+    plugin = find_exercise(offered, exercise)
+    if not isinstance(plugin, CoursePlugin):
+        offered, course = practice_catalogue(site, caller, None), None
+    posed = pose_practice(site, plugin, variant)
+    plugins = list(offered)
+    following = plugins[[each.id for each in plugins].index(exercise) + 1 :]
     return serve(
         visit,
         Desk(
             posed,
-            url=partial(url_for, ".practice", exercise=exercise, variant=variant),
-            submit=lambda answers, key: practise(site, caller, exercise, answers, variant, key),
+            url=partial(url_for, ".practice", exercise=exercise, course=course, variant=variant),
+            submit=lambda answers, key: practise(
+                site, caller, exercise, answers, variant, key, course
+            ),
             attempt=named_attempt(visit, posed),
             can_submit=True,
             may_see_solution=True,
             template="student/practice.html",
             context={
-                "plugin": posed.plugin,
+                "plugin": plugin,
+                "course": course,
+                "can_vary": can_vary(plugin),
                 "variant": variant,
-                "presets": preset_names(posed.plugin),
+                "presets": preset_names(plugin),
                 "following": following[:1],
             },
         ),
@@ -54,6 +78,7 @@ def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
 
 
 def new_numbers(visit: Visit, exercise: str) -> ResponseReturnValue:
-    plugin = find_exercise(visit.site, exercise)
-    variant = secrets.randbelow(_SEEDS) if plugin.generates else DEFAULT_VARIANT
-    return redirect(url_for(".practice", exercise=exercise, variant=variant))
+    course = request.args.get("course")
+    plugin = find_exercise(practice_catalogue(visit.site, visit.caller, course), exercise)
+    variant = secrets.randbelow(_SEEDS) if can_vary(plugin) else DEFAULT_VARIANT
+    return redirect(url_for(".practice", exercise=exercise, course=course, variant=variant))

@@ -14,6 +14,7 @@ from grader.services.attempts.model import Attempt
 from grader.services.exercises import Posed
 from grader.web import figures
 from grader.web.pages import current_language, translate
+from grader.web.pictures import picture_links
 from grader.web.student.answer_view import SIGNS, VERDICTS, CellView, StepView, written
 
 # A flow of so few steps tells no more than the boxes do.
@@ -58,10 +59,11 @@ def problem_sheet(
     network = figures.find_network(problem)
     drawn = len(network.steps) if network else 0
     needs_flow = len(problem.steps) >= max(_FEWEST_STEPS_TO_DRAW, drawn + 2)
+    pictures = picture_links(posed.plugin)
     return ProblemSheet(
         wording,
-        figures.typeset(wording.statement),
-        figures.typeset(wording.hint),
+        figures.typeset(wording.statement, pictures),
+        figures.typeset(wording.hint, pictures),
         figures.givens_of(problem.config, wording),
         problem.decimals if any(step.kind == "numeric" for step in problem.asked) else None,
         _network(network) if network else None,

@@ -29,7 +29,7 @@ class ProblemDraftSchema(EditableSchema):
     null_means: ClassVar = {"weights": {}, "follow_through": ProblemDraft.follow_through}
 
     slug = slug("forward")
-    exercise = fields.String(required=True, metadata=about("An id from /exercises."))
+    exercise = fields.String(required=True, metadata=about("Installed, or the course's own."))
     points = fields.Float(required=True, metadata=about(example=10))
     title = fields.String(allow_none=True, metadata=about("In place of the exercise's title."))
     introduction = fields.String(allow_none=True, metadata=about(_INTRODUCTION))

@@ -1,0 +1,1 @@
+"""A course's staff write exercises of their own, as formulas."""

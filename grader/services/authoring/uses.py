@@ -1,0 +1,177 @@
+"""The problems that use a course's exercise, and whether each can take a new version.
+
+A problem moves to a new version only if that fits its settings and every worksheet that a student
+has seen. Otherwise it stays as it is, so that no work is lost and none is marked on other terms.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from grader.errors import AuthorError, InputError, Message
+from grader.marking import Problem
+from grader.plugins import Plugin
+from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.assignments.store import load_assignment
+from grader.services.assignments.worksheets import Worksheet
+from grader.services.attempts.filters import by_anyone_at
+from grader.services.attempts.marks import IS_CURRENT_MARK
+from grader.services.exercises import DEFAULT_VARIANT, Config, ExerciseVersion, find_plugin
+from grader.services.site import Site
+from grader.storage.tables import (
+    attempts,
+    exercise_versions,
+    marks,
+    problem_versions,
+    problems,
+    worksheets,
+)
+
+
+@dataclass(frozen=True)
+class Use:
+    """A problem, with the version that it is on."""
+
+    assignment: Assignment
+    problem: AssignedProblem
+    own: ExerciseVersion
+
+
+def assignments_using(connection: Connection, exercise_id: int) -> list[int]:
+    query = (
+        select(problems.c.assignment_id)
+        .join_from(problems, problem_versions)
+        .join(exercise_versions)
+        .where(exercise_versions.c.exercise_id == exercise_id)
+    )
+    return list(connection.scalars(query.distinct().order_by(problems.c.assignment_id)))
+
+
+def uses_of(connection: Connection, exercise_id: int) -> list[Use]:
+    return [
+        Use(assignment, problem, problem.own)
+        for assignment_id in assignments_using(connection, exercise_id)
+        for assignment in [load_assignment(connection, assignment_id)]
+        for problem in assignment.problems
+        if problem.own and problem.own.exercise_id == exercise_id
+    ]
+
+
+def count_students(connection: Connection, use: Use) -> int:
+    """Those who have seen the problem."""
+    query = select(func.count()).where(worksheets.c.problem_id == use.problem.id)
+    return connection.execute(query).scalar_one()
+
+
+def count_older_marks(connection: Connection, use: Use) -> int:
+    """The attempts that were last marked by another version than the problem's."""
+    query = (
+        select(func.count())
+        .join_from(attempts, marks, IS_CURRENT_MARK)
+        .where(by_anyone_at(use.assignment.id), attempts.c.problem_id == use.problem.id)
+        .where(marks.c.exercise_version != use.own.version)
+    )
+    return connection.execute(query).scalar_one()
+
+
+def trial_numbers(plugin: Plugin, variant: str, overrides: Config | None = None) -> Config:
+    """As `configure`, whose cache would keep alive every text that was ever previewed."""
+    is_seed = variant.isascii() and variant.isdecimal()
+    drawn = {} if variant == DEFAULT_VARIANT else plugin.draw(int(variant) if is_seed else 0)
+    return plugin.configure(None, {**drawn, **(overrides or {})})
+
+
+class FitCheck:
+    """Tries a new version on the problems that use an older one.
+
+    It remembers its verdicts. So a class is checked before the transaction, and within it only
+    those who have come since.
+    """
+
+    def __init__(self, site: Site, new: Plugin, can_vary: bool) -> None:
+        self._site = site
+        self._new = new
+        self._can_vary = can_vary
+        self._verdicts: dict[str, Message | None] = {}
+
+    def misfit(self, connection: Connection, use: Use, most: int | None = None) -> Message | None:
+        """Why the problem must stay on its version. `most` limits the worksheets that are tried."""
+        seen = select(*worksheets.c["config", "asked", "decimals"])
+        seen = seen.where(worksheets.c.problem_id == use.problem.id).limit(most)
+        sheets = [Worksheet(*row) for row in connection.execute(seen)]
+        for sheet in (*sheets, None):
+            key = repr((use.problem, use.own.id, sheet))
+            if key not in self._verdicts:
+                self._verdicts[key] = self._try(use, sheet)
+            if self._verdicts[key]:
+                return self._verdicts[key]
+        return None
+
+    def _try(self, use: Use, sheet: Worksheet | None) -> Message | None:
+        """With no worksheet, it is tried on the next student to come."""
+        new, problem = self._new, use.problem
+        try:
+            if sheet is not None:
+                return self._against_seen(use, sheet)
+            if problem.variant != DEFAULT_VARIANT and not self._can_vary:
+                return Message("Its numbers are drawn, and none can be drawn now.")
+            new.pose(trial_numbers(new, str(problem.variant), problem.config), problem.rules())
+        except InputError as error:
+            name, cause = next(iter(error.errors.items()))
+            return _does_not_work(Message("{name}: {cause}", name=name, cause=cause), sheet)
+        except AuthorError as error:
+            return _does_not_work(error.cause, sheet)
+        return None
+
+    def _against_seen(self, use: Use, sheet: Worksheet) -> Message | None:
+        new, rules = self._new, use.problem.rules(sheet.asked)
+        old = find_plugin(self._site, use.own.slug, use.own)
+        try:
+            before = old and old.pose(old.refit(sheet.config), rules)
+        except (InputError, AuthorError):
+            before = None
+        if old is None or before is None:
+            # The old version marks nothing for this student, so any that works is better.
+            new.pose(new.refit(sheet.config), rules)
+            return None
+        whole = new.pose(new.refit(sheet.config), replace(rules, ask="all", weights={}, voided=()))
+        if change := next(_changed_steps(before, whole), None):
+            return change
+        after = new.pose(whole.config, rules)
+        unseen = _unseen_givens(before.config, after.config)
+        if unseen and not _have_same_key(before, after):
+            return Message(
+                "The answers would change, and students were not given {name}.", name=unseen[0]
+            )
+        return None
+
+
+def _does_not_work(cause: Message | str, sheet: Worksheet | None) -> Message:
+    if sheet is None:
+        return Message("The new version does not fit the problem's settings. {cause}", cause=cause)
+    return Message("The new version fails on numbers that a student has seen. {cause}", cause=cause)
+
+
+def _changed_steps(before: Problem, after: Problem) -> Iterator[Message]:
+    steps = {step.name: step for step in after.asked}
+    for old in before.asked:
+        new = steps.get(old.name)
+        if new is None:
+            yield Message("Students were asked for {step}, which is gone.", step=old.name)
+        elif (new.shape, sorted(new.options)) != (old.shape, sorted(old.options)):
+            yield Message(
+                "Students were asked for {step}, which now has another shape or other options.",
+                step=old.name,
+            )
+
+
+def _unseen_givens(before: Config, after: Config) -> list[str]:
+    return [name for name in after if json.dumps(before.get(name)) != json.dumps(after[name])]
+
+
+def _have_same_key(before: Problem, after: Problem) -> bool:
+    keys = {step.name: step.key for step in after.asked}
+    return all(np.allclose(s.key, keys[s.name], rtol=1e-9, atol=1e-12) for s in before.asked)

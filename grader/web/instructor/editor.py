@@ -1,0 +1,303 @@
+"""The editor: an exercise's text on one side, and its preview on the other.
+
+The form holds the whole draft, so the server keeps nothing until Save. The page's script posts the
+same form for each preview, and keeps a copy of the draft in the browser.
+"""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+from pathlib import PurePosixPath
+
+from flask import request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
+
+from grader.errors import InputError, Message
+from grader.formulas import LONGEST_TEXT, FormulaError
+from grader.formulas.functions import FUNCTIONS
+from grader.plugins import STARTER
+from grader.services.attempts.idempotency import owner_key
+from grader.services.attempts.store import digest
+from grader.services.authoring import editing, viewing
+from grader.services.authoring.editing import Content, Saved
+from grader.services.authoring.viewing import ExerciseView
+from grader.services.checks import refuse, slug_fault, text_fault
+from grader.services.courses import list_courses
+from grader.services.exercises import DEFAULT_VARIANT, Pictures
+from grader.services.pictures import MAX_PICTURE_BYTES, picture_name, stored_tickets
+from grader.services.refusals import NotFound
+from grader.services.rights import Right
+from grader.services.versions import Expected, State
+from grader.web.instructor.exercises import exercises
+from grader.web.instructor.staff import Staff, done, slug_from
+from grader.web.pages.fields import EditForm, ExactText, Field, Flag, Text
+from grader.web.pages.forms import FormErrors, flash, form_errors, kept_errors
+from grader.web.pictures import links_for
+from grader.web.student.answer_view import form_steps
+from grader.web.student.problem_view import problem_sheet
+
+LARGEST_FORM = 3 * MAX_PICTURE_BYTES
+_TEXT_SUFFIXES = (".md", ".markdown", ".txt")
+_DIGEST = re.compile("[0-9a-f]{64}")
+_WARNINGS_FLASHED = 3  # they travel in a cookie
+
+
+class _Pictures(Field):
+    """Each picture's digest by its name, as JSON."""
+
+    def parse(self, text: str) -> dict[str, str]:
+        with suppress(ValueError, TypeError, RecursionError):
+            named = dict(json.loads(text))
+            if all(n == picture_name(n) and _DIGEST.fullmatch(key) for n, key in named.items()):
+                return named
+        raise ValueError(Message("This form is damaged. Reload the page."))
+
+
+class _Editor(EditForm):
+    text = ExactText()
+    pictures = _Pictures(blank={})
+    slug = Text()
+    save = Flag()
+    remove = Text()  # a picture's name
+    # For a preview: the exercise that is being edited, and the numbers to show.
+    exercise = Text(blank=None)
+    variant = Text(blank=DEFAULT_VARIANT)
+
+    @property
+    def draft(self) -> "Draft":
+        kept = {name: key for name, key in self.pictures.data.items() if name != self.remove.data}
+        return Draft(_with_plain_line_ends(self.text.data), kept, self.seen.data, self.slug.data)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`seen` is the state of the saved version that it started from, if there is one."""
+
+    text: str
+    pictures: Pictures
+    seen: State | None = None
+    slug: str = ""
+
+
+# The pages
+
+
+def new_exercise(staff: Staff) -> ResponseReturnValue:
+    if request.method == "POST":
+        return _take_form(staff, None)
+    if installed := request.args.get("copy"):
+        content = editing.start_from(staff.site, staff.caller, staff.course, installed)
+        slug = editing.free_slug(staff.site, staff.access, f"my-{installed}")
+        return _page(staff, None, Draft(content.text, content.pictures, slug=slug))
+    return _page(staff, None, Draft(STARTER, {}))
+
+
+def edit_exercise(staff: Staff, exercise: str) -> ResponseReturnValue:
+    """An older version opens as a draft, which Save makes the newest."""
+    if request.method == "POST":
+        staff.access.require(Right.EDIT_ASSIGNMENTS)
+        return _take_form(staff, exercise)
+    site, caller, version = staff.site, staff.caller, request.args.get("version", type=int)
+    view = viewing.view_exercise(site, caller, staff.course, exercise)
+    own = view.own
+    if version is not None:
+        own = viewing.view_exercise(site, caller, staff.course, exercise, version).own
+    draft = Draft(own.text, own.pictures, view.state)
+    return _page(staff, view, draft, older=own.version if own != view.own else None)
+
+
+def upload_exercise(staff: Staff) -> ResponseReturnValue:
+    """A file and its pictures open in the editor, so that nothing is replaced unseen."""
+    with form_errors() as errors:
+        files = [file for file in request.files.getlist("files") if file.filename]
+        texts = [file for file in files if _path(file).suffix.lower() in _TEXT_SUFFIXES]
+        if len(texts) != 1:
+            raise InputError(
+                {"files": Message("Choose one .md file, and any pictures that it shows.")}
+            )
+        text, stem = _text_of(texts[0]), _path(texts[0]).stem
+        slug = slug_from(stem, "exercise") if slug_fault(stem) else stem
+        added = _uploaded(staff, [file for file in files if file is not texts[0]])
+        view = _saved_view(staff, slug)
+        if view is None:
+            draft = Draft(text, added, slug=editing.free_slug(staff.site, staff.access, slug))
+        else:
+            draft = Draft(text, {**view.own.pictures, **added}, view.state)
+        return _page(staff, view, draft, uploaded=_path(texts[0]).name)
+    return exercises(staff, errors)
+
+
+# What the script asks for
+
+
+def preview_exercise(staff: Staff) -> ResponseReturnValue:
+    form = _Editor.read()
+    return staff.page(
+        "editor_reply.html",
+        None,
+        links=_picture_links(staff, form.draft),
+        **_preview(staff, form.exercise.data, form.draft, form.variant.data),
+    )
+
+
+def upload_pictures(staff: Staff) -> ResponseReturnValue:
+    return {"pictures": _uploaded(staff, request.files.getlist("files"))}
+
+
+# Taking the form
+
+
+def _take_form(staff: Staff, slug: str | None) -> ResponseReturnValue:
+    """Whatever goes wrong, the page comes back with all that was typed."""
+    form = _Editor.read()
+    draft, preview = form.draft, {}
+    with kept_errors() as errors:
+        added = _uploaded(staff, request.files.getlist("files"))
+        draft = replace(draft, pictures={**draft.pictures, **added}, slug=slug or draft.slug)
+        if form.save.data:
+            return _saved(_save(staff, slug, draft, form.expected))
+        preview = _preview(staff, slug, draft, DEFAULT_VARIANT)
+    view = _saved_view(staff, slug) if slug else None
+    if errors.changes is None:
+        return _page(staff, view, draft, errors, **preview)
+    # Two texts cannot be merged. The page shows how they differ, so a second Save is meant.
+    errors["form"], errors.changes = _what_happened(view), {}
+    draft = replace(draft, seen=view.state if view else None)
+    return _page(staff, view, draft, errors, differences=view and _differences(view, draft))
+
+
+def _save(staff: Staff, slug: str | None, draft: Draft, expected: Expected) -> Saved:
+    site, caller, course = staff.site, staff.caller, staff.course
+    if slug is not None:
+        return editing.save_exercise(
+            site, caller, course, slug, draft.text, draft.pictures, expected=expected
+        )
+    title = draft.text.lstrip().partition("\n")[0]
+    slug = draft.slug or editing.free_slug(site, staff.access, slug_from(title, "exercise"))
+    refuse({"slug": slug_fault(slug)})
+    return editing.create_exercise(site, caller, course, slug, Content(draft.text, draft.pictures))
+
+
+def _saved(saved: Saved) -> ResponseReturnValue:
+    own = saved.view.own
+    told = (
+        Message("Version {version} is saved.", version=own.version)
+        if saved.is_changed
+        else Message("Nothing has changed since version {version}.", version=own.version)
+    )
+    reply = done(told, ".edit_exercise", exercise=own.slug)
+    for warning in saved.staying[:_WARNINGS_FLASHED]:
+        flash(warning, "warning")
+    return reply
+
+
+def _what_happened(view: ExerciseView | None) -> Message:
+    if view is None:
+        return Message("This exercise was deleted while you were editing. Save again to keep it.")
+    return Message(
+        "Version {version} was saved while you were editing, so yours is not saved yet. "
+        "Compare the two below. Save again, and yours becomes the newest.",
+        version=view.own.version,
+    )
+
+
+def _differences(view: ExerciseView, draft: Draft) -> list[str]:
+    lines = unified_diff(view.own.text.splitlines(), draft.text.splitlines(), n=1)
+    return ["…" if line.startswith("@@") else line for line in [*lines][3:]]
+
+
+# Drawing the page
+
+
+def _page(
+    staff: Staff,
+    view: ExerciseView | None,
+    draft: Draft,
+    errors: FormErrors | None = None,
+    **context: object,
+) -> ResponseReturnValue:
+    site, caller = staff.site, staff.caller
+    courses = [each for each in list_courses(site, caller) if each.may(Right.EDIT_ASSIGNMENTS)]
+    action = (
+        url_for(".edit_exercise", exercise=view.own.slug)
+        if view
+        else url_for(".new_exercise", copy=request.args.get("copy"))
+    )
+    return staff.page(
+        "editor.html",
+        errors,
+        view=view,
+        draft=draft,
+        action=action,
+        functions=FUNCTIONS,
+        saved=view and vars(Content.of(view.own)),
+        links=_picture_links(staff, draft),
+        versions=viewing.list_versions(site, caller, staff.course, view.own.slug) if view else {},
+        courses=[(each.course.slug, each.course.title) for each in courses],
+        # Tells apart the people who share a browser, without naming them in its storage.
+        owner=digest([site.secret_key, "editor", owner_key(caller.user_id, caller.enrolment_id)]),
+        **context,
+    )
+
+
+def _preview(staff: Staff, slug: str | None, draft: Draft, variant: str) -> dict[str, object]:
+    try:
+        preview = viewing.preview_exercise(
+            staff.site, staff.caller, staff.course, slug, draft.text, draft.pictures, variant
+        )
+    except FormulaError as error:
+        return {"fault": error.cause, "line": error.line}
+    except InputError as error:
+        return {"fault": next(iter(error.errors.values()))}
+    sheet = problem_sheet(preview.posed, solution=True)
+    steps = form_steps(preview.posed.problem, sheet.wording, {})
+    return {"preview": preview, "sheet": sheet, "steps": steps}
+
+
+def _picture_links(staff: Staff, draft: Draft) -> dict[str, str]:
+    course_id = staff.access.course.id
+    return links_for(stored_tickets(staff.site, staff.caller, course_id, draft.pictures))
+
+
+def _saved_view(staff: Staff, slug: str) -> ExerciseView | None:
+    try:
+        return viewing.view_exercise(staff.site, staff.caller, staff.course, slug)
+    except NotFound:
+        return None
+
+
+# Reading files and fields
+
+
+def _uploaded(staff: Staff, files: list[FileStorage]) -> dict[str, str]:
+    pictures: dict[str, str] = {}
+    for file in files:
+        if file.filename:
+            pictures |= editing.upload_picture(
+                staff.site, staff.caller, staff.course, file.filename, file.stream.read()
+            )
+    return pictures
+
+
+def _path(file: FileStorage) -> PurePosixPath:
+    return PurePosixPath(file.filename or "")
+
+
+def _text_of(file: FileStorage) -> str:
+    """UTF-8, or UTF-16 as Notepad and PowerShell write it."""
+    content = file.stream.read()
+    try:
+        is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        text = _with_plain_line_ends(content.decode("utf-16" if is_wide else "utf-8-sig"))
+    except UnicodeDecodeError:
+        cause = Message("This file is not UTF-8 text. Save it as UTF-8, and upload it again.")
+        raise InputError({"files": cause}) from None
+    refuse({"files": text_fault(text, LONGEST_TEXT)})
+    return text
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
