@@ -12,6 +12,8 @@ MAX_TEXT = 200
 MAX_REASON = 2000
 MAX_DEPTH = 32
 SLUG = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+# A few macros that call each other would take minutes to typeset.
+LATEX_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 _YEARS = range(1970, 3000)
 # PostgreSQL cannot store NUL, and half of a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

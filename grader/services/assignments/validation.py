@@ -1,7 +1,6 @@
 """Checks a drafted assignment, fills in its defaults, and finds what to warn its author of."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -18,6 +17,7 @@ from grader.services.assignments.model import (
 )
 from grader.services.assignments.terms import order_faults
 from grader.services.checks import (
+    LATEX_MACRO,
     choice_fault,
     data_fault,
     in_utc,
@@ -48,8 +48,6 @@ MAX_CONFIG = 100_000
 MAX_INTRODUCTION = 10_000
 # Enough draws to meet the sizes and options that a generator chooses from.
 _DRAWS = 12
-# A few macros that call each other would take minutes to typeset.
-_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 
 
 def checked_draft(
@@ -225,7 +223,7 @@ def _problem_faults(problem: ProblemDraft) -> dict[str, Message | None]:
 
 
 def _introduction_fault(text: str) -> Message | None:
-    if macro := _MACRO.search(text):
+    if macro := LATEX_MACRO.search(text):
         return Message("A formula cannot use {command}. Write it out in full.", command=macro[0])
     return text_fault(text, MAX_INTRODUCTION)
 

@@ -1,7 +1,6 @@
 """A statement's Markdown as HTML, with its formulas as MathML."""
 
 import html
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -14,12 +13,11 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from grader.services.checks import LATEX_MACRO
 from grader.services.pictures import picture_name
 from grader.web.figures.markup import element
 
 _NOT_FOR_FORMULAS = {"href", "style", "xmlns"}
-# A few macros that call each other would take minutes to expand.
-_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 
 
 def typeset(markdown: str, pictures: Mapping[str, str] | None = None) -> Markup:
@@ -53,7 +51,7 @@ def _formula(latex: str, options: dict[str, bool]) -> str:
 
 
 def _mathml(latex: str, display: str) -> Markup:
-    if _MACRO.search(latex):
+    if LATEX_MACRO.search(latex):
         return element("code", latex)
     try:
         return _written(convert_to_element(latex, display=display))
