@@ -11,15 +11,18 @@ from benchmarks.speed import servers
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.course import SLUG
 from grader.plugins import STARTER
+from grader.services.callers import OPERATOR
+from grader.services.signin.resets import reset_account, set_password
 from tests.support.authoring import THREE_LAYERS
-from tests.support.visitor import PASSWORD, account_with_password
+from tests.support.visitor import PASSWORD
 
 BAR = "under 1,000 ms"
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     with bench.course() as course, servers.grader(course.site.settings) as server:
-        account_with_password(course.site, course.instructor.username, "instructor")
+        link = reset_account(course.site, OPERATOR, course.instructor.username)
+        set_password(course.site, link.secret, PASSWORD)
         url = f"http://127.0.0.1:{server.port}"
         bundled = {plugin.id: plugin.text for plugin in course.site.catalogue if plugin.text}
         texts = {"the starter": STARTER, "three layers": THREE_LAYERS, **bundled}

@@ -163,11 +163,15 @@ def statement_picture(site: Site, plugin: Plugin, name: str) -> Picture:
 
 
 def stored_picture(site: Site, course_id: int, digest: str | None) -> Picture:
+    with site.database.read() as connection:
+        return load_picture(connection, course_id, digest)
+
+
+def load_picture(connection: Connection, course_id: int, digest: str | None) -> Picture:
     query = select(*pictures.c["media_type", "content"]).where(
         pictures.c.course_id == course_id, pictures.c.digest == digest
     )
-    with site.database.read() as connection:
-        row = connection.execute(query).first()
+    row = connection.execute(query).first()
     if row is None:
         raise _no_such_picture()
     return Picture(*row)

@@ -25,8 +25,10 @@ from tests.support.authoring import (
     put_picture,
     save,
 )
+from tests.support.commands import grader
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, Client
+from tests.support.server import variables_for
 
 PRODUCT = NEURON.replace("sum(z)", "prod(z)")  # y = 28
 OTHER = "/courses/other"
@@ -191,6 +193,14 @@ def test_a_correction_reaches_every_worker_at_once_and_old_attempts_by_a_regrade
     assert (room.grade("ada"), room.grade("bob")) == (10, 5)
     assert room.prof.get(OWN)["used_in"][0]["older_marks"] == 0
     assert bob.submit(ANSWERS | {"y": 28})["score"] == 1
+
+
+@on_sqlite
+def test_the_regrade_command_finds_a_course_s_exercise(room, site):
+    room.assign(SHARED)
+    room.ada.submit(ANSWERS | {"y": 28})
+    save(room.prof, PRODUCT, 200)
+    assert "ada\t5 -> 10" in grader("regrade", "nn", "hw", env=variables_for(site.settings)).stdout
 
 
 @on_sqlite

@@ -1,5 +1,6 @@
 """Deep Linking, links that name no assignment, and copied courses."""
 
+from tests.support.authoring import ANSWERS, NEURON, WITH_PICTURE, picture, put_picture, save
 from tests.support.databases import on_sqlite
 from tests.support.lms.strict import StrictLms
 from tests.support.lms.tool import RIGHT_BOXES, Tab
@@ -64,3 +65,25 @@ def test_typed_parameters_reach_no_other_course(lms, grader, link, clock):
             tab = Tab(place.start_url(rival.add_link(custom=custom), "rival"))
             assert tab.path.startswith("/lti/choose/")
             assert grader.admin.get(f"/courses/{tab.course}/assignments")["items"] == []
+
+
+def test_a_course_s_own_exercise_can_be_chosen_and_goes_along_with_a_copy(lms, grader, course):
+    tab = Tab(lms.start_url(course, "teacher"))
+    own = f"/courses/{tab.course}/exercises/neuron"
+    save(grader.admin, WITH_PICTURE.replace("vary([2, 1], -9, 9)", "[2, 1]"), at=own)
+    put_picture(grader.admin, picture(), at=own)
+    assert "A neuron" in tab.get(tab.page.url).text
+    tab.post(title="HW", points="5", exercise="neuron").go_on()
+    Tab(lms.start_url(course.links[0], "ada"))
+    # This version does not fit what Ada has seen, so the copy is of the one before it.
+    save(grader.admin, NEURON.replace("y =", "total ="), 200, own)
+    copy = lms.copy_course(course)
+    copy.enrol("ada", name="Ada")
+    ada = Tab(lms.start_url(copy.links[0], "ada"))
+    assert 'alt="The net"' in ada.text
+    new = f"/courses/{ada.course}"
+    [copied] = grader.admin.get(f"{new}/exercises")["items"]
+    assert (copied["id"], copied["version"], copied["in_practice"]) == ("neuron", 1, False)
+    problem = f"{new}/assignments/hw/problems/neuron"
+    assert grader.admin.get(f"{problem}/solution")["solution"] == ANSWERS
+    assert grader.admin.send("GET", f"{problem}/pictures/net.png").data == picture()

@@ -174,6 +174,32 @@ def test_copy_and_edit_starts_from_an_installed_formula_exercise(site, classroom
     assert classroom.prof.get(f"{COURSE}/exercises/my-neuron")["text"] == NEURON
 
 
+def test_a_copy_is_in_the_instructor_s_language_and_has_the_folder_s_pictures(
+    site, classroom, tmp_path
+):
+    folder = tmp_path / "neuron"
+    folder.mkdir()
+    labelled = 'y = sum(z)  # total\nmistake(y, prod(z), "Add them.")'
+    (folder / "neuron.md").write_text(WITH_PICTURE.replace("y = sum(z)", labelled))
+    (folder / "statement.zh-Hans.md").write_text(
+        "# 神经元\n\n![网络](net.png)\n\n## Labels\n\n- `y`: 总和\n\n"
+        "## Mistakes\n\n- `wrong-y`: 要相加。\n"
+    )
+    (folder / "net.png").write_bytes(picture())
+    app = create_app(replace(site, catalogue=load_catalogue([folder])))
+    prof = Visitor(app).sign_in_as(site, "prof", "instructor")
+    assert prof.get(image_in(prof.get("/practice/neuron"))).data == picture()
+    prof.post(*form_of(prof.get(f"{NEW}?copy=neuron", headers={"Accept-Language": "zh-CN"})))
+    copy = classroom.prof.get(f"{COURSE}/exercises/my-neuron")
+    assert (copy["title"], [*copy["pictures"]]) == ("神经元", ["net.png"])
+    assert 'y = sum(z)  # 总和\nmistake(y, prod(z), "要相加。")' in copy["text"]
+
+
+def test_macros_in_a_statement_are_shown_and_not_expanded(prof):
+    text = NEURON.replace("Find", r"$\def\a{xx}\def\b{\a\a}\b$")
+    assert r"<code>\def\a" in prof.post("/teach/nn/exercise-preview", {"text": text}).text
+
+
 def test_the_link_to_a_picture_opens_for_its_reader_alone(app, site, classroom, ada):
     save(classroom.prof, WITH_PICTURE)
     put_picture(classroom.prof, picture())

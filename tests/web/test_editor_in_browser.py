@@ -188,6 +188,28 @@ def test_a_draft_that_a_colleague_s_version_overtook_is_compared_first(prof, roo
     assert room.prof.get(OWN)["text"] == mine
 
 
+def test_pasted_pictures_each_get_a_name_and_saving_keeps_the_caret(prof, room, expect):
+    save(room.prof)
+    prof.goto(EDITOR)
+    paste = """(area, bytes) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(bytes)], "image.png"));
+        area.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }"""
+    prof.locator(TEXT).evaluate(paste, list(b"no picture"))
+    expect(prof.locator("#editor-upload-fault")).to_contain_text("not a PNG or JPEG")
+    for count, colour in enumerate(("red", "blue"), start=1):
+        prof.locator(TEXT).evaluate(paste, list(picture(colour=colour)))
+        expect(prof.locator(".sheet .statement img")).to_have_count(count)
+    prof.get_by_role("button", name="Remove image.png").click()
+    expect(prof.locator(".findings")).to_contain_text("image.png. Upload it.")
+    prof.locator(TEXT).evaluate("area => area.setSelectionRange(10, 10)")
+    press(prof, "Save")
+    assert [*room.prof.get(OWN)["pictures"]] == ["image-2.png"]
+    prof.keyboard.type(", again")
+    assert prof.input_value(TEXT).startswith("# A neuron, again\n")
+
+
 def test_the_preview_comes_back_by_itself_after_a_refusal(prof, room, expect):
     save(room.prof)
     refusal = {"status": 429, "headers": {"Retry-After": "1"}, "json": {"detail": "Wait."}}

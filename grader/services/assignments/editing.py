@@ -194,18 +194,18 @@ def _write_problems(
         if problem is None:
             fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}
             made = connection.execute(insert(problems).returning(problems.c.id), values | fresh)
-            _set_version(connection, made.scalar_one(), catalogue.own.get(draft.exercise))
+            set_version(connection, made.scalar_one(), catalogue.own.get(draft.exercise))
             continue
         if _is_set_anew(problem, draft):
             _require_unshown(connection, problem)
-            _set_version(connection, problem.id, catalogue.own.get(draft.exercise))
+            set_version(connection, problem.id, catalogue.own.get(draft.exercise))
         connection.execute(update(problems).where(problems.c.id == problem.id), values)
     for problem in left.values():
         _require_unshown(connection, problem)
         connection.execute(delete(problems).where(problems.c.id == problem.id))
 
 
-def _set_version(connection: Connection, problem_id: int, own: ExerciseVersion | None) -> None:
+def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | None) -> None:
     connection.execute(delete(problem_versions).where(problem_versions.c.problem_id == problem_id))
     if own is None:
         return

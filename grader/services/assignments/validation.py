@@ -160,7 +160,7 @@ def practice_warning(site: Site, problem: AssignedProblem) -> Message | None:
         if problem.variant == PER_STUDENT and not _replaces_every_draw(problem, sample.plugin):
             return None
         variants = {DEFAULT_VARIANT, problem.variant} - {PER_STUDENT}
-        if sample.config not in map(sample.plugin.configure, variants):
+        if sample.config not in [sample.plugin.configure(each) for each in variants]:
             return None
     except (NotFound, AuthorError, InputError):
         return None

@@ -1,22 +1,21 @@
-"""Saving, copying and deleting a course's own exercises."""
+"""Saving and deleting a course's own exercises."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from datetime import datetime
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from grader.errors import InputError, Message
-from grader.plugins import review
 from grader.services.assignments.store import Overtaken, revise
 from grader.services.audit import audit
 from grader.services.authoring.uses import FitCheck, Use, assignments_using, uses_of
 from grader.services.authoring.viewing import (
     ExerciseView,
+    check_text,
     find_own,
     missing_pictures,
-    read_text,
     require_own,
     spend_preview,
     staff_view,
@@ -25,18 +24,15 @@ from grader.services.authoring.viewing import (
 )
 from grader.services.callers import Caller
 from grader.services.checks import refuse, slug_fault
-from grader.services.courses import lock_course, open_course
-from grader.services.exercises import CoursePlugin, ExerciseVersion, Pictures, find_exercise
+from grader.services.courses import lock_course
+from grader.services.exercises import CoursePlugin, ExerciseVersion, Pictures
 from grader.services.pictures import (
     Picture,
     delete_unused_pictures,
     picture_name,
-    pictures_of,
-    plugin_picture,
     read_picture,
     store_picture,
     stored_digests,
-    stored_picture,
 )
 from grader.services.refusals import Conflict, NotFound
 from grader.services.rights import Access, Right, authorize
@@ -45,7 +41,6 @@ from grader.services.versions import Expected, require_version
 from grader.storage.tables import exercise_versions, exercises, problem_versions
 
 MAX_PICTURES = 20
-_LONGEST_STEM = 56  # leaves room in an id for a number
 
 
 @dataclass(frozen=True)
@@ -119,35 +114,7 @@ def upload_picture(
         authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
         spend_preview(site, connection, caller)
     name = picture_name(name) or "picture"
-    return _store_pictures(site, caller, course, {name: read_picture(name, content)})
-
-
-def start_from(site: Site, caller: Caller, course: str, installed: str) -> Content:
-    """An installed formula exercise as a draft, with its pictures stored in the course."""
-    open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
-    plugin = find_exercise(site.catalogue, installed)
-    if plugin.text is None:
-        raise Conflict(Message("This exercise is written in Python, so it cannot be edited here."))
-    files = {name: plugin_picture(site, plugin, name) for name in pictures_of(plugin)}
-    pictures = {name: read_picture(name, file.content) for name, file in files.items()}
-    return Content(plugin.text, _store_pictures(site, caller, course, pictures))
-
-
-def copy_exercise(
-    site: Site, caller: Caller, course: str, slug: str, target: str, new_slug: str | None = None
-) -> Saved:
-    """The newest version becomes a new exercise in `target`. The two go separate ways."""
-    with site.database.read() as connection:
-        access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
-        own = require_own(connection, access, slug)
-        refuse(
-            {"course": slug_fault(target), "id": None if new_slug is None else slug_fault(new_slug)}
-        )
-        there = authorize(connection, caller, target, Right.EDIT_ASSIGNMENTS)
-    files = {name: stored_picture(site, own.course_id, key) for name, key in own.pictures.items()}
-    content = Content(own.text, _store_pictures(site, caller, target, files))
-    new_slug = new_slug or free_slug(site, there, slug)
-    return create_exercise(site, caller, target, new_slug, content)
+    return store_pictures(site, caller, course, {name: read_picture(name, content)})
 
 
 def create_exercise(site: Site, caller: Caller, course: str, slug: str, content: Content) -> Saved:
@@ -159,15 +126,6 @@ def create_exercise(site: Site, caller: Caller, course: str, slug: str, content:
         return content
 
     return _save(site, caller, course, slug, edit, None)
-
-
-def free_slug(site: Site, access: Access, wanted: str) -> str:
-    """The id itself, or else with the first number that makes it new."""
-    own = select(exercises.c.slug).where(exercises.c.course_id == access.course.id)
-    with site.database.read() as connection:
-        taken = {*connection.scalars(own), *site.catalogue.plugins}
-    slugs = (wanted if n == 1 else f"{wanted[:_LONGEST_STEM]}-{n}" for n in count(1))
-    return next(slug for slug in slugs if slug not in taken)
 
 
 def set_practice(
@@ -241,8 +199,7 @@ def _save_over(
     if old is None:
         _require_free(site, slug)
     version = (old.version if old else 0) + is_changed
-    plugin = read_text(access, slug, version, content.text, content.pictures)
-    found = review(plugin)
+    plugin, found = check_text(access, slug, version, content.text, content.pictures)
     findings = (*found.warnings, *missing_pictures(plugin))
     check = FitCheck(site, plugin, found.can_vary)
     for use in uses_of(connection, old.exercise_id) if old else ():
@@ -253,7 +210,8 @@ def _save_over(
         if find_own(connection, access, slug) != old:
             raise Overtaken
         if is_changed:
-            _insert_version(site, connection, access, old, plugin)
+            _check_pictures(connection, plugin)
+            insert_version(connection, access, slug, plugin.title(), content, site.clock())
         own = require_own(connection, access, slug)
         staying = _move_problems(site, connection, access, own, check)
     return Saved(staff_view(site, connection, own), old is None, is_changed, staying, findings)
@@ -266,35 +224,23 @@ def _require_free(site: Site, slug: str) -> None:
         raise Conflict(cause)
 
 
-def _insert_version(
-    site: Site,
-    connection: Connection,
-    access: Access,
-    old: ExerciseVersion | None,
-    plugin: CoursePlugin,
+def insert_version(
+    connection: Connection, access: Access, slug: str, title: str, content: Content, now: datetime
 ) -> None:
-    _check_pictures(connection, plugin)
-    now = site.clock()
+    """The exercise's next version, or its first. Whoever calls this holds the course's lock."""
+    old = find_own(connection, access, slug)
+    version = old.version + 1 if old else 1
     if old is None:
         new = insert(exercises).values(
-            course_id=access.course.id, slug=plugin.id, newest_version=1, in_practice=False
+            course_id=access.course.id, slug=slug, newest_version=version, in_practice=False
         )
         exercise_id = connection.execute(new.returning(exercises.c.id)).scalar_one()
     else:
         exercise_id = old.exercise_id
-        _change(connection, exercise_id, newest_version=plugin.version)
-    connection.execute(
-        insert(exercise_versions).values(
-            exercise_id=exercise_id,
-            version=plugin.version,
-            title=plugin.title(),
-            text=plugin.text,
-            pictures=plugin.stored_pictures,
-            saved_at=now,
-        )
-    )
-    details = {"exercise": plugin.id, "version": plugin.version}
-    audit(connection, access, "exercise.saved", details, now)
+        _change(connection, exercise_id, newest_version=version)
+    row = {"exercise_id": exercise_id, "version": version, "title": title, "saved_at": now}
+    connection.execute(insert(exercise_versions), row | vars(content))
+    audit(connection, access, "exercise.saved", {"exercise": slug, "version": version}, now)
 
 
 def _check_pictures(connection: Connection, plugin: CoursePlugin) -> None:
@@ -343,7 +289,7 @@ def _change(connection: Connection, exercise_id: int, **values: object) -> None:
     connection.execute(update(exercises).where(exercises.c.id == exercise_id).values(values))
 
 
-def _store_pictures(
+def store_pictures(
     site: Site, caller: Caller, course: str, files: dict[str, Picture]
 ) -> dict[str, str]:
     if not files:

@@ -130,10 +130,10 @@ class FitCheck:
         new, rules = self._new, use.problem.rules(sheet.asked)
         old = find_plugin(self._site, use.own.slug, use.own)
         try:
-            before = old and old.pose(old.refit(sheet.config), rules)
+            before = old.pose(old.refit(sheet.config), rules) if old else None
         except (InputError, AuthorError):
             before = None
-        if old is None or before is None:
+        if before is None:
             # The old version marks nothing for this student, so any that works is better.
             new.pose(new.refit(sheet.config), rules)
             return None

@@ -184,8 +184,7 @@ def preview_exercise(
         access = authorize(connection, caller, course, Right.VIEW_ASSIGNMENTS)
         spend_preview(site, connection, caller)
         own = find_own(connection, access, slug) if slug else None
-    plugin = read_text(access, own.slug if own else "preview", 1, text, pictures)
-    found = review(plugin)
+    plugin, found = check_text(access, own.slug if own else "preview", 1, text, pictures)
     refuse({"variant": text_fault(variant)})
     try:
         config = trial_numbers(plugin, variant if found.can_vary else DEFAULT_VARIANT)
@@ -208,12 +207,17 @@ def spend_preview(site: Site, connection: Connection, caller: Caller) -> None:
     spend(connection, key, PREVIEWS_A_MINUTE, site.clock())
 
 
-def read_text(
+def check_text(
     access: Access, slug: str, version: int, text: str, pictures: Pictures
-) -> CoursePlugin:
+) -> tuple[CoursePlugin, Review]:
     """Raises InputError, which is a FormulaError if a line is at fault."""
     refuse({"text": text_fault(text, LONGEST_TEXT)})
-    return course_plugin(access.course.id, slug, version, text, pictures)
+    try:
+        plugin = course_plugin(access.course.id, slug, version, text, pictures)
+        return plugin, review(plugin)
+    except AuthorError as error:
+        # Here the author is the one who asks, so they are told the cause.
+        raise InputError({"text": Message("{cause}", cause=error.cause)}) from error
 
 
 def missing_pictures(plugin: CoursePlugin) -> list[Message]:

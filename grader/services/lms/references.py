@@ -9,8 +9,10 @@ from itertools import chain, count
 from sqlalchemy import Connection, insert, select
 
 from grader.lti import Launch
+from grader.services.assignments.editing import set_version
 from grader.services.assignments.store import load_assignment, new_revision
 from grader.services.audit import audit
+from grader.services.authoring.copying import carry_over
 from grader.services.rights import Access
 from grader.services.rows import to_row
 from grader.services.site import Site, shared_secret
@@ -85,6 +87,13 @@ def _copy(connection: Connection, access: Access, source_id: int, now: datetime)
     for position, problem in enumerate(source.problems):
         row = to_row(problem, problems) | {"seed": secrets.token_hex(16), "voided": []}
         del row["id"]
-        connection.execute(insert(problems).values(assignment_id=made, position=position), row)
+        own = carry_over(connection, access, problem.own, now) if problem.own else None
+        row |= {
+            "assignment_id": made,
+            "position": position,
+            "exercise": own.slug if own else problem.exercise,
+        }
+        copied = connection.execute(insert(problems).returning(problems.c.id), row)
+        set_version(connection, copied.scalar_one(), own)
     audit(connection, access, "assignment.created", {"title": source.title}, now, assignment=slug)
     return made

@@ -4,7 +4,7 @@ from flask import Response, request
 
 from grader.services.assignments.showing import show_problem
 from grader.services.assignments.worksheets import Address
-from grader.services.authoring import editing, viewing
+from grader.services.authoring import copying, editing, viewing
 from grader.services.authoring.editing import Saved
 from grader.services.authoring.viewing import ExerciseView
 from grader.services.courses import open_course
@@ -135,7 +135,7 @@ def delete_course_exercise(call: Call, course: str, exercise: str) -> None:
 def copy_course_exercise(call: Call, course: str, exercise: str) -> Response:
     """Copy an exercise, with its pictures, to one of the caller's courses"""
     target, slug = call.body["course"], call.body.get("id")
-    return _saved(editing.copy_exercise(call.site, call.caller, course, exercise, target, slug))
+    return _saved(copying.copy_exercise(call.site, call.caller, course, exercise, target, slug))
 
 
 def _saved(saved: Saved) -> Response:

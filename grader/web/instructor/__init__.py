@@ -17,6 +17,7 @@ from grader.web.instructor import (
     standings,
 )
 from grader.web.instructor.staff import StaffPages
+from grader.web.pages.routes import View
 
 _ONE = "/assignments/<assignment>"
 _EXERCISE = "/exercises/<exercise>"
@@ -32,6 +33,7 @@ _pages.add_to_course(
     roster_upload.LARGEST_FORM,
 )
 
+_view: View
 for _methods, _rule, _right, _view in (
     ("GET POST", "/new-exercise", Right.EDIT_ASSIGNMENTS, editor.new_exercise),
     ("GET POST", _EXERCISE, Right.VIEW_ASSIGNMENTS, editor.edit_exercise),

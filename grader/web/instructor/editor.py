@@ -21,7 +21,7 @@ from grader.formulas.functions import FUNCTIONS
 from grader.plugins import STARTER
 from grader.services.attempts.idempotency import owner_key
 from grader.services.attempts.store import digest
-from grader.services.authoring import editing, viewing
+from grader.services.authoring import copying, editing, viewing
 from grader.services.authoring.editing import Content, Saved
 from grader.services.authoring.viewing import ExerciseView
 from grader.services.checks import refuse, slug_fault, text_fault
@@ -33,6 +33,7 @@ from grader.services.rights import Right
 from grader.services.versions import Expected, State
 from grader.web.instructor.exercises import exercises
 from grader.web.instructor.staff import Staff, done, slug_from
+from grader.web.pages import current_language
 from grader.web.pages.fields import EditForm, ExactText, Field, Flag, Text
 from grader.web.pages.forms import FormErrors, flash, form_errors, kept_errors
 from grader.web.pictures import links_for
@@ -89,8 +90,10 @@ def new_exercise(staff: Staff) -> ResponseReturnValue:
     if request.method == "POST":
         return _take_form(staff, None)
     if installed := request.args.get("copy"):
-        content = editing.start_from(staff.site, staff.caller, staff.course, installed)
-        slug = editing.free_slug(staff.site, staff.access, f"my-{installed}")
+        content = copying.start_from(
+            staff.site, staff.caller, staff.course, installed, current_language()
+        )
+        slug = copying.free_slug(staff.site, staff.access, f"my-{installed}")
         return _page(staff, None, Draft(content.text, content.pictures, slug=slug))
     return _page(staff, None, Draft(STARTER, {}))
 
@@ -123,7 +126,7 @@ def upload_exercise(staff: Staff) -> ResponseReturnValue:
         added = _uploaded(staff, [file for file in files if file is not texts[0]])
         view = _saved_view(staff, slug)
         if view is None:
-            draft = Draft(text, added, slug=editing.free_slug(staff.site, staff.access, slug))
+            draft = Draft(text, added, slug=copying.free_slug(staff.site, staff.access, slug))
         else:
             draft = Draft(text, {**view.own.pictures, **added}, view.state)
         return _page(staff, view, draft, uploaded=_path(texts[0]).name)
@@ -176,7 +179,7 @@ def _save(staff: Staff, slug: str | None, draft: Draft, expected: Expected) -> S
             site, caller, course, slug, draft.text, draft.pictures, expected=expected
         )
     title = draft.text.lstrip().partition("\n")[0]
-    slug = draft.slug or editing.free_slug(site, staff.access, slug_from(title, "exercise"))
+    slug = draft.slug or copying.free_slug(site, staff.access, slug_from(title, "exercise"))
     refuse({"slug": slug_fault(slug)})
     return editing.create_exercise(site, caller, course, slug, Content(draft.text, draft.pictures))
 

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
 from grader.plugins.topics import topic_title
-from grader.services.authoring import editing, viewing
+from grader.services.authoring import copying, editing, viewing
 from grader.services.refusals import Conflict
 from grader.services.versions import Outdated
 from grader.web.downloads import download
@@ -54,7 +54,7 @@ def exercise_practice(staff: Staff, exercise: str) -> ResponseReturnValue:
 
 def copy_exercise(staff: Staff, exercise: str) -> ResponseReturnValue:
     target = _Copy.read().target.data
-    own = editing.copy_exercise(staff.site, staff.caller, staff.course, exercise, target).view.own
+    own = copying.copy_exercise(staff.site, staff.caller, staff.course, exercise, target).view.own
     told = Message("This is the copy. A change to it does not reach the original.")
     return done(told, ".edit_exercise", course=target, exercise=own.slug)
 

@@ -257,6 +257,32 @@ async function upload(files, nameOf = (name) => name) {
   }
 }
 
+// Saving loads the page anew, and the author goes on from where they were.
+
+const placeKey = keyOf("place");
+
+function keepPlace() {
+  const scrolls = [mirror.parentElement.scrollTop, document.querySelector(".sheet").scrollTop];
+  const panel = document.querySelector("[name=panel]:checked").value;
+  try {
+    stores()[0]?.setItem(placeKey, JSON.stringify({ caret: area.selectionEnd, scrolls, panel }));
+  } catch {
+    // The storage is full, which must not stop the save.
+  }
+}
+
+async function returnToPlace(previewed) {
+  const place = JSON.parse(stores()[0]?.getItem(placeKey) ?? null);
+  if (!place) return;
+  stores()[0].removeItem(placeKey);
+  area.setSelectionRange(place.caret, place.caret);
+  area.focus({ preventScroll: true });
+  mirror.parentElement.scrollTop = place.scrolls[0];
+  document.querySelector(`[name=panel][value=${place.panel}]`).checked = true;
+  await previewed;
+  document.querySelector(".sheet").scrollTop = place.scrolls[1];
+}
+
 // Wiring
 
 function refresh() {
@@ -292,6 +318,7 @@ function letEdit() {
   form.addEventListener("submit", (event) => {
     if (event.submitter?.name !== "remove") {
       isKept = true;
+      keepPlace();
       return;
     }
     event.preventDefault();
@@ -318,4 +345,4 @@ mirror.parentElement.classList.add("mirrored");
 area.rows = 1;
 if (!area.readOnly) letEdit();
 refresh();
-preview();
+returnToPlace(preview());

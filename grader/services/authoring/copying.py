@@ -1,0 +1,116 @@
+"""Copies of an exercise: from the catalogue, between courses, and with an LMS's course copy."""
+
+import json
+import re
+from collections.abc import Collection
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import Connection, select
+
+from grader.errors import Message
+from grader.plugins import Plugin
+from grader.plugins.statements import nearest_statement
+from grader.services.authoring.editing import (
+    Content,
+    Saved,
+    create_exercise,
+    insert_version,
+    store_pictures,
+)
+from grader.services.authoring.viewing import require_own
+from grader.services.callers import Caller
+from grader.services.checks import refuse, slug_fault
+from grader.services.courses import lock_course, open_course
+from grader.services.exercises import IS_NEWEST, ExerciseVersion, find_exercise, load_versions
+from grader.services.pictures import (
+    Picture,
+    load_picture,
+    pictures_of,
+    plugin_picture,
+    read_picture,
+    store_picture,
+)
+from grader.services.refusals import Conflict
+from grader.services.rights import Access, Right, authorize
+from grader.services.site import Site
+from grader.storage.tables import exercises
+
+_LONGEST_STEM = 56  # leaves room in an id for a number
+_BLOCK = re.compile(r"^```network\n.*?^```$", re.DOTALL | re.MULTILINE)
+
+
+def start_from(site: Site, caller: Caller, course: str, installed: str, language: str) -> Content:
+    """An installed formula exercise as a draft, with its pictures stored in the course."""
+    open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
+    plugin = find_exercise(site.catalogue, installed)
+    if plugin.text is None:
+        raise Conflict(Message("This exercise is written in Python, so it cannot be edited here."))
+    files = {name: plugin_picture(site, plugin, name) for name in pictures_of(plugin)}
+    pictures = {name: read_picture(name, file.content) for name, file in files.items()}
+    text = _translated(plugin, plugin.text, language)
+    return Content(text, store_pictures(site, caller, course, pictures))
+
+
+def copy_exercise(
+    site: Site, caller: Caller, course: str, slug: str, target: str, new_slug: str | None = None
+) -> Saved:
+    """The newest version becomes a new exercise in `target`. The two go separate ways."""
+    with site.database.read() as connection:
+        own = require_own(
+            connection, authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS), slug
+        )
+        refuse({"course": slug_fault(target), "id": slug_fault(new_slug or slug)})
+        there = authorize(connection, caller, target, Right.EDIT_ASSIGNMENTS)
+        files = _pictures(connection, own)
+    content = Content(own.text, store_pictures(site, caller, target, files))
+    return create_exercise(site, caller, target, new_slug or free_slug(site, there, slug), content)
+
+
+def carry_over(
+    connection: Connection, access: Access, own: ExerciseVersion, now: datetime
+) -> ExerciseVersion:
+    """For a copied assignment, in its transaction: the same exercise, in the course of `access`."""
+    course_id = access.course.id
+    lock_course(connection, course_id)
+    present = load_versions(connection, exercises.c.course_id == course_id, IS_NEWEST)
+    for each in present:
+        if Content.of(each) == Content.of(own):
+            return each
+    for picture in _pictures(connection, own).values():
+        store_picture(connection, course_id, picture, now)
+    slug = _numbered(own.slug, [each.slug for each in present])
+    insert_version(connection, access, slug, own.title, Content.of(own), now)
+    return require_own(connection, access, slug)
+
+
+def free_slug(site: Site, access: Access, wanted: str) -> str:
+    own = select(exercises.c.slug).where(exercises.c.course_id == access.course.id)
+    with site.database.read() as connection:
+        return _numbered(wanted, {*connection.scalars(own), *site.catalogue.plugins})
+
+
+def _numbered(wanted: str, taken: Collection[str]) -> str:
+    """The id itself, or else with the first number that makes it new."""
+    slugs = (wanted if n == 1 else f"{wanted[:_LONGEST_STEM]}-{n}" for n in count(1))
+    return next(slug for slug in slugs if slug not in taken)
+
+
+def _pictures(connection: Connection, own: ExerciseVersion) -> dict[str, Picture]:
+    return {n: load_picture(connection, own.course_id, key) for n, key in own.pictures.items()}
+
+
+def _translated(plugin: Plugin, text: str, language: str) -> str:
+    """The formula file, with the words of its folder's translation in place of its own."""
+    own, wanted = (nearest_statement(plugin.statements, each) for each in ("en", language))
+    found = _BLOCK.search(text)
+    if wanted is own or not found:
+        return text
+    block = found[0]
+    for name, label in own.labels.items():
+        block = block.replace(f"# {label}\n", f"# {wanted.labels.get(name, label)}\n")
+    for mistake, words in own.mistakes.items():
+        feedback = json.dumps(wanted.mistakes.get(mistake, words), ensure_ascii=False)
+        block = block.replace(f'"{words}"', feedback)
+    hint = f"\n## Hint\n\n{wanted.hint.strip()}\n" if wanted.hint.strip() else ""
+    return f"# {wanted.title}\n\n{wanted.body.strip()}\n\n{block}\n{hint}"
