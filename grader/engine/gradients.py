@@ -46,7 +46,8 @@ class BackwardPass:
         self._write = write
         self._order: list[Node] = []  # each node before those that it uses
         self._uses: dict[Node, list[tuple[Call, int]]] = defaultdict(list)
-        self._step_of: dict[Call, Read] = {}
+        self._step_of: dict[Call, Read] = {}  # for the outermost call of each step
+        self._inside: dict[Call, Read] = {}
         self._sums: dict[Node, Operand] = {}
         self._written: dict[Node, Value] = {}
         self._named: set[Node] = set()
@@ -102,6 +103,7 @@ class BackwardPass:
             # A call of its own, since two steps may hold the very same one.
             call = Call(root.operation, root.args, root.settings, root.shape)
             self._step_of[call] = node
+            self._inside |= dict.fromkeys(call.calls, node)
         else:
             call = node
         for place, arg in enumerate(call.args):
@@ -116,11 +118,10 @@ class BackwardPass:
         """None if only steps with no slope, such as comparisons, use it."""
         if node is self._loss:
             return 1.0
-        found = (self._through(call, place) for call, place in self._uses[node])
-        paths = [path for path in found if path is not None]
-        if len(paths) < 2:
-            return next(iter(paths), None)
-        return sum_of_paths(*paths)
+        by_step = defaultdict(list)
+        for call, place in self._uses[node]:
+            by_step[self._inside[call]].append(self._through(call, place))
+        return _together([_together(paths) for paths in by_step.values()])
 
     def _through(self, call: Call, place: int) -> Operand:
         result = self._result_of(call)
@@ -152,8 +153,16 @@ class BackwardPass:
 
     def _name_for(self, node: Node) -> str:
         if isinstance(node, Call):
-            return f"δ({self._step_of[self._uses[node][0][0]].name})"
+            return f"δ({self._inside[node].name})"
         return f"∂{self._loss.name.lstrip('_')}/∂{node.name.lstrip('_')}"
+
+
+def _together(found: list[Operand]) -> Operand:
+    paths = [path for path in found if path is not None]
+    if len(paths) < 2:
+        return next(iter(paths), None)
+    # Recorded even if all are plain numbers, since forgetting one is a known mistake.
+    return record(sum_of_paths, paths, {})
 
 
 def _has_rule(operation: Operation) -> bool:

@@ -35,7 +35,7 @@ from grader.engine.operation import Operand, Operation
 from grader.engine.reductions import averaged, variance
 from grader.engine.shapes import broadcast, index, shape, transpose, transposed
 from grader.engine.softmax import softmax
-from grader.engine.values import node_of, operand
+from grader.engine.values import Value, operand
 
 Found = Iterator[tuple[str, Operand]]
 
@@ -58,10 +58,8 @@ def known_mistakes(step: Read, users: Sequence[Read]) -> Iterator[tuple[str, Cal
         if call is root:
             found += _of_whole_step(step, users)
         for mistake, wrong in found:
-            node = node_of(wrong)
-            if isinstance(node, Node) and np.broadcast_shapes(node.shape, call.shape) == call.shape:
-                whole = node_of(broadcast(operand(node), call.shape))
-                places.setdefault(mistake, []).append((call, whole))
+            value = wrong if isinstance(wrong, Value) else constant(wrong)
+            places.setdefault(mistake, []).append((call, broadcast(value, call.shape).node))
     for mistake, swaps in places.items():
         for call, wrong in swaps:
             yield mistake, as_call(root.replacing({call: wrong}))

@@ -158,8 +158,8 @@ class _LaterWork:
 
     def _is_easier(self, step: Step) -> bool:
         """Whether this step now gives those that read it much less to do."""
-        theirs: Rows = np.atleast_2d(self._on_answer[step.name]).tolist()
-        right: Rows = np.atleast_2d(self._on_right[step.name]).tolist()
+        theirs = _as_rows(self._on_answer[step.name])
+        right = _as_rows(self._on_right[step.name])
         exact, loose = self._margin, SATURATED * self._margin
         if FEWER * _variety(theirs, exact) < _variety(right, exact):
             return True
@@ -222,6 +222,13 @@ def _steps_after(problem: Problem, wrong: Step) -> list[Step]:
         if step.name in needed:
             needed |= _reads(step)
     return [step for step in after if step.name in needed]
+
+
+def _as_rows(values: Array) -> Rows:
+    """An unasked step may have channels, and may hold the −∞ of a mask."""
+    cells = np.atleast_1d(np.where(np.isinf(values), 0.0, values))
+    rows: Rows = cells.reshape(-1, cells.shape[-1]).tolist()
+    return rows
 
 
 def _reads(step: Step) -> frozenset[str]:

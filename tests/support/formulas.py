@@ -63,7 +63,7 @@ def in_pytorch(torch, block):
         return lambda x, size, stride=None: pool(x[None], size, stride)[0]
 
     def grad(loss, by):
-        return torch.autograd.grad(loss.sum(), by, retain_graph=True)[0].requires_grad_()
+        return torch.autograd.grad(loss.sum(), by, retain_graph=True, materialize_grads=True)[0]
 
     names = {
         **{
@@ -105,6 +105,6 @@ def in_pytorch(torch, block):
         if re.fullmatch(r"[-\d.e\[\], ]+", source):
             value = t(ast.literal_eval(source)).requires_grad_()
         else:
-            value = t(eval(source, {"__builtins__": {}, **values, **names})) * 1
+            value = t(eval(source, values | names)) * 1
         values[line.targets[0].id] = value
     return {name: value.detach().numpy() for name, value in values.items()}

@@ -1,0 +1,111 @@
+"""Mistakes are named and charged once in any notation. The wrong answers are worked in numpy."""
+
+import numpy as np
+import pytest
+
+from tests.support.formulas import problem_of
+from tests.support.marking import marked, mistakes, statuses
+
+x, b, target = np.array([1, -2]), np.array([0.5, -1]), np.array([1, 0])
+W, U = np.array([[0.5, 0.2], [-0.3, 0.1]]), np.array([[1, 2], [-1, 0.5]])
+GIVENS = "x = [1, -2]\nb = [0.5, -1]\nt = [1, 0]\nW = [[0.5, 0.2], [-0.3, 0.1]]\n"
+GIVENS += "U = [[1, 2], [-1, 0.5]]\n"
+z = W @ x + b
+h = np.tanh(z)
+dy = U @ h - target
+dh = U.T @ dy
+NETWORK = "z = W @ x + b\nh = tanh(z)\ny = U @ h\nL = sum((y - t) ** 2) / 2\n"
+SCORES, MASK = W @ U.T, np.array([[0, -np.inf], [0, 0]])
+ATTENTION = "M = [[0, -inf], [0, 0]]\n_S = W @ U.T / sqrt(2) + M\ny = softmax(_S)"
+
+
+def softmax(scores, axis=-1):
+    return np.exp(scores) / np.exp(scores).sum(axis, keepdims=True)
+
+
+def hand_in(block, **answers):
+    problem = problem_of(GIVENS + block, ask=list(answers))
+    return marked(problem, {k: np.round(v, problem.decimals).tolist() for k, v in answers.items()})
+
+
+@pytest.mark.parametrize(
+    ("block", "wrong", "mistake"),
+    [
+        ("y = W @ x + b", W.T @ x + b, "transposed-weights"),
+        ("y = b + x @ W", W @ x + b, "transposed-weights"),
+        ("y = W @ x + b", W @ x, "dropped-bias"),
+        ("y = tanh(W @ x + U @ t + b)", np.tanh(W @ x + U @ target), "dropped-bias"),
+        ("y = sigmoid(W @ x + b)", z, "skipped-activation"),
+        ("y = U @ maximum(0, W @ x + b)", U @ z, "skipped-activation"),
+        ("h = relu(W @ x + b)\ny = U @ h", (U @ z.clip(0)).clip(0), "activation-on-output"),
+        ("y = x + U @ tanh(W @ x)", U @ np.tanh(W @ x), "dropped-residual"),
+        ("y = -log(softmax(b)[1])", -np.log10(softmax(b)[1]), "log-base-10"),
+        ("y = softmax(W, axis=0)", softmax(W), "softmax-wrong-axis"),
+        ("y = var(x)", x.var(ddof=1) * 1, None),  # with two entries, the plain sum is the same
+        ("y = var(W)", W.var(ddof=1), "sample-variance"),
+        ("y = rmsnorm(x)", x / np.linalg.norm(x), "sum-for-mean"),
+        ("y = conv2d(W, U)", (W * U[::-1, ::-1]).sum().reshape(1, 1), "flipped-kernel"),
+        (ATTENTION, softmax(SCORES / 2**0.5), "no-mask"),
+        (ATTENTION, softmax(SCORES + MASK), "missing-scale"),
+        (ATTENTION, softmax(SCORES / 2 + MASK), "wrong-scale"),
+        (ATTENTION, softmax(np.tril(SCORES) / 2**0.5), "mask-as-zero"),
+        (ATTENTION, np.tril(softmax(SCORES / 2**0.5)), "mask-after-softmax"),
+        ("_L = sum(x ** 2)\ny = x - 0.1 * grad(_L, x)", 1.2 * x, "gradient-ascent"),
+        ('y = W @ x + b\nmistake(y, W @ x, "Mine.")', W @ x, "wrong-y"),
+        ('y = choice(["a", "b"], 1)\nmistake(y, 0, "Mine.", id="mine")', "a", "mine"),
+    ],
+)
+def test_a_mistake_is_named(block, wrong, mistake):
+    if isinstance(wrong, str):
+        result = marked(problem_of(GIVENS + block), {"y": wrong})
+    else:
+        result = hand_in(block, y=wrong)
+    assert (result["first_error"], mistakes(result).get("y")) == ("y", mistake)
+
+
+@pytest.mark.parametrize(
+    ("dz", "mistake"),
+    [
+        (dh, "skipped-activation-gradient"),
+        (U @ dy * (1 - h**2), "transposed-weights"),
+        (-dh * (1 - h**2), "sign-slip"),
+    ],
+)
+def test_a_mistake_in_an_unasked_gradient_is_named_and_costs_once(dz, mistake):
+    result = hand_in(NETWORK + "dW = grad(L, W)\ndb = grad(L, b)", dW=np.outer(dz, x), db=dz)
+    assert mistakes(result) == {"dW": mistake}
+    assert statuses(result) == {"dW": "wrong", "db": "follow_through"}
+
+
+def test_a_forgotten_path_is_named():
+    block = "q = 3 * b[0]\nf = q * q + 5 * q\ndq = grad(f, q)"
+    assert [mistakes(hand_in(block, dq=dq)) for dq in (3, 5)] == [{"dq": "forgotten-path"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "sign"),
+    [
+        ("dz = grad(L, z)\ndW = grad(L, W)", 1),
+        ("dW = grad(L, W)\ndz = grad(L, z)", 1),
+        ("dz = -grad(L, z)\ndW = grad(L, W)", -1),
+    ],
+)
+def test_a_slip_in_one_gradient_costs_only_that_one(lines, sign):
+    dz = (dh * (1 - h**2) + [0.3, 0]).round(3)
+    result = hand_in(NETWORK + lines, dz=sign * dz, dW=np.outer(dz, x))
+    assert statuses(result) == {"dz": "wrong", "dW": "follow_through"}
+
+
+def test_a_gradient_follows_the_students_forward_pass():
+    own = h.round(3) + np.array([0.1, 0])
+    y = (U @ own).round(3)
+    dz = U.T @ (y - target) * (1 - own**2)
+    result = hand_in(NETWORK + "dz = grad(L, z)", h=own, y=y, dz=dz)
+    assert statuses(result) == {"h": "wrong", "y": "follow_through", "dz": "follow_through"}
+
+
+def test_a_share_that_rounds_to_zero_does_not_break_its_gradient():
+    block = "s = [9, 0]\np = softmax(s)\n_L = -log(p[1])\nds = grad(_L, s)"
+    problem = problem_of(block, decimals=3)
+    assert marked(problem, {"p": [1, 0], "ds": [1, -1]})["score"] == 1
+    assert marked(problem, {"p": [1, 0], "ds": [0.5, -0.5]})["score"] == 0.5
