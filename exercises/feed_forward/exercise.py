@@ -18,6 +18,7 @@ def solve(net: Block, sheet: Sheet) -> None:
     h = sheet.step("h", ACTIVATIONS[net.activation], z)
     y = sheet.step("y", affine, h, net.W2, net.b2)  # [t, f] -> [t, k]
     sheet.mistake("activation-on-output", y, ACTIVATIONS[net.activation], y)
+    sheet.avoid("most units are off, so zeros would earn much", (z > 0).sum(axis=-1) < 2)
 
 
 def generate(random: Random) -> Numbers:

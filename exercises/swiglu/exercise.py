@@ -29,6 +29,7 @@ def solve(net: Block, sheet: Sheet) -> None:
     sheet.mistake("sigmoid-for-silu", activated, sheet["sigmoid"])
     sheet.mistake("swapped-gate", product, lambda gate, up: gate * silu(up), gate, up)
     sheet.avoid("a branch is 0", gate * up == 0)
+    sheet.avoid("the gate is closed, so zeros would earn much", gate.max() < 0)
 
 
 def generate(random: Random) -> Numbers:

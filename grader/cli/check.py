@@ -71,6 +71,7 @@ def _figures(report: Report) -> dict[str, Any]:
     classroom = report.classroom
     return {
         "false_rejections": classroom.false_rejections,
+        "habits_rejected": classroom.habits_rejected,
         "slips_charged_once": classroom.slips_charged_once,
         "mistakes_named": classroom.mistakes_named,
         "lazy_rewarded": classroom.lazy_rewarded,

@@ -42,7 +42,11 @@ def _reduction(name: str, function: Callable[..., Any], **traits: Any) -> Operat
 def _as_numpy_takes_it(reduction: Operation) -> Callable[..., Operand]:
     def reduce(x: Operand, axis: Axis = None, *, keepdims: bool = False) -> Operand:
         rank = len(shape(x))
-        axes = tuple(range(rank)) if axis is None or (not rank and axis in (0, -1)) else normalize_axis_tuple(axis, rank)
+        axes = (
+            tuple(range(rank))
+            if axis is None or (not rank and axis in (0, -1))
+            else normalize_axis_tuple(axis, rank)
+        )
         return reduction(x, axis=tuple(sorted(axes)), keepdims=bool(keepdims))
 
     return reduce

@@ -115,10 +115,8 @@ def _prod(x: Operand, axis: Any = None, keepdims: bool = False) -> Operand:
 
 
 def _softmax(x: Operand, axis: int = -1) -> Operand:
-    rank = len(shape(x))
-    return (
-        engine.softmax(x) if axis in (-1, rank - 1) else engine.softmax(x, axis=range(rank)[axis])
-    )
+    axes = range(len(shape(x)))
+    return engine.softmax(x) if axes[axis] == axes[-1] else engine.softmax(x, axis=axes[axis])
 
 
 def _where(c: Operand, a: Operand, b: Operand) -> Operand:
@@ -206,7 +204,7 @@ def _norm(norm: Callable[..., Operand]) -> Callable[..., Operand]:
 
 
 def _cross_entropy(logits: Operand, label: int) -> Operand:
-    return engine.cross_entropy(logits, label)
+    return engine.cross_entropy(logits, range(shape(logits)[-1])[label])
 
 
 FUNCTIONS: dict[str, Callable[..., Operand]] = {

@@ -19,7 +19,8 @@ SHAPES |= {"T": (2, 2, 3), "I": (2, 4, 3), "K": (2, 2, 2), "F": (2, 2, 2, 2), "B
 EXPRESSIONS = """
 M + v; M - c; c * v; M / (c * c + 1); s - M; (M * M + 1) ** v; v ** 3; 2 ** v; -v; v % 0.7; v % s
 M @ v; u @ M; v @ v; M @ N; T @ v; u @ T; T @ N; N @ T; M.T @ u; S @ S.T @ v; (M @ N).T
-v[1]; v[-1] * v; M[:, 1:]; M[::2, None, 0]; v[[0, 0, 2]]; M[[0, 1], [2, 2]]; T[..., 0]; S[argmax(v)]
+v[1]; v[-1] * v; M[:, 1:]; M[::2, None, 0]
+v[[0, 0, 2]]; M[[0, 1], [2, 2]]; T[..., 0]; S[argmax(v)]
 exp(v); log(v * v); log2(v * v); sqrt(M * M + 1); abs(M); sin(M); cos(M); tanh(M); sigmoid(M)
 relu(M); gelu(M); silu(M); softplus(M); leaky_relu(M, 0.2); round(v) * v; (M > v) * M
 softmax(v); softmax(M, axis=0); softmax(T, axis=1); softmax(where(eye(3), -inf, S)); log(softmax(M))
@@ -28,12 +29,14 @@ log(sigmoid(v)); log(1 - sigmoid(v)); cross_entropy(v, 1)
 maximum(M, v); maximum(0, M); maximum(v, v * 1); minimum(c, M); clip(M, -0.5, 0.5); where(M > 0, v, c)
 sum(M); sum(M, axis=0); sum(T, axis=(0, 2), keepdims=True); sum(T, axis=1); sum(s); sum(M, axis=-1)
 mean(M, axis=1); mean(T); var(v); var(M, axis=0, keepdims=True); var(T, axis=(1, 2))
-prod(v); prod(M, axis=1); prod(relu(v)); max(M); max(M, axis=1); min(T, axis=0, keepdims=True)
+prod(v); prod(M, axis=1); prod(relu(v)); max(M); max(M, axis=1)
+min(T, axis=0, keepdims=True)
 max(concatenate([v, v])); cumprod(M); sort(v); sort(M, axis=0); outer(u, v); diag(v); diag(S)
 reshape(M, (3, -1)); concatenate([u, v]); concatenate([M, c], axis=-1); concatenate([M, S])
 conv2d(S, K[0]); conv2d(I, K, stride=2, padding=1); conv2d(I, F); conv2d(B, F, padding=(1, 0))
 conv_transpose2d(M, K[0], stride=2); conv_transpose2d(T, F); conv_transpose2d(B, F, stride=2)
-max_pool2d(S, 2, stride=1); max_pool2d(I, 2); max_pool2d(relu(S) * 0 + S[0, 0], 2); avg_pool2d(I, 2, 1)
+max_pool2d(S, 2, stride=1); max_pool2d(I, 2)
+max_pool2d(relu(S) * 0 + S[0, 0], 2); avg_pool2d(I, 2, 1)
 rmsnorm(M, 0.01); rmsnorm(v); layernorm(M, eps=0.01)
 """
 CASES = [each.strip() for each in EXPRESSIONS.strip().replace("\n", ";").split(";")]

@@ -242,6 +242,8 @@ REFUSED = [
     ("y = [[1, 2, 3]] @ x", "matrix product"),
     ("y = [[1, 2], [3]]", "differ in length"),
     ("y = sum(x, axis=3)", "does not fit"),
+    ("y = softmax(3)", "does not fit"),
+    ("y = cross_entropy(x, [0, 1])", "does not fit"),
     ("y = sum(x, dim=0)", "sum(x, axis=None, keepdims=False)"),
     ("y = [[x]] * 2", "call it _y"),
     ("y = x - inf", "must be finite"),
@@ -348,7 +350,7 @@ def test_a_random_expression_agrees_with_numpy(expression):
     try:
         with np.errstate(all="ignore"):
             expected = eval(source, vars(np) | {k: np.array(v, float) for k, v in givens.items()})
-    except (ValueError, IndexError):
+    except (ValueError, IndexError, TypeError):
         expected = np.nan
     if np.isfinite(expected).all():
         np.testing.assert_allclose(solution_of(block)["y"], np.ravel(expected), rtol=1e-12)

@@ -127,6 +127,11 @@ def _judge(report: Report) -> None:
             f"{classroom.no_work_rewarded} students earned follow-through from an invented step "
             "that left them no work."
         )
+    if classroom.habits_rejected.hits:
+        report.warnings.append(
+            f"{classroom.habits_rejected} students who round inside a step, or cut digits off, "
+            "lost marks. Make what they would round a step of its own."
+        )
     for tally, what in (
         (classroom.slips_charged_once, "slips cost exactly their own step"),
         (classroom.mistakes_named, "known mistakes were named"),

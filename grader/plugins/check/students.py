@@ -3,18 +3,23 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from grader.engine import Array
-from grader.engine.graph import Call
+from grader.engine.arithmetic import as_call, divide
+from grader.engine.graph import Call, Node, value_in
 from grader.marking import Answers, Problem, Result, mark
 from grader.marking.replay import NO_SWAPS, Replay
+from grader.marking.rounding import FEWEST_UNITS
 from grader.plugins.symptoms import telling_symptoms
 from grader.sdk import Random
 from grader.sdk.steps import Step
 
 SLIP = 20  # units of the last decimal
+
+Habit = Literal["rounds every line", "takes reciprocals", "cuts digits"]
 
 
 @dataclass
@@ -37,12 +42,14 @@ class Classroom:
     mistakes_named: Tally = field(default_factory=Tally)
     lazy_rewarded: Tally = field(default_factory=Tally)
     no_work_rewarded: Tally = field(default_factory=Tally)
+    habits_rejected: Tally = field(default_factory=Tally)
     rejected_steps: list[str] = field(default_factory=list)
     marking_seconds: list[float] = field(default_factory=list)
 
     def sit(self, problem: Problem, random: Random) -> None:
         with np.errstate(all="ignore"):
             self._faultless(problem)
+            self._habits(problem)
             self._one_slip(problem, random)
             self._known_mistakes(problem)
             self._lazy(problem)
@@ -56,6 +63,13 @@ class Classroom:
             self.false_rejections.count(result.score < 1)
             if result.first_error:
                 self.rejected_steps.append(result.first_error)
+
+    def _habits(self, problem: Problem) -> None:
+        if any(step.tolerance for step in problem.steps):
+            return  # an author's own tolerance makes no allowance for them
+        for habit in get_args(Habit):
+            if answers := _work_by_habit(problem, habit):
+                self.habits_rejected.count(self._mark(problem, answers).score < 1)
 
     def _one_slip(self, problem: Problem, random: Random) -> None:
         for slipped in (step for step in problem.asked if step.kind in ("numeric", "exact")):
@@ -116,6 +130,38 @@ def work_through(
         value = _rounded(problem, step, replay.expected(step)) + (slips or {}).get(step.name, 0)
         replay.given[step.name] = (invented or {}).get(step.name, np.asarray(value))
     return {step.name: replay.given[step.name] for step in problem.asked}
+
+
+def _work_by_habit(problem: Problem, habit: Habit) -> Answers | None:
+    """None if the habit leads to a division by zero, at which a student would change it."""
+    units = 10.0**problem.decimals
+
+    def written(value: Any) -> Any:
+        cells = np.asarray(value, dtype=float) * units
+        return (np.trunc(cells.round(6)) if habit == "cuts digits" else cells.round()) / units
+
+    def noted(value: Any) -> Any:
+        """On the way, a very small number keeps its digits."""
+        return np.where(np.abs(value * 1.0) * units < FEWEST_UNITS, value, written(value))
+
+    values: dict[str, Array] = {}
+    for step in problem.steps:
+        root, lines = as_call(step.call.written_out), dict[Node, Any]()
+        for call in root.calls:
+            args = [lines[a] if isinstance(a, Call) else value_in(a, values, {}) for a in call.args]
+            if habit == "takes reciprocals" and call.operation is divide:
+                args[1] = 1 / noted(np.divide(1, args[1]))
+            lines[call] = call.apply(args)
+            is_line = call is not root and not (call.operation.moves or call.operation.whole)
+            if habit == "rounds every line" and is_line and np.asarray(call.value).dtype == float:
+                lines[call] = noted(lines[call])
+        result = np.asarray(lines[root], dtype=float)
+        if not (np.isfinite(result) == np.isfinite(step.key)).all():
+            return None
+        values[step.name] = np.asarray(written(result)) if step.kind == "numeric" else result
+        if step.accepts:
+            values[step.name] = np.asarray(result.round(problem.decimals))
+    return {step.name: values[step.name] for step in problem.asked}
 
 
 def _leaves_a_flat_step(problem: Problem, answers: Answers) -> bool:
