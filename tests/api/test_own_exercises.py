@@ -86,6 +86,15 @@ def test_a_text_with_an_error_is_refused_with_its_line(room):
 
 
 @on_sqlite
+@pytest.mark.parametrize(
+    "words", ["\n$$ a\n" * 5000, "![" * 5000, "{{W}}" * 5000, "{{W}}" * 150], ids=len
+)
+def test_a_statement_that_would_be_slow_to_typeset_is_refused(classroom, words):
+    text = NEURON.replace("[[1, 2], [3, 1]]", str([[1, 2]] * 50)).replace("Find", words)
+    assert "A statement may hold" in save(classroom.prof, text, 422)["errors"]["text"]
+
+
+@on_sqlite
 def test_an_id_must_be_usable_and_not_an_installed_one(room):
     assert (
         "installed" in save(room.prof, expect=409, at=f"{COURSE}/exercises/mlp-forward")["detail"]

@@ -40,6 +40,8 @@ from grader.services.versions import State, state_of
 from grader.storage.tables import exercise_versions, exercises
 
 PREVIEWS_A_MINUTE = 120
+# Markdown takes far more than linear time over these, if they are left open.
+_MOST_MARKS = {"$$": 100, "{{": 200, "[": 1000}
 _MOST_VERSIONS = 2**31 - 1
 # A preview tries this many students' worksheets. Saving tries them all.
 _WORKSHEETS_PREVIEWED = 3
@@ -214,10 +216,26 @@ def check_text(
     refuse({"text": text_fault(text, LONGEST_TEXT)})
     try:
         plugin = course_plugin(access.course.id, slug, version, text, pictures)
+        _check_statement(plugin)
         return plugin, review(plugin)
     except AuthorError as error:
         # Here the author is the one who asks, so they are told the cause.
         raise InputError({"text": Message("{cause}", cause=error.cause)}) from error
+
+
+def _check_statement(plugin: CoursePlugin) -> None:
+    """It must be quick to typeset, as it is written and with its values filled in."""
+    [file] = plugin.statements.values()
+    refuse({"text": _markup_fault(file.body + file.hint)})
+    wording = plugin.wording(plugin.pose(plugin.configure()))
+    refuse({"text": _markup_fault(wording.statement + wording.hint)})
+
+
+def _markup_fault(words: str) -> Message | None:
+    for mark, most in _MOST_MARKS.items():
+        if words.count(mark) > most:
+            return Message("A statement may hold {mark} up to {most} times.", mark=mark, most=most)
+    return text_fault(words, LONGEST_TEXT)
 
 
 def missing_pictures(plugin: CoursePlugin) -> list[Message]:
