@@ -120,6 +120,19 @@ def test_preview_and_pictures_work_without_the_script(prof):
     assert prof.get(image_in(page)).data == picture()
 
 
+def test_the_preview_says_which_problem_a_text_would_leave_behind(prof, classroom):
+    save(classroom.prof)
+    classroom.assign(SHARED)
+    classroom.ada.submit(ANSWERS)
+    renamed = NEURON.replace("y =", "total =")
+    fields = {"exercise": "neuron", "text": renamed}
+    told = "Homework, problem p: It stays on version 1. Students were asked for y, which is gone."
+    assert told in prof.post("/teach/nn/exercise-preview", fields).text
+    assert told in prof.get(prof.post(*form_of(prof.get(EDITOR), text=renamed)).location).text
+    assert told in prof.post("/teach/nn/exercise-preview", fields).text
+    assert told not in prof.post("/teach/nn/exercise-preview", fields | {"text": PRODUCT}).text
+
+
 def test_previews_are_limited_in_rate(prof, clock):
     fields = {"text": "", "csrf_token": prof.csrf_token()}
     replies = [

@@ -195,11 +195,13 @@ def preview_exercise(
     warnings = [*found.warnings, *missing_pictures(plugin)]
     if own:
         check = FitCheck(site, plugin, found.can_vary)
+        # For the saved text, the reason why a problem stayed behind is found wherever it lies.
+        most = None if text == own.text else _WORKSHEETS_PREVIEWED
         with site.database.read() as connection:
             warnings += [
                 stays(use, cause)
                 for use in uses_of(connection, own.exercise_id)
-                if (cause := check.misfit(connection, use, _WORKSHEETS_PREVIEWED))
+                if use.own.text != text and (cause := check.misfit(connection, use, most))
             ]
     return Preview(Posed(plugin, config, plugin.pose(config)), found, tuple(warnings))
 

@@ -219,13 +219,13 @@ function setPictures(named) {
   changed();
 }
 
-// At the caret if that is in the statement, and else just above the formulas.
+// Below the caret's line if that is in the statement, and else just above the formulas.
 function mention(name) {
-  if (area.value.includes(`${name})`)) return;
+  if (["(", "/"].some((before) => area.value.includes(`${before}${name})`))) return;
   const block = area.value.search(/^\s*```\s*network/m);
-  const afterTitle = area.value.indexOf("\n");
-  const caret = area.selectionEnd;
-  const place = caret > afterTitle && (block < 0 || caret < block) ? caret : block < 0 ? area.value.length : block;
+  const statementEnd = block < 0 ? area.value.length : block;
+  const lineEnd = area.value.indexOf("\n", area.selectionEnd);
+  const place = lineEnd > area.value.indexOf("\n") ? Math.min(lineEnd, statementEnd) : statementEnd;
   const description = form.dataset.description;
   area.setSelectionRange(place, place);
   type(`\n![${description}](${name})\n`);
