@@ -20,7 +20,8 @@ EXPRESSIONS = """
 M + v; M - c; c * v; M / (c * c + 1); s - M; (M * M + 1) ** v; v ** 3; 2 ** v; -v; v % 0.7; v % s
 M @ v; u @ M; v @ v; M @ N; T @ v; u @ T; T @ N; N @ T; M.T @ u; S @ S.T @ v; (M @ N).T
 v[1]; v[-1] * v; M[:, 1:]; M[::2, None, 0]
-v[[0, 0, 2]]; M[[0, 1], [2, 2]]; T[..., 0]; S[argmax(v)]
+v[[0, 0, 2]]; M[[0, 1], [2, 2]]
+T[..., 0]; S[argmax(v)]
 exp(v); log(v * v); log2(v * v); sqrt(M * M + 1); abs(M); sin(M); cos(M); tanh(M); sigmoid(M)
 relu(M); gelu(M); silu(M); softplus(M); leaky_relu(M, 0.2); round(v) * v; (M > v) * M
 softmax(v); softmax(M, axis=0); softmax(T, axis=1); softmax(where(eye(3), -inf, S)); log(softmax(M))
