@@ -7,7 +7,8 @@ from grader.sdk import Exercise, Numbers, Random, Sheet, Value, bundled
 
 TRANSFORMER = bundled("tiny-transformer")
 TEXTBOOK = TRANSFORMER.presets["default"]
-PICKED = ""  # stands for whichever token was picked; no real token is empty
+# Stands for whichever token was picked, so its heading is blank. No real token is empty.
+PICKED = ""
 
 
 class Generator(TRANSFORMER.config):  # type: ignore[name-defined,misc]
@@ -36,6 +37,8 @@ def pick(net: Generator, sheet: Sheet) -> Value:
     TRANSFORMER.solve(net, sheet)
     powers = sheet.scratch("powers", exponentials, sheet["scores"])
     probabilities = sheet.step("probabilities", proportions, powers)
+    for step in (powers, probabilities):
+        sheet.names(step, columns=net.candidates)
     return sheet.choice("token", net.candidates, highest, probabilities)
 
 

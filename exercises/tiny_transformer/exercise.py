@@ -21,13 +21,17 @@ def solve(net: Transformer, sheet: Sheet) -> None:
     embeddings = np.stack([net.embeddings[token] for token in net.tokens])
     X = sheet.scratch("start", add_positions, embeddings, net.positions[: len(net.tokens)])
     sheet.avoid("a small root mean square would magnify its own rounding", (X * X).mean(-1) < 1)
+    sheet.names(X, rows=net.tokens)
     for number in range(1, net.layers + 1):
         layer = sheet.within(f"layer{number}")
         X = feed_forward(net, layer, attend(net, layer, X))
+        name_positions(net, layer)
         if number > 1:
             sheet.mistake("stale-shares", layer["shares"], sheet[f"layer{number - 1}.shares"])
     final = sheet.step("final", rmsnorm, X[-1], net.eps)
     scores = sheet.step("scores", linear, final, net.W_out)
+    sheet.names(scores, columns=net.candidates)
+    sheet.names(net.W_out, columns=net.candidates)
     sheet.avoid("the candidates tie", np.abs(scores[0] - scores[-1]) < 0.1)
 
 
@@ -51,6 +55,23 @@ def feed_forward(net: Transformer, sheet: Sheet, X: Value) -> Value:  # [t, d] -
     out = sheet.step("out", add_residual, X, ffn)
     sheet.mistake("residual-after-norm", out, add_residual, norm, ffn)
     return out
+
+
+def name_positions(net: Transformer, layer: Sheet) -> None:
+    for step in (
+        "norm",
+        "queries",
+        "keys",
+        "mix",
+        "residual",
+        "ffn_norm",
+        "ffn_sums",
+        "ffn",
+        "out",
+    ):
+        layer.names(layer[step], rows=net.tokens)
+    for step in ("pair_scores", "shares"):
+        layer.names(layer[step], rows=net.tokens, columns=net.tokens)
 
 
 def generate(random: Random) -> Numbers:

@@ -7,7 +7,7 @@ import click
 from grader.cli import posing
 from grader.cli.json_files import errors_also_as_json, json_option, print_json
 from grader.cli.tables import print_table, written
-from grader.marking import Problem, formula_of
+from grader.marking import Problem, formula_of, steps_with_formulas
 from grader.plugins import Wording
 from grader.sdk.steps import Step
 
@@ -29,7 +29,7 @@ def show(exercise: str, language: str, as_json: bool, **options: Any) -> None:
         return
     click.echo(f"{wording.title}\n\n{wording.statement}")
     if plugin.shows_formulas:
-        click.echo("".join(f"\n    {formula_of(step)}" for step in problem.forward_steps))
+        click.echo("".join(f"\n    {formula_of(step)}" for step in steps_with_formulas(problem)))
     print_given(problem, wording)
     rows = [(step.name, _form(step), wording.label(step.name)) for step in problem.asked]
     print_table(("asked", "form", ""), rows)

@@ -7,11 +7,12 @@ template when it is written, so `{a} × {b}` over a sum gives `(1 − h) × w`.
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import IntEnum
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain, zip_longest
 from math import isfinite
 from string import Formatter
 
@@ -71,10 +72,14 @@ class Text:
 
 @dataclass(frozen=True)
 class Form:
-    """A template such as `{a} + {b}`, and the term that stands in each of its places."""
+    """A template such as `{a} + {b}`, and the term that stands in each of its places.
+
+    `layout` is its LaTeX, in the manner of `_LAYOUTS`, where the template alone does not tell.
+    """
 
     template: str
     parts: Mapping[str, "Term"]
+    layout: str | None = None
 
     @property
     def binding(self) -> Binding:
@@ -86,23 +91,40 @@ class Form:
     @property
     def text(self) -> str:
         return "".join(
-            piece.before + (self._bracketed(piece, "({})", "text") if piece.name else "")
+            piece.before + (self._text_of(piece) if piece.name else "")
             for piece in _pieces(self.template)
         )
 
     @property
     def latex(self) -> str:
         pieces = _pieces(self.template)
-        held = {p.name: self._bracketed(p, r"\left({}\right)", "latex") for p in pieces if p.name}
-        if layout := _LAYOUTS.get(self.template):
-            bare = {name: part.latex for name, part in self.parts.items()}
-            return re.sub(r"([#@])([a-z])", lambda m: (bare if m[1] == "#" else held)[m[2]], layout)
-        return "".join(_as_latex(piece.before) + held.get(piece.name, "") for piece in pieces)
+        bare = {piece.name: self.parts[piece.name].latex for piece in pieces if piece.name}
+        loose = {piece.name for piece in pieces if piece.name and self._is_loose(piece)}
 
-    def _bracketed(self, piece: "_Piece", brackets: str, style: str) -> str:
-        part = self.parts[piece.name]
-        written: str = getattr(part, style)
-        return written if part.binding >= piece.needs else brackets.format(written)
+        def placed(mark: str, name: str) -> str:
+            is_fraction = mark == "!" and bare[name].startswith(r"\frac")
+            if is_fraction or (mark != "#" and name in loose):
+                return _with_tall_brackets(["(", ")"], [bare[name]])
+            return bare[name]
+
+        if layout := self.layout or _LAYOUTS.get(self.template):
+            return re.sub(r"([#@!])([A-Za-z]+)", lambda found: placed(*found.groups()), layout)
+        texts, terms = [], []
+        for piece in pieces:
+            if piece.name and (sign := _OVER_NEXT.get(piece.before[-1:])):
+                texts.append(_as_latex(piece.before[:-1]))
+                terms.append(f"{sign}{{{bare[piece.name]}}}")
+            else:
+                texts.append(_as_latex(piece.before))
+                terms.append(placed("@", piece.name) if piece.name else "")
+        return _with_tall_brackets(texts, terms)
+
+    def _is_loose(self, piece: "_Piece") -> bool:
+        return self.parts[piece.name].binding < piece.needs
+
+    def _text_of(self, piece: "_Piece") -> str:
+        text = self.parts[piece.name].text
+        return f"({text})" if self._is_loose(piece) else text
 
 
 Term = Text | Form
@@ -119,6 +141,10 @@ def literal(value: object) -> Term:
     """Numbers that have no name, or a setting."""
     if isinstance(value, Term):
         return value
+    if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind in "iuf":
+        rows = (" & ".join(literal(cell).latex for cell in row) for row in value)
+        matrix = r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
+        return replace(joined(", ", map(literal, value), "[{}]"), layout=matrix)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
@@ -187,34 +213,79 @@ def _binding_of(text: str) -> Binding:
     return next((b for sign, b in _OUTERMOST_SIGN if re.search(sign, text)), Binding.ATOM)
 
 
-# `#a` is a term as it is, and `@a` the same in brackets if it needs them.
+# `#a` is a term as it is, and `@a` the same in brackets if it needs them. `!a` is the base of a
+# power, where a fraction needs them too.
 _LAYOUTS = {
     "{a} / {b}": r"\frac{#a}{#b}",
-    "{a}^{b}": "{@a}^{#b}",
-    "e^{x}": "e^{#x}",
-    "√{x}": r"\sqrt{#x}",
-    "{x}ᵀ": r"{@x}^{\top}",
+    "{a}^{b}": "{!a}^{#b}",
+    "{x}²": "{!x}^{2}",
+    "{x}ᵀ": r"{!x}^{\top}",
+    "{Q} {K}ᵀ": r"@Q \, {!K}^{\top}",
+    "{a} mod {b}": r"@a \;\text{mod}\; @b",
+    "floor({a} / {b})": r"\left\lfloor \frac{#a}{#b} \right\rfloor",
+    "abs({x})": r"\left| #x \right|",
+    "[{holds}]": r"\mathbf{1}[#holds]",
+    "sum of {x}": r"\operatorname{sum}(#x)",
+    "the highest of {scores}": r"\operatorname{argmax}(#scores)",
+    "{parts} / sum of its row": r"\frac{#parts}{\sum_j {!parts}_j}",
+    "{base}^(2i/{d}) for each pair i": "{!base}^{2i/@d}",
 }
-_SIGNS = str.maketrans(
-    {
-        "−": "-",
-        "×": r"\times ",
-        "∞": r"\infty ",
-        "…": r"\ldots ",
-        "²": "^{2}",
-        "≤": r"\le ",
-        "≥": r"\ge ",
-        "≠": r"\ne ",
-        "ᵀ": r"^{\top}",
-        "_": r"\_",
-    }
+_OVER_NEXT = {"^": "^", "√": r"\sqrt"}
+_SIGNS = {
+    "−": "-",
+    "×": r"\times ",
+    "∞": r"\infty ",
+    "…": r"\ldots ",
+    "²": "^{2}",
+    "³": "^{3}",
+    "≤": r"\le ",
+    "≥": r"\ge ",
+    "≠": r"\ne ",
+    "ᵀ": r"^{\top}",
+    "^": r"\text{^}",
+    "\\": r"\backslash ",
+    **{sign: f"\\{sign}" for sign in "_%#&${}"},
+}
+_TOKEN = re.compile(
+    r"(?P<power>(?<=\d)e[−+]\d+)"
+    r"|(?P<function>[A-Za-z][A-Za-z\d_]+(?=\())"
+    r"|(?P<word> ?[A-Za-z][A-Za-z\d_']+ ?| a )"
+    r"|."
 )
 
 
+@lru_cache(maxsize=4096)
 def _as_latex(text: str) -> str:
+    """A template's own text, which may be signs, names of functions or a phrase."""
     if text == " ":
         return r"\,"
-    return re.sub(r"[A-Za-z][\w]+", r"\\operatorname{\g<0>}", text).translate(_SIGNS)
+    if fraction := re.fullmatch(r"(−?)(\d+)/(\d+)", text):
+        return rf"{'-' * len(fraction[1])}\frac{{{fraction[2]}}}{{{fraction[3]}}}"
+    return _TOKEN.sub(_token_as_latex, text)
+
+
+def _token_as_latex(token: re.Match[str]) -> str:
+    text = token[0]
+    match token.lastgroup:
+        case "power":
+            return rf"\times 10^{{{int(text[1:].replace('−', '-'))}}}"
+        case "function" if text == "log2":
+            return r"\log_{2}"
+        case "function":
+            return _in_words(text) if "_" in text else rf"\operatorname{{{text}}}"
+        case "word":
+            return _in_words(text)
+    return _SIGNS.get(text, text)
+
+
+def _with_tall_brackets(texts: list[str], terms: list[str]) -> str:
+    """Each text, then its term. The texts' brackets grow only if they may hold a fraction."""
+    whole = "".join(texts)
+    are_paired = all(whole.count(left) == whole.count(right) for left, right in ("()", "[]"))
+    if are_paired and any(r"\frac" in term for term in terms):
+        texts = [re.sub(r"[)\]]", r"\\right\g<0>", text) for text in texts]
+        texts = [re.sub(r"[(\[]", r"\\left\g<0>", text) for text in texts]
+    return " ".join(filter(None, chain.from_iterable(zip_longest(texts, terms))))
 
 
 _GREEK = {
@@ -226,13 +297,16 @@ _ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde"}
 _SHORT_FOR = {"eps": "epsilon", "lam": "lambda"}
 
 
+@lru_cache(maxsize=4096)
 def symbol_of(name: str) -> str:
     """A name as LaTeX: `W_hh`, `delta3` and `y_hat` get their subscripts, letters and hats."""
     head, *rest = [part for part in name.split("_") if part] or [name]
-    parts = re.fullmatch(r"(\D+)(\d+)|([A-Z]|b)([a-z]{1,2})", head)
+    parts = re.fullmatch(r"(\D+)(\d+)|([A-Zb](?=.$)|[UVW])([a-z]{1,2})", head)
     if parts and _letter(parts[1] or parts[3]) and not _letter(head):
         head, rest = parts[1] or parts[3], [parts[2] or parts[4], *rest]
     letter = _letter(head)
+    if letter is None and len(rest) == 1 and re.fullmatch(r"[a-z]?\d+", rest[0]):
+        letter = _in_words(head)  # as in `net_h1`
     if letter is None or not name.isidentifier():
         return _in_words(name.lstrip("_") or name)
     for accent in (part for part in rest if part in _ACCENTS):
@@ -243,6 +317,15 @@ def symbol_of(name: str) -> str:
         if part not in _ACCENTS
     ]
     return f"{letter}_{{{','.join(below)}}}" if below else letter
+
+
+def is_in_words(symbol: str) -> bool:
+    return re.fullmatch(r"\\text\{[^{}]*\}", symbol) is not None
+
+
+def has_phrase(latex: str) -> bool:
+    """Whether a formula is partly a phrase, as an operation's may be. Those are in English."""
+    return r" }\text{" in latex
 
 
 def _letter(word: str) -> str | None:

@@ -1,9 +1,10 @@
 """A recorded call, written out: as a formula in symbols, and cell by cell with its numbers."""
 
 import inspect
+import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from grader.engine.arithmetic import where
 from grader.engine.graph import Call, Given, Node, Read, shape_of, value_in
+from grader.engine.linear import matmul, outer
 from grader.engine.notation import (
+    Binding,
     Form,
     Term,
     Text,
@@ -30,29 +33,68 @@ LONGEST_WORKING = 80  # pieces; what lies deeper in a line is shown by its value
 MOST_LEVELS = 24
 
 
-def name_of(leaf: Given | Read) -> Text:
-    return Text(leaf.name, symbol(leaf))
+@dataclass(frozen=True)
+class Symbols:
+    """How one problem's names are typeset. No two of them look alike."""
+
+    latex: Mapping[str, str]
+    derivatives: Mapping[str, str]  # ∂L/∂z, for each step that is the gradient by a name
+    columns: Collection[str]  # the names of column vectors
+
+    def of(self, name: str) -> str:
+        return self.latex.get(name) or symbol_of(name)
 
 
-def symbol(leaf: Given | Read) -> str:
-    """As LaTeX. A gradient is ∂L/∂W, whatever its step is called."""
-    of, by = getattr(leaf, "gradient", None) or (None, None)
-    if isinstance(of, Read) and isinstance(by, Given | Read):
-        return rf"\frac{{\partial {symbol(of)}}}{{\partial {symbol(by)}}}"
-    return symbol_of(leaf.name)
+_BY_NAME_ALONE = Symbols({}, {}, ())
 
 
-def formula(call: Call) -> tuple[Term, list[tuple[Text, Term]]]:
+def symbols_for(givens: Iterable[str], steps: Sequence[Read], columns: Collection[str]) -> Symbols:
+    """A gradient is written ∂L/∂W, unless its author gave it a letter of its own, such as δ."""
+    latex: dict[str, str] = {}
+    derivatives: dict[str, str] = {}
+    symbols = Symbols(latex, derivatives, columns)
+    names = dict.fromkeys([*givens, *(step.name for step in steps if step.name.isidentifier())])
+    taken: set[str] = set()
+    for name in sorted(names, key=lambda name: name.startswith("_")):
+        own = symbol_of(name)
+        if own in taken and not name.startswith("_"):
+            own = rf"\text{{{name}}}"
+        while own in taken:
+            own = rf"{{{own}}}^{{\prime}}"
+        latex[name] = own
+        taken.add(own)
+    for step in steps:
+        of, by = step.gradient or (None, None)
+        if isinstance(of, Read) and isinstance(by, Given | Read):
+            above, below = symbols.of(of.name), symbols.of(by.name)
+            derivatives[step.name] = rf"\frac{{\partial {above}}}{{\partial {below}}}"
+            if symbols.of(step.name).startswith(r"\text") or step.name.startswith("_"):
+                latex[step.name] = derivatives[step.name]
+        elif activated := activated_step(step):
+            latex[step.name] = rf"\delta({symbols.of(activated)}){'′' * step.name.count('′')}"
+    return symbols
+
+
+def activated_step(step: Read) -> str | None:
+    """`h`, if the backward pass wrote this as `δ(h)`: the gradient by the sum inside `h`."""
+    if step.gradient and isinstance(step.gradient[1], Call):
+        return step.name.rstrip("′").removeprefix("δ(").removesuffix(")")
+    return None
+
+
+def formula(call: Call, symbols: Symbols = _BY_NAME_ALONE) -> tuple[Term, list[tuple[Text, Term]]]:
     """The call in symbols, and the meaning of each short name that stands for a part of it."""
     uses = Counter(arg for inner in call.calls for arg in inner.args if isinstance(arg, Call))
-    terms: dict[Node, Term] = {leaf: name_of(leaf) for leaf in call.leaves}
+    terms: dict[Node, Term] = {leaf: Text(leaf.name, symbols.of(leaf.name)) for leaf in call.leaves}
     sizes: dict[Node, int] = {}
     depths: dict[Node, int] = {}
     named: list[tuple[Text, Term]] = []
     for inner in call.calls:
         nodes = [arg for arg in inner.args if isinstance(arg, Node)]
         parts = [terms[arg] if isinstance(arg, Node) else literal(arg) for arg in inner.args]
-        terms[inner] = _in_symbols(inner, parts)
+        terms[inner] = written = _in_symbols(inner, parts)
+        if isinstance(written, Form) and (layout := _product_layout(inner, written, symbols)):
+            terms[inner] = replace(written, layout=layout)
         sizes[inner] = 1 + sum(sizes.get(arg, 1) for arg in nodes)
         depths[inner] = 1 + max((depths.get(arg, 0) for arg in nodes), default=0)
         is_long_repeat = uses[inner] > 1 and sizes[inner] > LONGEST_REPEAT
@@ -77,6 +119,21 @@ def _in_symbols(call: Call, parts: list[Term]) -> Term:
         keeps = ", keepdims" * bool(call.settings.get("keepdims"))
         template = template.replace("})", f"}}, axis={axis}{keeps})", 1)
     return _filled(operation, template, parts, call.settings)
+
+
+def _product_layout(call: Call, form: Form, symbols: Symbols) -> str | None:
+    """The sign of a product depends on the shapes of its factors."""
+    shapes = [shape_of(arg) for arg in call.args]
+    if call.operation is outer and any(leaf.name in symbols.columns for leaf in call.leaves):
+        left = "#a" if form.parts["a"].binding is Binding.ATOM else "(#a)"
+        right = "!b" if form.parts["b"].binding is Binding.ATOM else "(#b)"
+        return rf"{left} \, {{{right}}}^{{\top}}"
+    if call.operation is matmul and list(map(len, shapes)) == [1, 1]:
+        return r"@A \cdot @B"
+    factors = re.fullmatch(r"\{(\w+)\} × \{(\w+)\}", form.template)
+    if factors and call.operation.elementwise and all(np.prod(shape) > 1 for shape in shapes):
+        return rf"@{factors[1]} \odot @{factors[2]}"
+    return None
 
 
 def _axis_to_state(call: Call) -> object:

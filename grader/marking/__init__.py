@@ -6,7 +6,15 @@ from grader.marking.marker import MARKING_VERSION, mark
 from grader.marking.problem import Problem
 from grader.marking.result import Result
 from grader.marking.rules import Rules
-from grader.marking.worked import WorkedStep, formula_of, latex_of, worked_solution
+from grader.marking.worked import (
+    WorkedStep,
+    formula_of,
+    latex_of,
+    steps_on_the_way,
+    steps_with_formulas,
+    symbols_of,
+    worked_solution,
+)
 
 __all__ = [
     "MARKING_VERSION",
@@ -21,5 +29,8 @@ __all__ = [
     "mark",
     "read_answers",
     "read_step",
+    "steps_on_the_way",
+    "steps_with_formulas",
+    "symbols_of",
     "worked_solution",
 ]

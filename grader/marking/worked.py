@@ -1,5 +1,6 @@
 """The worked solution, written out from the recorded steps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from grader.engine import Array, Cell, figure, identity
 from grader.engine.arithmetic import without_noise
-from grader.engine.writing import Working, formula
+from grader.engine.writing import Symbols, Working, formula, symbols_for
 from grader.marking.problem import Problem
 from grader.sdk.steps import Step
 
@@ -23,8 +24,8 @@ class WorkedStep:
     lines: tuple[str, ...]  # z₁ = 2×1 + 1×(−1) + 0 = 1
 
 
-def worked_solution(problem: Problem) -> list[WorkedStep]:
-    """Holds the key."""
+def worked_solution(problem: Problem, call_it: Callable[[str], str] = str) -> list[WorkedStep]:
+    """Holds the key. `call_it` gives the name with which a step's lines begin."""
     # One decimal to spare, so that each line can be checked.
     shorten = partial(_shortened, decimals=max(problem.decimals, 3) + 1)
     solved = []
@@ -32,8 +33,10 @@ def worked_solution(problem: Problem) -> list[WorkedStep]:
         shown = {step.name: shorten(step.key) for step in problem.steps}
         for step in problem.steps:
             working, values = Working(step.call, shown, shorten), shown[step.name]
+            name = call_it(step.name)
             lines = (
-                _line(step, cell, working, values.item(cell)) for cell in np.ndindex(step.shape)
+                _line(step, name, cell, working, values.item(cell))
+                for cell in np.ndindex(step.shape)
             )
             solved.append(WorkedStep(step, formula_of(step), tuple(lines)))
     return solved
@@ -48,13 +51,36 @@ def formula_of(step: Step) -> str:
     return f"{step.name}{':' if step.options else ' ='} {whole.text}{meanings}"
 
 
-def latex_of(step: Step) -> str | None:
-    """The same as LaTeX; None for a step whose formula would only be its answer."""
+def latex_of(step: Step, symbols: Symbols) -> list[str]:
+    """The same as LaTeX, then what each short name in it means. Empty if it is only an answer."""
     if _is_stated(step):
-        return None
-    whole, parts = formula(step.call)
-    meanings = "".join(rf",\qquad {name.latex} = {part.latex}" for name, part in reversed(parts))
-    return f"{step.symbol}{':' if step.options else ' ='} {whole.latex}{meanings}"
+        return []
+    whole, parts = formula(step.call, symbols)
+    own = f"{symbols.of(step.name)} {':' if step.options else '='} {whole.latex}"
+    return [own, *(f"{name.latex} = {part.latex}" for name, part in reversed(parts))]
+
+
+def symbols_of(problem: Problem) -> Symbols:
+    return symbols_for(problem.config, [step.node for step in problem.steps], problem.work.columns)
+
+
+def steps_on_the_way(problem: Problem) -> list[Step]:
+    """All but the hidden steps that lead to no answer, such as one that only a mistake reads."""
+    needed: set[str] = set()
+    for step in reversed(problem.steps):
+        if step.askable or step.name in needed or not (step.name[0] == "_" or step.is_gradient):
+            needed |= {step.name, *step.call.reads}
+    return [step for step in problem.steps if step.name in needed]
+
+
+def steps_with_formulas(problem: Problem) -> list[Step]:
+    """Those whose formulas `show_formulas()` sets before the student. None is a bare answer."""
+    forward = set(problem.forward_steps)
+    return [
+        step
+        for step in steps_on_the_way(problem)
+        if step in forward and not _is_stated(step) and (step.call.leaves or not step.options)
+    ]
 
 
 def _is_stated(step: Step) -> bool:
@@ -72,8 +98,8 @@ def _shortened(values: Any, decimals: int) -> Array:
     return np.where(np.isfinite(short), short, cells)
 
 
-def _line(step: Step, cell: Cell, working: Working, value: float) -> str:
-    name = step.name if step.name.replace(".", "").isidentifier() or not cell else f"({step.name})"
+def _line(step: Step, name: str, cell: Cell, working: Working, value: float) -> str:
+    name = name if name.replace(".", "").isidentifier() or not cell else f"({name})"
     name += ",".join(str(index + 1) for index in cell).translate(_SUBSCRIPTS)
     written, comes_to = (None, None) if _is_stated(step) else working.of(cell)
     text = written.text if written else None

@@ -88,7 +88,7 @@ class Plugin:
         return nearest_statement(self.statements, language).title
 
     def wording(self, problem: Problem, language: str = "en") -> Wording:
-        return fill_in(nearest_statement(self.statements, language), problem.config)
+        return fill_in(nearest_statement(self.statements, language), problem)
 
     def describe(self, problem: Problem, language: str = "en") -> dict[str, Any]:
         """All that a student is given, as JSON."""

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import jinja2
 from grader.engine.notation import exact_figure, figure
 from grader.errors import AuthorError, Message
 from grader.formulas import FormulaExercise, normal_name
-from grader.marking import feedback_for
+from grader.marking import Problem, feedback_for
 
 LANGUAGES = ("en", "zh-Hans", "zh-Hant")
 
@@ -94,12 +95,19 @@ def nearest_statement(files: Mapping[str, StatementFile], language: str) -> Stat
     return next(files[tag] for tag in (language, *related, "en", *files) if tag in files)
 
 
-def fill_in(file: StatementFile, config: Mapping[str, Any]) -> Wording:
+def fill_in(file: StatementFile, problem: Problem) -> Wording:
+    """A template may use the keys of the configuration, and `asks("grad.*")`."""
+
+    def asks(*patterns: str) -> bool:
+        return any(fnmatchcase(step.name, each) for step in problem.asked for each in patterns)
+
+    config = problem.config
     if not file.is_template:
         statement, hint = (_substituted(text, config).strip() for text in (file.body, file.hint))
         return Wording(file, statement, hint)
+    names = {"asks": asks, **config}
     try:
-        statement, hint = (_template(text).render(config) for text in (file.body, file.hint))
+        statement, hint = (_template(text).render(names) for text in (file.body, file.hint))
     except jinja2.TemplateError as error:
         fix = "Between `{{ }}` or `{% %}`, name only keys of the configuration."
         raise AuthorError(f"The statement cannot be filled in: {error}.", fix, file.path) from error

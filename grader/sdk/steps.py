@@ -12,7 +12,6 @@ from grader.engine import Array
 from grader.engine.graph import Call, Given, Node, Read, shape_of, value_of
 from grader.engine.linear import affine, linear, matmul, outer
 from grader.engine.mistakes import known_mistakes
-from grader.engine.writing import symbol
 
 Kind = Literal["numeric", "exact", "choice", "open"]
 
@@ -45,11 +44,6 @@ class Step:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.key.shape
-
-    @property
-    def symbol(self) -> str:
-        """Its name, as LaTeX."""
-        return symbol(self.node)
 
     @property
     def is_gradient(self) -> bool:

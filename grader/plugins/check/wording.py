@@ -10,7 +10,7 @@ from grader.plugins.statements import fill_in
 
 def wording_faults(plugin: Plugin, problem: Problem) -> Iterator[AuthorError]:
     for file in plugin.statements.values():
-        wording = fill_in(file, problem.config)
+        wording = fill_in(file, problem)
         if not wording.statement:
             yield AuthorError("The statement is empty.", "Write it under the title.", file.path)
         if not wording.hint:

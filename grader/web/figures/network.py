@@ -1,19 +1,33 @@
 """A small network as neurons, with its weights on the edges. Only given numbers are drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from grader.engine import Array, add, affine, figure, identity, matmul, relu, sigmoid, tanh
+from grader.engine import (
+    Array,
+    Operation,
+    add,
+    affine,
+    identity,
+    linear,
+    matmul,
+    relu,
+    sigmoid,
+    softmax,
+    tanh,
+)
 from grader.engine.graph import Call, Given, Read, shape_of
+from grader.engine.notation import exact_figure
+from grader.engine.shapes import transposed
 from grader.marking import Problem
 from grader.web.figures.markup import element, picture, text, text_width
 
 MOST_LAYERS, MOST_UNITS, MOST_EDGES = 3, 4, 12
-_ACTIVATIONS = {relu: "ReLU", sigmoid: "sigmoid", tanh: "tanh", identity: ""}
+_ACTIVATIONS = {relu: "ReLU", sigmoid: "sigmoid", tanh: "tanh", softmax: "softmax", identity: ""}
 _SUBSCRIPTS = "₁₂₃₄"
 _ACROSS, _DOWN, _RADIUS, _SIDE, _TOP = 150, 92, 20, 42, 58
 
@@ -22,7 +36,7 @@ _ACROSS, _DOWN, _RADIUS, _SIDE, _TOP = 150, 92, 20, 42, 58
 class Layer:
     steps: tuple[str, ...]  # the sum, then its activation if it has one
     weights: Array
-    biases: Array
+    biases: Array | None
     activation: str = ""
 
 
@@ -36,7 +50,11 @@ class Network:
 
     @property
     def sizes(self) -> list[int]:
-        return [len(self.layers[0].weights), *(len(layer.biases) for layer in self.layers)]
+        return [len(self.layers[0].weights), *(layer.weights.shape[1] for layer in self.layers)]
+
+    @property
+    def has_biases(self) -> bool:
+        return any(layer.biases is not None for layer in self.layers)
 
     @property
     def steps(self) -> list[str]:
@@ -53,49 +71,86 @@ def find_network(problem: Problem) -> Network | None:
         activation = _ACTIVATIONS.get(step.call.operation)
         inner = step.call if activation is None else step.call.args[0]
         if layers and activation is not None and isinstance(inner, Read):
+            if layers[-1].activation:
+                break
             steps = (*layers[-1].steps, step.name)
             layers[-1] = replace(layers[-1], steps=steps, activation=activation)
         elif dense := _dense(inner):
             source, weights, biases = dense
-            if not _is_drawable(weights, biases) or (layers and not isinstance(source, Read)):
+            if not _is_small(weights) or (layers and not isinstance(source, Read)):
                 return None
             first = first if layers else source
             layers.append(Layer((step.name,), weights, biases, activation or ""))
         else:
             break
-    if not 0 < len(layers) <= MOST_LAYERS:
+    # Products alone, such as those that give queries and keys, are not a network.
+    has_neurons = any(layer.activation or layer.biases is not None for layer in layers)
+    if not has_neurons or len(layers) > MOST_LAYERS:
         return None
-    if isinstance(first, Given) and np.squeeze(first.value).shape == layers[0].weights.shape[:1]:
+    if isinstance(first, Given) and np.size(first.value) == len(layers[0].weights):
         return Network(first.name, np.ravel(first.value), tuple(layers))
     return Network("x", None, tuple(layers))
 
 
-def _dense(node: Any) -> tuple[Any, Array, Array] | None:
-    """The input, weights and biases of `x @ W + b` or `W @ x + b`.
+def _dense(node: Any) -> tuple[Any, Array, Array | None] | None:
+    """The input, weights and any biases of `x @ W + b` or `W @ x + b`. A row of weights per input.
 
     Weights that the solver worked out are part of the key, so only givens count.
     """
-    call = node.expansion if isinstance(node, Call) and node.operation is affine else node
-    if not isinstance(call, Call) or call.operation is not add:
+    biases = None
+    if _is_call(node, add):
+        node, biases = node.args if _is_call(node.args[0], matmul, linear) else node.args[::-1]
+    elif _is_call(node, affine):
+        biases = node.args[2]
+    if not _is_call(node, matmul, linear, affine) or not isinstance(biases, Given | None):
         return None
-    product, biases = call.args
-    if not isinstance(product, Call) or product.operation is not matmul:
+    left, right = node.args[:2]
+    is_column = node.operation is matmul and _has_weights_first(left, right, biases)
+    source, given = (right, _given(left)) if is_column else (left, _given(right))
+    if given is None or len(given.shape) not in (1, 2):
         return None
-    left, right = product.args
-    is_column = isinstance(right, Read) or shape_of(right)[1:] in ((), (1,))
-    is_column &= isinstance(left, Given) and len(left.shape) == 2 and node.operation is not affine
-    source, weights = (right, left) if is_column else (left, right)
-    if not (isinstance(weights, Given) and isinstance(biases, Given) and len(weights.shape) == 2):
+    is_turned = is_column != _is_call(left if is_column else right, transposed)
+    weights = given.value.T if is_turned else given.value
+    weights = weights.reshape(len(weights), -1)
+    if biases is None:
+        return source, weights, None
+    # A flat bias runs along the last axis, which for inputs in columns is not that of the units.
+    is_flat = len(biases.shape) == 1 or biases.shape[:1] == (1,)
+    fits = np.size(biases.value) == weights.shape[1] and (
+        len(node.shape) < 2 or is_flat != is_column
+    )
+    if not fits and np.size(biases.value) > 1:
         return None
-    return source, weights.value.T if is_column else weights.value, np.ravel(biases.value)
+    return source, weights, np.broadcast_to(np.ravel(biases.value), weights.shape[1:])
 
 
-def _is_drawable(weights: Array, biases: Array) -> bool:
-    is_small = max(weights.shape) <= MOST_UNITS and weights.size <= MOST_EDGES
-    return bool(is_small and biases.shape == weights.shape[1:])
+def _has_weights_first(left: Any, right: Any, biases: Given | None) -> bool:
+    """Of two givens, the names tell which is the weights, and failing that the shapes do."""
+    first, second = _given(left), _given(right)
+    if first is None or second is None:
+        return second is None
+    ranks = [(name[0] in "wWθΘ") - (name[0] in "xX") for name in (first.name, second.name)]
+    if ranks[0] != ranks[1]:
+        return ranks[0] > ranks[1]
+    is_column = shape_of(right)[1:] in ((), (1,)) and len(first.shape) == 2
+    return is_column or (biases is not None and biases.shape[1:] == (1,))
 
 
-def draw_network(network: Network, alternative: str) -> Markup:
+def _given(node: Any) -> Given | None:
+    """Of `W` or `W.T`."""
+    inner = node.args[0] if _is_call(node, transposed) else node
+    return inner if isinstance(inner, Given) else None
+
+
+def _is_call(node: Any, *operations: Operation) -> bool:
+    return isinstance(node, Call) and node.operation in operations
+
+
+def _is_small(weights: Array) -> bool:
+    return bool(max(weights.shape) <= MOST_UNITS and weights.size <= MOST_EDGES)
+
+
+def draw_network(network: Network, alternative: str, name_of: Callable[[str], str] = str) -> Markup:
     tallest = max(network.sizes)
     columns = [
         [
@@ -108,12 +163,14 @@ def draw_network(network: Network, alternative: str) -> Markup:
     for layer, sources, targets in zip(network.layers, columns, columns[1:], strict=False):
         parts += _edges(layer, sources, targets)
     for layer, places in zip(network.layers, columns[1:], strict=True):
-        parts += _units(layer, places)
+        parts += _units(layer, name_of(layer.steps[-1]), places)
     for unit, (x, y) in enumerate(columns[0]):
-        name = _unit_name(network.input_name, unit, len(columns[0]))
-        parts.append(_neuron(name, x, y, "input"))
+        name = _unit_name(name_of(network.input_name), unit, len(columns[0]))
+        parts.append(_neuron(name or str(unit + 1), x, y, "input"))
         if network.inputs is not None:
-            parts.append(text(f"= {figure(network.inputs[unit])}", x, y + _RADIUS + 14, "strong"))
+            parts.append(
+                text(f"= {exact_figure(network.inputs[unit])}", x, y + _RADIUS + 14, "strong")
+            )
     width = 2 * _SIDE + len(network.layers) * _ACROSS
     return picture("network", width, _TOP + (tallest - 1) * _DOWN + 48, alternative, *parts)
 
@@ -131,7 +188,7 @@ def _edges(layer: Layer, sources: Points, targets: Points) -> Iterator[Markup]:
             sign = "negative" if weight < 0 else "positive"
             yield element("line", x1=x1, y1=y1, x2=x2, y2=y2, class_=f"edge {sign}")
             labels.append(
-                _weight(figure(weight), x1 + share * (x2 - x1), y1 + share * (y2 - y1), sign)
+                _weight(exact_figure(weight), x1 + share * (x2 - x1), y1 + share * (y2 - y1), sign)
             )
     yield from labels
 
@@ -142,18 +199,21 @@ def _weight(number: str, x: float, y: float, sign: str) -> Markup:
     return element("g", pill, text(number, x, y), class_=f"weight {sign}")
 
 
-def _units(layer: Layer, places: Points) -> Iterator[Markup]:
+def _units(layer: Layer, name: str, places: Points) -> Iterator[Markup]:
     x, top = places[0]
     if layer.activation:
         yield text(layer.activation, x, top - _RADIUS - 16, "faint")
     for unit, (x, y) in enumerate(places):
-        yield _neuron(_unit_name(layer.steps[-1], unit, len(places)), x, y, "unit")
-        yield text(f"b = {figure(layer.biases[unit])}", x, y + _RADIUS + 14, "faint")
+        yield _neuron(_unit_name(name, unit, len(places)) or "Σ", x, y, "unit")
+        if layer.biases is not None:
+            yield text(f"b = {exact_figure(layer.biases[unit])}", x, y + _RADIUS + 14, "faint")
 
 
-def _unit_name(step: str, unit: int, size: int) -> str:
-    """A long name would not fit in its neuron."""
-    return "Σ" if len(step) > 2 else step + _SUBSCRIPTS[unit] * (size > 1)
+def _unit_name(name: str, unit: int, size: int) -> str | None:
+    """None for a long name, which would not fit in its neuron."""
+    if len(name) > 2:
+        return None
+    return name + ("," * name[-1].isdigit() + _SUBSCRIPTS[unit]) * (size > 1)
 
 
 def _neuron(name: str, x: float, y: float, role: str) -> Markup:

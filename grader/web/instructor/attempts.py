@@ -71,7 +71,7 @@ def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
         view=staff.assignment(attempt.assignment) if attempt.assignment else None,
         member=staff.members().get(attempt.username),
         sheet=sheet,
-        steps=attempt_steps(attempt, sheet.wording if sheet else None, mark.evidence),
+        steps=attempt_steps(attempt, sheet.notation if sheet else None, mark.evidence),
         cells=list(cell_evidence(mark)),
         config=detail.config,
     )

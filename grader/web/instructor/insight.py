@@ -8,8 +8,8 @@ from grader.errors import Message
 from grader.marking import feedback_for
 from grader.services.insight.flags import assignment_flags
 from grader.services.insight.summary import ProblemInsight, StepTally, assignment_insight
-from grader.web.figures import Badge, draw_flow, symbol
-from grader.web.instructor.samples import Sample, assigned_problems, sample_of
+from grader.web.figures import Badge, Notation, draw_flow, symbol
+from grader.web.instructor.samples import assigned_problems, sample_of
 from grader.web.instructor.staff import Staff
 from grader.web.pages import translate
 from grader.web.student.answer_view import written
@@ -24,6 +24,7 @@ def insight(staff: Staff, assignment: str) -> ResponseReturnValue:
     shown = max(insights, key=lambda each: (each.slug == wanted, _tripped(each)))
     flags = assignment_flags(site, caller, staff.course, assignment)
     sample = sample_of(site, assigned_problems(view)[shown.slug])
+    notation = Notation(sample.problem, sample.wording) if sample else None
     return staff.page(
         "insight.html",
         view=view,
@@ -31,11 +32,11 @@ def insight(staff: Staff, assignment: str) -> ResponseReturnValue:
         shown=shown,
         worst=_worst_step(shown),
         flags=next(each for each in flags if each.slug == shown.slug),
-        flow=_flow(shown, sample) if sample else None,
+        flow=_flow(shown, notation) if notation else None,
         label=sample.wording.label if sample else lambda _: "",
         explain=sample.wording.feedback if sample else feedback_for,
         members=staff.members(),
-        symbol=symbol,
+        symbol=notation.symbol if notation else symbol,
         written=written,
     )
 
@@ -50,10 +51,10 @@ def _tripped(insight: ProblemInsight) -> int:
     return worst.first_errors if worst else 0
 
 
-def _flow(insight: ProblemInsight, sample: Sample) -> Markup:
+def _flow(insight: ProblemInsight, notation: Notation) -> Markup:
     most = _tripped(insight)
     badges = {s.name: _badge(s.first_errors, most) for s in insight.steps if s.first_errors}
-    return draw_flow(sample.problem, sample.wording.label, badges)
+    return draw_flow(notation, badges)
 
 
 def _badge(count: int, most: int) -> Badge:

@@ -9,6 +9,7 @@ from grader.marking import feedback_for
 from grader.plugins.statements import Wording
 from grader.services.exercises import CourseCatalogue, find_exercise, pose_practice
 from grader.services.refusals import NotFound
+from grader.web.figures import plain
 from grader.web.pages import current_language, translate
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
@@ -35,4 +36,4 @@ class MistakeNames:
 
 def _gist(feedback: Message | str | None) -> str:
     """Feedback says what went wrong, and then what to do about it."""
-    return _SENTENCE_END.split(translate(feedback or ""))[0]
+    return _SENTENCE_END.split(plain(translate(feedback or "")))[0]

@@ -8,6 +8,7 @@ from flask_wtf.csrf import generate_csrf
 
 from grader.errors import Message
 from grader.services.signin.passwords import SHORTEST
+from grader.web.figures import inline, plain
 from grader.web.languages import LANGUAGES, current_language, register_languages, translate
 from grader.web.pages import fields, formats, forms
 from grader.web.pages.addresses import public_address, way_back
@@ -24,6 +25,8 @@ def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     app.jinja_env.filters.update(
         translate=translate,
+        typeset=lambda words: inline(translate(words)),
+        plain=lambda words: plain(translate(words)),
         moment=formats.moment,
         deadline=formats.deadline,
         percent=formats.percent,

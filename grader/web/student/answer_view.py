@@ -4,15 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from markupsafe import Markup
-
 from grader.engine import figure
 from grader.errors import Message
 from grader.marking import Problem, feedback_for
 from grader.plugins.statements import Wording
 from grader.services.attempts.marks import Steps
 from grader.services.attempts.model import Attempt
-from grader.web.figures import symbol
+from grader.web.figures import Layout, Notation, Symbol, symbol
 from grader.web.student.boxes import Shape, Typed, as_text, box_name, flat, shape_of, texts_of
 
 SIGNS = {"correct": "✓", "follow_through": "↳", "wrong": "✗", "missing": "○"}
@@ -43,10 +41,14 @@ class CellView:
 
 @dataclass(frozen=True)
 class StepView:
+    """Its label, its feedback and the words of its options may hold `$LaTeX$`."""
+
     name: str
+    symbol: Symbol
     label: str
-    shape: Shape
+    layout: Layout
     cells: Sequence[CellView]
+    is_choice: bool = False
     options: Sequence[tuple[str, str]] = ()  # each with its words
     is_exact: bool = False
     status: str | None = None
@@ -60,8 +62,12 @@ class StepView:
     expected: Sequence[CellView] = ()
 
     @property
+    def shape(self) -> Shape:
+        return self.layout.shape
+
+    @property
     def columns(self) -> int:
-        return self.shape[-1] if self.shape else 1
+        return self.layout.width
 
     @property
     def verdict(self) -> Message | None:
@@ -77,9 +83,15 @@ class StepView:
     def sign(self) -> str:
         return SIGNS.get(self.status or "", "")
 
-    @property
-    def symbol(self) -> Markup:
-        return symbol(self.name)
+
+def step_view(
+    name: str, shape: Shape, cells: Sequence[CellView], notation: Notation | None, **details: Any
+) -> StepView:
+    """There is no notation once the exercise is gone."""
+    if notation is None:
+        return StepView(name, symbol(name), "", Layout(shape), cells, **details)
+    layout = notation.layout(name, shape)
+    return StepView(name, notation.symbol(name), notation.label(name), layout, cells, **details)
 
 
 def form_steps(
@@ -90,13 +102,15 @@ def form_steps(
     errors: Mapping[str, Message] | None = None,
 ) -> list[StepView]:
     """The boxes of a worksheet, holding `typed`, with the marks of `attempt` if there is one."""
+    notation = Notation(problem, wording)
     views = (
-        StepView(
+        step_view(
             step.name,
-            wording.label(step.name),
             step.shape,
             _cells(step.name, typed.get(step.name) or [""] * step.key.size),
-            options=[(option, wording.option(option)) for option in step.options],
+            notation,
+            is_choice=bool(step.options),
+            options=[(option, notation.option(option)) for option in step.options],
             is_exact=step.kind == "exact",
             is_voided=step.name in problem.rules.voided,
             error=(errors or {}).get(step.name),
@@ -107,13 +121,13 @@ def form_steps(
 
 
 def attempt_steps(
-    attempt: Attempt, wording: Wording | None = None, evidence: Steps | None = None
+    attempt: Attempt, notation: Notation | None = None, evidence: Steps | None = None
 ) -> list[StepView]:
     """A stored attempt, which opens even without its plugin. `evidence` is for staff alone."""
-    views = []
+    views, wording = [], notation.wording if notation else None
     for name in attempt.steps or attempt.answers:
-        view = _marked(_as_stored(attempt, name, wording), attempt, wording)
-        views.append(_beside_key(view, evidence[name], wording) if evidence else view)
+        view = _marked(_as_stored(attempt, name, notation), attempt, wording)
+        views.append(_beside_key(view, evidence[name], notation) if evidence else view)
     return views
 
 
@@ -130,16 +144,16 @@ def _cells(step: str, texts: Sequence[str]) -> list[CellView]:
     return [CellView(box_name(step, place), text) for place, text in enumerate(texts)]
 
 
-def _as_stored(attempt: Attempt, name: str, wording: Wording | None) -> StepView:
+def _as_stored(attempt: Attempt, name: str, notation: Notation | None) -> StepView:
     answer = attempt.answers.get(name)
     read = attempt.steps[name]["read"] if attempt.steps else answer
     shape, plain = shape_of(read), [as_text(cell) for cell in flat(read)]
     texts = texts_of(answer, shape) or plain
-    if attempt.steps and wording and any(isinstance(cell, str) for cell in flat(read)):
-        texts = plain = [wording.option(option) for option in plain]
-    label = wording.label(name) if wording else ""
+    is_choice = bool(attempt.steps) and any(isinstance(cell, str) for cell in flat(read))
+    if is_choice and notation:
+        texts = plain = [notation.option(option) for option in plain]
     shown = "" if texts == plain else written(read)
-    return StepView(name, label, shape, _cells(name, texts), read=shown)
+    return step_view(name, shape, _cells(name, texts), notation, is_choice=is_choice, read=shown)
 
 
 def _marked(view: StepView, attempt: Attempt, wording: Wording | None) -> StepView:
@@ -158,14 +172,15 @@ def _marked(view: StepView, attempt: Attempt, wording: Wording | None) -> StepVi
     )
 
 
-def _beside_key(view: StepView, evidence: Mapping[str, Any], wording: Wording | None) -> StepView:
+def _beside_key(view: StepView, evidence: Mapping[str, Any], notation: Notation | None) -> StepView:
     def text(cell: object) -> str:
-        if isinstance(cell, str) and wording:
-            return wording.option(cell)
+        if isinstance(cell, str) and notation:
+            return notation.option(cell)
         return written(round(cell, _KEY_DECIMALS) if isinstance(cell, float) else cell)
 
     key, expected = (
         _cells(view.name, [text(cell) for cell in flat(evidence[part])])
         for part in ("key", "expected")
     )
-    return replace(view, key=key, expected=() if expected == key else expected)
+    is_choice = any(isinstance(cell, str) for cell in flat(evidence["key"]))
+    return replace(view, is_choice=is_choice, key=key, expected=() if expected == key else expected)

@@ -33,7 +33,7 @@ def history(visit: Visit) -> str:
 def attempt(visit: Visit, attempt_id: int) -> str:
     detail = view_attempt(visit.site, visit.caller, attempt_id)
     sheet = sheet_of_attempt(visit.site, detail)
-    steps = attempt_steps(detail.attempt, sheet.wording if sheet else None)
+    steps = attempt_steps(detail.attempt, sheet.notation if sheet else None)
     shown = {"attempt": detail.attempt, "grade": detail.grade, "sheet": sheet, "steps": steps}
     courses = _courses(visit)
     titles = _titles(visit, courses, [detail.attempt])

@@ -8,14 +8,15 @@ from markupsafe import Markup
 
 from grader.engine import Array, attention_shares, proportions
 from grader.errors import Message
-from grader.marking import Problem, worked_solution
+from grader.marking import Problem, steps_on_the_way, steps_with_formulas, worked_solution
 from grader.plugins.statements import Wording
+from grader.sdk.steps import Step
 from grader.services.attempts.model import Attempt
 from grader.services.exercises import Posed
 from grader.web import figures
 from grader.web.pages import current_language, translate
 from grader.web.pictures import picture_links
-from grader.web.student.answer_view import SIGNS, VERDICTS, CellView, StepView, written
+from grader.web.student.answer_view import SIGNS, VERDICTS, CellView, StepView, step_view, written
 
 # A flow of so few steps tells no more than the boxes do.
 _FEWEST_STEPS_TO_DRAW = 3
@@ -31,6 +32,7 @@ class Figure:
 @dataclass(frozen=True)
 class SolvedStep:
     answer: StepView
+    formulas: Sequence[Markup]
     lines: Sequence[str]
     is_asked: bool
 
@@ -39,9 +41,10 @@ class SolvedStep:
 class ProblemSheet:
     """`results` are pictures of values that the student has found, or been shown."""
 
-    wording: Wording
+    notation: figures.Notation
     statement: Markup
     hint: Markup
+    formulas: Sequence[Markup]
     givens: Sequence[figures.Given]
     decimals: int | None
     network: Figure | None
@@ -49,27 +52,34 @@ class ProblemSheet:
     results: Sequence[Figure]
     solution: Sequence[SolvedStep]
 
+    @property
+    def wording(self) -> Wording:
+        return self.notation.wording
+
 
 def problem_sheet(
     posed: Posed, attempt: Attempt | None = None, *, solution: bool = False
 ) -> ProblemSheet:
     problem = posed.problem
     wording = posed.plugin.wording(problem, current_language())
+    notation = figures.Notation(problem, wording)
+    stated = steps_with_formulas(problem) if posed.plugin.shows_formulas else []
     known = {s.name: s.key for s in problem.steps} if solution else _found(problem, attempt)
     network = figures.find_network(problem)
     drawn = len(network.steps) if network else 0
-    needs_flow = len(problem.steps) >= max(_FEWEST_STEPS_TO_DRAW, drawn + 2)
+    needs_flow = len(figures.flow_of(notation, stated)) >= max(_FEWEST_STEPS_TO_DRAW, drawn + 2)
     pictures = picture_links(posed.plugin)
     return ProblemSheet(
-        wording,
+        notation,
         figures.typeset(wording.statement, pictures),
         figures.typeset(wording.hint, pictures),
-        figures.givens_of(problem.config, wording),
+        [formula for step in stated for formula in notation.formulas(step)],
+        figures.givens_of(notation),
         problem.decimals if any(step.kind == "numeric" for step in problem.asked) else None,
-        _network(network) if network else None,
-        _flow(problem, wording, attempt) if needs_flow else None,
-        [*_heat_maps(problem, known), *_plots(problem, wording, known)],
-        list(_solved(problem, wording)) if solution else [],
+        _network(network, notation) if network else None,
+        _flow(notation, stated, attempt) if needs_flow else None,
+        [*_heat_maps(notation, known), *_plots(notation, known)],
+        list(_solved(notation)) if solution else [],
     )
 
 
@@ -83,16 +93,20 @@ def _found(problem: Problem, attempt: Attempt | None) -> dict[str, Array]:
     }
 
 
-def _network(network: figures.Network) -> Figure:
+def _network(network: figures.Network, notation: figures.Notation) -> Figure:
     alternative = Message(
         "A network with layers of {sizes} neurons. Its weights are among the given numbers.",
         sizes=", ".join(map(str, network.sizes)),
     )
-    caption = Message("Each edge carries its weight, and each neuron has its bias b below it.")
-    return Figure(figures.draw_network(network, translate(alternative)), caption)
+    caption = (
+        Message("Each edge carries its weight, and each neuron has its bias b below it.")
+        if network.has_biases
+        else Message("Each edge carries its weight.")
+    )
+    return Figure(figures.draw_network(network, translate(alternative), notation.name), caption)
 
 
-def _flow(problem: Problem, wording: Wording, attempt: Attempt | None) -> Figure:
+def _flow(notation: figures.Notation, stated: Sequence[Step], attempt: Attempt | None) -> Figure:
     badges = {
         name: figures.Badge(
             SIGNS[mark["status"]], mark["status"], translate(VERDICTS[mark["status"]])
@@ -100,21 +114,22 @@ def _flow(problem: Problem, wording: Wording, attempt: Attempt | None) -> Figure
         for name, mark in ((attempt and attempt.steps) or {}).items()
     }
     caption = Message("A line joins each step to those that it uses. A hollow dot is not asked.")
-    return Figure(figures.draw_flow(problem, wording.label, badges), caption)
+    return Figure(figures.draw_flow(notation, badges, stated), caption)
 
 
-def _heat_maps(problem: Problem, known: Mapping[str, Array]) -> Iterator[Figure]:
-    for step in problem.steps:
+def _heat_maps(notation: figures.Notation, known: Mapping[str, Array]) -> Iterator[Figure]:
+    for step in notation.problem.steps:
         is_softmax = step.call.operation in (attention_shares, proportions)
         if is_softmax and len(step.shape) == 2 and step.name in known:
-            caption = Message("{step}: where each row's attention goes.", step=step.name)
-            yield Figure(figures.draw_heat_map(known[step.name], step.name), caption)
+            name, layout = notation.name(step.name), notation.layout(step.name, step.shape)
+            caption = Message("{step}: where each row's attention goes.", step=name)
+            yield Figure(figures.draw_heat_map(known[step.name], name, layout), caption)
 
 
-def _plots(problem: Problem, wording: Wording, known: Mapping[str, Array]) -> Iterator[Figure]:
-    for plot in problem.work.plots:
+def _plots(notation: figures.Notation, known: Mapping[str, Array]) -> Iterator[Figure]:
+    for plot in notation.problem.work.plots:
         lines = {
-            wording.label(name) or name: known[name]
+            figures.plain(notation.label(name)) or notation.name(name): known[name]
             for name in plot.lines
             if name in known and known[name].size == len(plot.x)
         }
@@ -123,17 +138,20 @@ def _plots(problem: Problem, wording: Wording, known: Mapping[str, Array]) -> It
             yield Figure(figures.draw_plot(plot.x, lines), caption)
 
 
-def _solved(problem: Problem, wording: Wording) -> Iterator[SolvedStep]:
-    for worked in worked_solution(problem):
-        step = worked.step
+def _solved(notation: figures.Notation) -> Iterator[SolvedStep]:
+    problem = notation.problem
+    on_the_way = set(steps_on_the_way(problem))
+    for worked in worked_solution(problem, notation.name):
+        if (step := worked.step) not in on_the_way:
+            continue
         values = step.key.round(max(problem.decimals, _FEWEST_DECIMALS)).ravel().tolist()
         texts = [
-            wording.option(step.options[int(value)]) if step.options else written(value)
+            notation.option(step.options[int(value)]) if step.options else written(value)
             for value in values
         ]
         cells = [CellView("", text) for text in texts]
-        answer = StepView(step.name, wording.label(step.name), step.shape, cells)
+        answer = step_view(step.name, step.shape, cells, notation, is_choice=bool(step.options))
         # A line with one sign has no working in it, and only repeats the matrix beside it.
         has_working = any(line.count("=") + line.count("≈") > 1 for line in worked.lines)
         lines = worked.lines if has_working and not step.options else ()
-        yield SolvedStep(answer, lines, step in problem.asked)
+        yield SolvedStep(answer, notation.formulas(step), lines, step in problem.asked)

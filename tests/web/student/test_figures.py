@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -53,14 +54,12 @@ def test_every_bundled_formula_converts(catalogue):
 
 def test_givens_are_sorted_by_their_kind(catalogue):
     problem, wording = posed(catalogue, "tiny-transformer")
-    givens = {given.name: given for given in figures.givens_of(problem.config, wording)}
-    assert (givens["tokens"].kind, givens["tokens"].rows) == ("words", [["歡迎", "各"]])
-    assert (givens["embeddings"].kind, givens["embeddings"].rows[0]) == (
-        "table",
-        ["歡迎", "2", "0"],
-    )
-    assert givens["W_ffn"].rows == [["1", "−1"], ["−1", "1"]]
-    assert givens["eps"].rows == [["0.000001"]]
+    givens = {given.name: given for given in figures.givens_of(figures.Notation(problem, wording))}
+    assert (givens["tokens"].kind, givens["tokens"].cells) == ("words", ["歡迎", "各"])
+    table = givens["embeddings"]
+    assert (table.kind, table.words[0], table.cells[:2]) == ("table", "歡迎", ["2", "0"])
+    assert (givens["W_ffn"].cells, givens["W_ffn"].layout.width) == (["1", "−1", "−1", "1"], 2)
+    assert givens["eps"].cells == ["0.000001"]
 
 
 def test_each_weight_lies_on_the_edge_from_its_row_to_its_column(catalogue):
@@ -96,11 +95,15 @@ def test_a_large_network_is_not_drawn(catalogue):
 
 
 def test_a_long_flow_names_every_step_in_panels_that_fit_a_phone(catalogue):
-    problem, _ = posed(catalogue, "tiny-transformer", layers=5)
+    problem, wording = posed(catalogue, "tiny-transformer", layers=5)
+    label = '<b>"&'
+    wording = replace(
+        wording, file=replace(wording.file, labels=dict.fromkeys(wording.file.labels, label))
+    )
     badges = {"layer5.out": figures.Badge("17", "wrong", "17 first errors")}
-    flow = figures.draw_flow(problem, lambda name: NASTY, badges)
+    flow = figures.draw_flow(figures.Notation(problem, wording), badges)
     assert len(problem.steps) > 50
-    assert {step.name for step in problem.steps} | {"17", NASTY} <= set(texts(flow))
+    assert {step.name for step in problem.steps} | {"17", label} <= set(texts(flow))
     for panel in ElementTree.fromstring(flow):
         assert float(panel.get("width")) <= 310
         assert float(panel.get("height")) <= 640

@@ -1,0 +1,145 @@
+"""How one problem's names, labels and arrays appear on its pages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+import numpy as np
+from markupsafe import Markup
+
+from grader.engine.graph import Given, Read
+from grader.engine.notation import has_phrase, is_in_words, symbol_of
+from grader.engine.writing import Symbols, activated_step
+from grader.errors import Message
+from grader.marking import Problem, latex_of, symbols_of
+from grader.plugins.statements import Wording
+from grader.sdk.steps import Headings, Step
+from grader.web.figures.latex import equation, mathml, spelt, verbatim
+from grader.web.figures.markup import element
+from grader.web.languages import translate
+
+# Names such as `dW` and `dL_dz` are only a way to type the derivative.
+_TYPED_DERIVATIVE = re.compile(r"_|∂|d(?!elta)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the cells of an array stand. Headings may hold `$LaTeX$`."""
+
+    shape: tuple[int, ...]
+    is_column: bool = False
+    row_headings: Sequence[str] = ()
+    column_headings: Sequence[str] = ()
+
+    @property
+    def width(self) -> int:
+        return self.shape[-1] if self.shape and not self.is_column else 1
+
+    @property
+    def slices(self) -> Iterator[tuple[list[int], range]]:
+        """Each matrix of it: its index, which is empty if it is the only one, and its cells."""
+        size = prod(self.shape[-2:])
+        for number, index in enumerate(np.ndindex(self.shape[:-2])):
+            yield list(index), range(number * size, (number + 1) * size)
+
+    def headings_of(self, cell: int) -> list[str]:
+        row, column = divmod(cell, self.width)
+        return [*self.row_headings[row : row + 1], *self.column_headings[column : column + 1]]
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A name, typeset and as plain text."""
+
+    html: Markup
+    text: str
+
+    def __html__(self) -> Markup:
+        return self.html
+
+
+def symbol(name: str, latex: str | None = None) -> Symbol:
+    """A name that is a word is set as code, as statements write it."""
+    latex = latex or symbol_of(name)
+    text = spelt(latex)
+    if is_in_words(latex):
+        return Symbol(element("code", text, class_="symbol"), text)
+    return Symbol(element("span", mathml(latex), class_="symbol"), text)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Labels, options and headings come as their author wrote them, with any `$LaTeX$`."""
+
+    problem: Problem
+    wording: Wording
+
+    def symbol(self, name: str) -> Symbol:
+        """A gradient with a name of its own is introduced by both, as in δ₃ = ∂L/∂z₃."""
+        latex, derivative = self._symbols.of(name), self._symbols.derivatives.get(name)
+        if derivative is None or (latex == derivative and _TYPED_DERIVATIVE.match(name)):
+            return symbol(name, latex)
+        own, meaning = symbol(name, None if latex == derivative else latex), symbol("", derivative)
+        return Symbol(own.html + element("span", "=", class_="equals") + meaning.html, own.text)
+
+    def name(self, name: str) -> str:
+        return self.symbol(name).text
+
+    def label(self, name: str) -> str:
+        """The steps that the backward pass adds have no author to label them."""
+        step, label = self._steps.get(name), self.wording.label(name)
+        if label or step is None or step.askable or not step.node.gradient:
+            return label
+        if activated := activated_step(step.node):
+            words = Message("gradient before the activation of {step}", step=self.name(activated))
+        else:
+            words = Message("gradient with respect to {name}", name=self.name(_by(step) or ""))
+        return translate(words)
+
+    def option(self, option: str) -> str:
+        words = self.wording.option(option)
+        return verbatim(words) if words in self._tokens else words
+
+    def layout(self, name: str, shape: tuple[int, ...]) -> Layout:
+        """A stored answer may have an older shape, which the headings then do not fit."""
+        step, every = self._steps.get(name), self.problem.work.headings
+        headings = every.get(name) or every.get((step and _by(step)) or "", Headings())
+        is_column = len(shape) == 1 and name in self.problem.work.columns
+        sides = (headings.columns, ()) if is_column else (headings.rows, headings.columns)
+        lengths = (shape[0], 0) if is_column else (0, 0, *shape)[-2:]
+        rows, columns = (
+            [verbatim(word) if word in self._tokens else word for word in words]
+            if len(words) == length
+            else []
+            for words, length in zip(sides, lengths, strict=True)
+        )
+        return Layout(shape, is_column, rows, columns)
+
+    def formulas(self, step: Step) -> list[Markup]:
+        """The step's own, then those of its short names. A phrase in English is left to English."""
+        lines = latex_of(step, self._symbols)
+        if self.wording.file.language != "en" and any(map(has_phrase, lines)):
+            return []
+        return [equation(line) for line in lines]
+
+    @cached_property
+    def _symbols(self) -> Symbols:
+        return symbols_of(self.problem)
+
+    @cached_property
+    def _steps(self) -> dict[str, Step]:
+        return {step.name: step for step in self.problem.steps}
+
+    @cached_property
+    def _tokens(self) -> set[str]:
+        """Words among the given numbers are data, and are never typeset."""
+        lists = (value for value in self.problem.config.values() if isinstance(value, list | dict))
+        return {word for words in lists for word in words if isinstance(word, str)}
+
+
+def _by(step: Step) -> str | None:
+    """The name by which this step is a gradient."""
+    by = step.node.gradient[1] if step.node.gradient else None
+    return by.name if isinstance(by, Given | Read) else None
