@@ -17,7 +17,7 @@ from grader.engine.arithmetic import (
     where,
 )
 from grader.engine.graph import Call, is_fixed, value_of
-from grader.engine.notation import figure, term
+from grader.engine.notation import Form, Term, figure, literal, term
 from grader.engine.operation import Array, Cell, Operand, operation
 from grader.engine.reductions import argmax_of, find_tie, max_of, sum_of
 from grader.engine.shapes import broadcast, index, moved_back, put_back, shape
@@ -159,6 +159,12 @@ def exponentials(scores: Array, causal: bool = False) -> Array:  # [..., n] -> [
     return powers
 
 
+def _write_exponentials(scores: Term, causal: Term | bool = False) -> Term:
+    is_masked = literal(causal).text == "True"
+    return Form("e^{x}", {"x": Form("mask({x})", {"x": scores}) if is_masked else scores})
+
+
+exponentials.write_formula = _write_exponentials
 # The shift has no slope of its own, since it cancels in `proportions`.
 exponentials.gradient_rules(lambda g, out, *_: times(g, out))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from grader.engine import Array, Cell, figure, identity
 from grader.engine.arithmetic import without_noise
+from grader.engine.graph import Read
 from grader.engine.writing import Symbols, Working, formula, symbols_for
 from grader.marking.problem import Problem
 from grader.sdk.steps import Step
@@ -69,7 +70,8 @@ def steps_on_the_way(problem: Problem) -> list[Step]:
     needed: set[str] = set()
     for step in reversed(problem.steps):
         if step.askable or step.name in needed or not (step.name[0] == "_" or step.is_gradient):
-            needed |= {step.name, *step.call.reads}
+            of_and_by = (node for node in step.node.gradient or () if isinstance(node, Read))
+            needed |= {step.name, *step.call.reads, *(node.name for node in of_and_by)}
     return [step for step in problem.steps if step.name in needed]
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from grader.errors import AuthorError, InputError
 from grader.formulas import FormulaError
-from grader.marking import formula_of, latex_of, worked_solution
+from grader.marking import formula_of, latex_of, symbols_of, worked_solution
 from grader.plugins import STARTER, formula_plugin, review
 from tests.support.formulas import plugin_of, problem_of, solution_of, text_of
 from tests.support.marking import marked, statuses
@@ -186,10 +186,10 @@ def test_columns_headings_and_symbols_follow_the_formulas():
     assert problem.work.columns >= {"x", "y_hat", "dx"}
     assert "other" not in problem.work.columns
     assert problem.work.headings["W_hh"].rows == ("a", "b")
-    y_hat, delta3, dx = problem.asked
-    assert (y_hat.symbol, delta3.symbol) == (r"\hat{y}", r"\delta_{3}")
-    assert dx.symbol == r"\frac{\partial \delta_{3}}{\partial x}"
-    assert "W_{hh}" in latex_of(y_hat)
+    symbols = symbols_of(problem)
+    assert (symbols.of("y_hat"), symbols.of("delta3")) == (r"\hat{y}", r"\delta_{3}")
+    assert symbols.of("dx") == r"\frac{\partial \delta_{3}}{\partial x}"
+    assert "W_{hh}" in latex_of(problem.asked[0], symbols)[0]
 
 
 @pytest.mark.parametrize(

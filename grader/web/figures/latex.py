@@ -9,14 +9,13 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
+from grader.services.checks import LATEX_MACRO
 from grader.web.figures.markup import element
 
 _NOT_FOR_FORMULAS = {"href", "style", "xmlns"}
-# A few macros that call each other would take minutes to expand.
-_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 # Prices are no formula: in "$5 or $6", a space comes before the second sign, and a digit after it.
 _BETWEEN_DOLLARS = re.compile(r"(?<!\\)\${1,2}([^\s$](?:[^$]*[^\s$\\])?)\${1,2}(?!\d)")
-_BREAK_BEFORE = {"+", "−", "=", "×", "⊙"}
+_SIGNS = {"+", "−", "=", "×", "⊙"}
 _BELOW = dict(zip("0123456789+−,", "₀₁₂₃₄₅₆₇₈₉₊₋,", strict=True))
 _ABOVE = dict(zip("0123456789+−()⊤T′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀᵀ′", strict=True))
 _ACCENTS = {"^": "\u0302", "~": "\u0303", "¯": "\u0304", "―": "\u0304", "→": "\u20d7"}
@@ -38,11 +37,11 @@ def equation(latex: str) -> Markup:
     pieces: list[list[Element]] = []
     last = Element("none")
     for node in tree[0]:
-        is_sign = _own_text(node) in _BREAK_BEFORE and _own_text(last) not in {*"([,:=×"}
-        if not pieces or is_sign or _own_text(last) == "," or node.tag == last.tag == "mtext":
+        if _own_text(node) in _SIGNS:
+            node.set("form", "prefix" if _own_text(last) in {*_SIGNS, *"([,:"} else "infix")
+        is_new_word = _own_text(last) == "," or node.tag == last.tag == "mtext"
+        if not pieces or is_new_word or node.get("form") == "infix":
             pieces.append([])
-        if is_sign:
-            node.set("form", "infix")
         pieces[-1].append(last := node)
     return Markup().join(
         element("math", element("mrow", *map(_written, piece)), displaystyle="true")
@@ -79,7 +78,7 @@ def verbatim(words: str) -> str:
 
 
 def _tree(latex: str, display: str) -> Element | None:
-    if _MACRO.search(latex):
+    if LATEX_MACRO.search(latex):
         return None
     try:
         tree = convert_to_element(latex, display=display)

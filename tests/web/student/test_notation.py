@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from grader.marking import Rules, latex_of, symbols_of
+from grader.marking import Rules, latex_of, steps_with_formulas, symbols_of
 from grader.plugins.catalogue import load_catalogue
 from grader.web import figures
 from grader.web.app import create_app
@@ -122,6 +122,11 @@ def test_latex_has_a_plain_form(words, text):
     assert ("<math" in figures.inline(words)) == ("$" not in text)
 
 
+def test_a_hidden_loss_is_stated_but_not_a_step_that_only_a_mistake_reads():
+    block = 'x = 3\n_L = x * x\n_half = x / 2\ndx = grad(_L, x)\nmistake(dx, _half, "Halved.")'
+    assert [step.name for step in steps_with_formulas(problem_of(block))] == ["_L"]
+
+
 def test_the_diagram_has_only_steps_that_a_student_can_place(app):
     notation = notation_of(
         """
@@ -194,7 +199,7 @@ def test_the_marks_are_typeset_and_stay_text_on_every_page(classroom, ada):
     [attempt] = classroom.prof.get("/attempts")["items"]
     prof = Visitor(classroom.app).sign_in_as(classroom.site, "prof", "instructor")
     staff = prof.get(f"/teach/nn/attempts/{attempt['id']}")
-    insight = prof.get("/teach/nn/assignments/hw/insight")
+    insight = prof.get("/teach/nn/assignments/hw")
     for page in (marked, ada.get(f"/attempts/{attempt['id']}"), staff, insight):
         assert page.status_code == 200
         assert "You doubled <math" in page.text
