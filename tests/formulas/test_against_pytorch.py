@@ -27,7 +27,8 @@ relu(M); gelu(M); silu(M); softplus(M); leaky_relu(M, 0.2); round(v) * v; (M > v
 softmax(v); softmax(M, axis=0); softmax(T, axis=1); softmax(where(eye(3), -inf, S)); log(softmax(M))
 log(softmax(v)[1]); log(softmax(M, axis=0)[[0, 1, 1], [0, 1, 2]]); log(softmax(v)) * v
 log(sigmoid(v)); log(1 - sigmoid(v)); cross_entropy(v, 1)
-maximum(M, v); maximum(0, M); maximum(v, v * 1); minimum(c, M); clip(M, -0.5, 0.5); where(M > 0, v, c)
+maximum(M, v); maximum(0, M); maximum(v, v * 1); minimum(c, M); clip(M, -0.5, 0.5)
+where(M > 0, v, c)
 sum(M); sum(M, axis=0); sum(T, axis=(0, 2), keepdims=True); sum(T, axis=1); sum(s); sum(M, axis=-1)
 mean(M, axis=1); mean(T); var(v); var(M, axis=0, keepdims=True); var(T, axis=(1, 2))
 prod(v); prod(M, axis=1); prod(relu(v)); max(M); max(M, axis=1)
