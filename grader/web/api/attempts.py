@@ -97,7 +97,8 @@ def get_attempt(call: Call, attempt_id: int) -> Response:
     """Get an attempt; for staff, with every mark and its key"""
     detail = log.view_attempt(call.site, call.caller, attempt_id)
     body = detail.attempt.to_json() | {"config": detail.config}
-    body["grade"] = detail.grade and AttemptGradeSchema().dump(detail.grade)
+    if detail.grade:
+        body["grade"] = AttemptGradeSchema().dump(detail.grade)
     if detail.marks is not None:
         body["marks"] = [vars(m) | {"marked_at": m.marked_at.isoformat()} for m in detail.marks]
     return json_reply(body)

@@ -86,7 +86,7 @@ class AttemptGradeSchema(Schema):
 
 
 class AttemptDetailSchema(AttemptSchema):
-    grade = fields.Nested(AttemptGradeSchema, required=True, allow_none=True)
+    grade = fields.Nested(AttemptGradeSchema, metadata=about("Only where the attempt counts."))
     config = fields.Dict(required=True, metadata=about("The numbers given.", EXAMPLE_CONFIG))
     marks = fields.List(
         fields.Nested(MarkSchema), metadata=about("For staff only. The last one counts.")
