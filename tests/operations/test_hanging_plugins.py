@@ -9,6 +9,10 @@ from benchmarks.drills.course import eventually
 from grader.errors import AuthorError
 from grader.plugins import load_catalogue, time_limit
 from grader.plugins.time_limit import TimeLimit
+from grader.services.cache import Cache
+from grader.services.callers import OPERATOR
+from grader.services.jobs.running import leave_to_workers
+from grader.services.regrades.starting import regrade
 from grader.web.context import SITE
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT
@@ -60,6 +64,18 @@ def test_a_value_that_sends_marking_into_a_loop_costs_nobody_an_attempt(classroo
     assert classroom.ada.submit({"h": [2, 0], "y": [4, 0]})["score"] == 1
     report = classroom.prof.post(f"{ASSIGNMENT}/regrades", {"apply": True}, expect=None).json
     assert report["state"] == "done"
+
+
+@on_sqlite
+def test_starting_a_preview_runs_no_plugin_under_the_write_lock(classroom, site, tmp_path):
+    solved = tmp_path / "solved"
+    source = SOURCE.replace("sheet):\n", f"sheet):\n    open({str(solved)!r}, 'w').close()\n")
+    site = replace(site, catalogue=catalogue_with(tmp_path / "doubling", source))
+    classroom.app.extensions[SITE] = site
+    classroom.assign({"slug": "p", "exercise": "doubling", "points": 1, "variant": "default"})
+    solved.unlink()
+    regrade(replace(site, posed_problems=Cache(1)), OPERATOR, "nn", "hw", patience=leave_to_workers)
+    assert not solved.exists()
 
 
 def test_a_plugin_that_hangs_as_it_loads_disables_only_itself(tmp_path):

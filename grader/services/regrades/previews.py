@@ -5,18 +5,17 @@ A change that comes later still, or that no version number shows, is caught stud
 """
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
-from grader.errors import AuthorError, Message
+from grader.errors import Message
 from grader.marking import MARKING_VERSION
 from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.assignments.worksheets import draw_worksheet, pose_worksheet
 from grader.services.attempts.filters import by_anyone_at
 from grader.services.attempts.marks import Mark
 from grader.services.attempts.store import digest
+from grader.services.exercises import find_plugin
 from grader.services.grades.records import Record
 from grader.services.jobs.model import Job
 from grader.services.refusals import Conflict
@@ -89,10 +88,12 @@ def _fingerprint(site: Site, connection: Connection, assignment: Assignment, ord
 
 
 def _exercise_version(site: Site, problem: AssignedProblem) -> int | None:
-    """None while the exercise is missing or broken."""
-    with suppress(AuthorError):
-        return pose_worksheet(site, problem, draw_worksheet(site, problem, 0)).plugin.version
-    return None
+    """None while the exercise is missing.
+
+    The exercise is not run, because one that hangs would hold this transaction's locks.
+    """
+    plugin = find_plugin(site, problem.exercise, problem.own)
+    return plugin.version if plugin else None
 
 
 def previewed_moves(
