@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from grader.engine.arithmetic import maximum, minimum
+from grader.engine.graph import Call, Node, Read
 from grader.errors import AuthorError, InputError
 from grader.marking import Problem
 from grader.plugins.symptoms import hidden_mistakes
@@ -88,8 +90,32 @@ def quick_flaws(problem: Problem) -> Iterator[Flaw]:
         for pitfall, is_declared in step.pitfalls():
             yield Flaw(f"{pitfall} in {step.name}", is_declared)
     for step in problem.asked:
-        if step.is_gradient and np.abs(step.key).max() < 1e-9:
+        if step.node.gradient and np.abs(step.key).max() < 1e-9:
+            if step.node.gradient[1] in _rivals(problem):
+                continue
             yield Flaw(f"the gradient vanishes in {step.name}", is_fatal=False)
+
+
+def _rivals(problem: Problem) -> set[Node]:
+    """What a choice between two numbers, as in `maximum(a, b)`, rests on.
+
+    The side that loses has no gradient in any draw, and that is what such a problem teaches.
+    """
+    waiting = [
+        arg
+        for step in problem.forward_steps
+        for call in step.call.calls
+        if call.operation in (maximum, minimum) and not call.shape
+        if all(isinstance(arg, Node) for arg in call.args)
+        for arg in call.args
+    ]
+    found: set[Node] = set()
+    while waiting:
+        if (node := waiting.pop()) not in found:
+            found.add(node)
+            if isinstance(node, Call | Read):
+                waiting += node.leaves if isinstance(node, Call) else node.call.leaves
+    return found
 
 
 def slow_flaws(exercise: Exercise[Any], problem: Problem) -> Iterator[Flaw]:

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from grader.errors import InputError
+from grader.plugins.plugin import formula_plugin
+from grader.plugins.review import review
 from tests.support.marking import plugin, posed
 
 
@@ -73,3 +75,14 @@ def test_too_many_cells_in_all_are_refused():
     config = {"tokens": ["各"] * 16, "positions": [[0, 1]] * 16, "layers": 6}
     with pytest.raises(InputError, match=r"positions: .*2000"):
         posed("tiny-transformer", config=config)
+
+
+def reviewed(block):
+    return review(formula_plugin("mine", f"# Mine\n\n```network\n{block}\n```", 1))
+
+
+@pytest.mark.parametrize(("gate", "is_poor"), [("maximum(2 * a, b)", False), ("0 * a + b", True)])
+def test_the_side_of_a_maximum_that_loses_may_have_no_gradient(gate, is_poor):
+    lines = f"a = vary(1, 1, 40)\nb = vary(3, 1, 80)\nm = {gate}\nL = m * m\n"
+    warnings = reviewed(lines + "da = grad(L, a)\ndb = grad(L, b)").warnings
+    assert any("the gradient vanishes" in str(warning) for warning in warnings) == is_poor
