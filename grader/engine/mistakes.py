@@ -19,6 +19,7 @@ from grader.engine.arithmetic import (
     as_call,
     constant,
     divide,
+    exp,
     identity,
     multiply,
     negative,
@@ -58,6 +59,8 @@ def known_mistakes(step: Read, users: Sequence[Read]) -> Iterator[tuple[str, Cal
         if call is root:
             found += _of_whole_step(step, users)
         for mistake, wrong in found:
+            if mistake in ("no-mask", "mask-as-zero") and not _may_be_scores(step, call, users):
+                continue
             value = wrong if isinstance(wrong, Value) else constant(wrong)
             places.setdefault(mistake, []).append((call, broadcast(value, call.shape).node))
     for mistake, swaps in places.items():
@@ -165,6 +168,12 @@ def _is_residual(term: Node, rest: Node) -> bool:
 def _is_mask(arg: Any) -> bool:
     cells = np.asarray(value_of(arg))
     return bool((cells <= _HIDES).any() and ((cells <= _HIDES) | (cells == 0)).all())
+
+
+def _may_be_scores(step: Read, masked: Call, users: Sequence[Read]) -> bool:
+    """A −∞ also takes a cell out of the running for a maximum, and that is no attention mask."""
+    after = {call.operation for each in (step, *users) for call in each.call.calls}
+    return len(masked.shape) > 1 or not after.isdisjoint((softmax, exp))
 
 
 def _unmasked(call: Call, holds: Any, a: Any, b: Any) -> Found:

@@ -77,6 +77,12 @@ def test_a_mistake_in_an_unasked_gradient_is_named_and_costs_once(dz, mistake):
     assert statuses(result) == {"dW": "wrong", "db": "follow_through"}
 
 
+@pytest.mark.parametrize(("use", "is_mask"), [("softmax", True), ("argmax", False), ("max", False)])
+def test_minus_infinity_is_a_mask_only_on_the_way_to_a_softmax(use, is_mask):
+    problem = problem_of(f"s = [1, 3, 2]\n_rest = where(s == 3, -inf, s)\ny = {use}(_rest)")
+    assert any("mask" in twin.mistake for twin in problem.twins) == is_mask
+
+
 def test_a_forgotten_path_is_named():
     block = "q = 3 * b[0]\nf = q * q + 5 * q\ndq = grad(f, q)"
     assert [mistakes(hand_in(block, dq=dq)) for dq in (3, 5)] == [{"dq": "forgotten-path"}] * 2
