@@ -46,7 +46,9 @@ _FEEDBACK = {
     "sum-for-mean": Message(
         "The values were summed but not averaged. Divide their sum by the number of entries."
     ),
-    "sample-variance": Message("The variance was divided by d − 1. Here it is divided by d."),
+    "sample-variance": Message(
+        "The variance was divided by the number of entries less 1. Divide by the number itself."
+    ),
     "stale-shares": Message(
         "These are the previous layer's shares. Each layer works out its own, from its own input."
     ),

@@ -6,6 +6,7 @@ TOPICS = {
     "networks": Message("Neurons and layers"),
     "learning": Message("Loss and learning"),
     "images": Message("Images"),
+    "sequences": Message("Sequences"),
     "transformer-parts": Message("The parts of a Transformer"),
     "language-models": Message("Language models"),
     "other": Message("More exercises"),

@@ -32,6 +32,24 @@ PLANTED = [
     ("model-size", "default", "ungrouped-heads uncounted-gate misread-tying uncounted-final-norm"),
     ("model-size", "llama-2-7b", "misread-tying"),
 ]
+# Each of these exercises' own mistakes is planted too. These are the ones found in their formulas.
+INFERRED = {
+    "logistic-regression": "dropped-bias log-base-10 gradient-ascent",
+    "computation-graph": "forgotten-path",
+    "classifier-backprop": "dropped-bias skipped-activation log-base-10 sign-slip "
+    "transposed-weights skipped-activation-gradient",
+    "momentum": "gradient-ascent",
+    "adam": "gradient-ascent",
+    "batch-norm": "sum-for-mean sample-variance missing-root dropped-bias",
+    "conv-channels": "flipped-kernel dropped-bias",
+    "cnn-shapes": "",
+    "rnn-forward": "transposed-weights dropped-bias skipped-activation activation-on-output",
+    "rnn-backprop": "skipped-activation skipped-activation-gradient forgotten-path",
+    "lstm-cell": "dropped-bias skipped-activation",
+    "beam-search": "",
+    "perplexity": "log-base-10 sum-for-mean",
+    "lora": "transposed-weights",
+}
 
 
 def hand_in(exercise, problem, mistake=None):
@@ -60,6 +78,20 @@ def test_a_planted_mistake_is_named(exercise, preset, mistake):
     result = hand_in(exercise, posed(exercise, preset), mistake)
     assert result["steps"][result["first_error"]]["mistake"] == mistake
     assert set(mistakes(result).values()) == {mistake}
+
+
+@pytest.mark.parametrize("exercise", INFERRED)
+@pytest.mark.parametrize("variant", ["default", 0, 1])
+def test_every_mistake_of_a_formula_exercise_is_named(exercise, variant):
+    problem = posed(exercise, variant)
+    planted = {twin.mistake for twin in problem.work.wiring_mistakes}
+    planted |= set(INFERRED[exercise].split())
+    results = {mistake: hand_in(exercise, problem, mistake) for mistake in planted}
+    named = {
+        mistake: result["first_error"] and result["steps"][result["first_error"]]["mistake"]
+        for mistake, result in results.items()
+    }
+    assert named == {mistake: mistake for mistake in planted}
 
 
 @pytest.mark.parametrize(

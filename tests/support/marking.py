@@ -7,10 +7,11 @@ from grader.marking.problem import pose
 from grader.plugins import load_catalogue
 from grader.sdk import Config, Exercise
 
+_catalogue = cache(load_catalogue)
 
-@cache
+
 def plugin(exercise):
-    return load_catalogue().plugins[exercise]
+    return _catalogue().plugins[exercise]
 
 
 def posed(exercise, variant="default", config=None, **rules):

@@ -218,11 +218,220 @@ def next_token(c, mistake):
     return within("round1", first) | within("round2", second)
 
 
+def _sigmoid(z):
+    return r(1 / (1 + r(np.exp(-z))))
+
+
+def _tanh(z, mistake):
+    if mistake == "sigmoid-for-tanh":
+        return _sigmoid(z)
+    return z if mistake == "skipped-activation" else r(np.tanh(z))
+
+
+def _descend(w, rate, direction, mistake):
+    return w + r(rate * direction) * (1 if mistake == "gradient-ascent" else -1)
+
+
+def logistic_regression(c, mistake):
+    z = r(c.X @ c.w + (0 if mistake == "dropped-bias" else c.b))
+    p, n = _sigmoid(z), 1 if mistake == "sum-for-mean" else len(z)
+    logs = r((np.log10 if mistake == "log-base-10" else np.log)(np.where(c.y, p, 1 - p)))
+    L = r(-(logs * (c.y if mistake == "one-sided-loss" else 1)).sum() / n)
+    dz = r((p - c.y) * (r(p * (1 - p)) if mistake == "slope-used-twice" else 1) / n)
+    dw, db = r(dz @ c.X), r(dz.sum())
+    new = {"w_new": _descend(c.w, c.eta, dw, mistake), "b_new": _descend(c.b, c.eta, db, mistake)}
+    return {"z": z, "p": p, "L": L, "dz": dz, "dw": dw, "db": db} | new
+
+
+def computation_graph(c, mistake):
+    u, v = c.x + c.y, max(c.z, c.w)
+    p, dp = u * v, c.x
+    wrong = {"own-factor": (dp * u, dp * v), "local-gradient-only": (v, u)}
+    du, dv = wrong.get(mistake, (dp * v, dp * u))
+    dz, dw = (dv * (each == v or mistake == "max-passes-both") for each in (c.z, c.w))
+    backward = {"dp": dp, "du": du, "dv": dv, "dy": du, "dz": dz, "dw": dw}
+    backward["dx"] = du + (0 if mistake == "forgotten-path" else p)
+    return {"u": u, "v": v, "p": p, "L": p * c.x} | backward
+
+
+def classifier_backprop(c, mistake):
+    z1 = r(c.W1 @ c.x + (0 if mistake == "dropped-bias" else c.b1))
+    h = z1 if mistake == "skipped-activation" else z1.clip(0)
+    z2 = r(c.W2 @ h + c.b2)
+    p = _shares(z2)
+    L = r(-(np.log10 if mistake == "log-base-10" else np.log)(p @ c.y))
+    dz2 = {"target-not-subtracted": p, "sign-slip": c.y - p}.get(mistake, p - c.y)
+    dW2 = r(np.outer(dz2, z1 if mistake == "input-before-activation" else h))
+    dh = r((c.W2 if mistake == "transposed-weights" else c.W2.T) @ dz2)
+    dz1 = r(dh * {"skipped-activation-gradient": 1, "value-for-slope": h}.get(mistake, z1 > 0))
+    first = {"dz1": dz1, "dW1": r(np.outer(dz1, c.x)), "db1": dz1}
+    second = {"dz2": dz2, "dW2": dW2, "db2": dz2, "dh": dh}
+    return {"z1": z1, "h": h, "z2": z2, "p": p, "L": L} | first | second
+
+
+def momentum(c, mistake):
+    w, v, steps = c.w0, c.v0, {}
+    for t in (1, 2):
+        g = r(c.a * (c.w0 if mistake == "stale-gradient" else w))
+        kept = v if mistake == "undecayed-velocity" else r(c.beta * v)
+        v = kept + (r((1 - c.beta) * g) if mistake == "damped-gradient" else g)
+        w = _descend(w, c.eta, g if mistake == "no-momentum" else v, mistake)
+        steps |= {f"g{t}": g, f"v{t}": v, f"w{t}": w}
+    return steps
+
+
+def adam(c, mistake):
+    def moment(old, new, beta):
+        kept = 1 - beta if mistake == "swapped-decay" else beta
+        value = r(kept * old) + r((1 - kept) * new)
+        t = {"no-bias-correction": np.inf, "first-step-correction": 1}.get(mistake, c.t)
+        return value, r(value / r(1 - beta**t))
+
+    m, m_hat = moment(c.m_old, c.g, c.beta1)
+    v, v_hat = moment(c.v_old, c.g if mistake == "unsquared-gradient" else c.g**2, c.beta2)
+    root = v_hat if mistake == "missing-root" else r(np.abs(v_hat) ** 0.5)
+    w_new = _descend(c.w, c.eta, r(m_hat / root), mistake)
+    return {"m": m, "v": v, "m_hat": m_hat, "v_hat": v_hat, "w_new": w_new}
+
+
+def batch_norm(c, mistake):
+    n = len(c.X)
+    mu = r(c.X.sum(0) / (1 if mistake == "sum-for-mean" else n))
+    centred = c.X if mistake == "mean-not-removed" else c.X - mu
+    var = r(r(centred**2).sum(0) / (n - (mistake == "sample-variance")))
+    sigma = var if mistake == "missing-root" else r(var**0.5)
+    X_hat = r(centred / sigma)
+    if mistake == "layernorm-for-batchnorm":
+        X_hat = r(np.array([(row - row.mean()) / (row.std() or 1) for row in c.X]))
+    shift = {"dropped-bias": 0, "shift-before-scale": c.gamma * c.beta}.get(mistake, c.beta)
+    return {"mu": mu, "var": var, "sigma": sigma, "X_hat": X_hat, "Y": r(c.gamma * X_hat + shift)}
+
+
+def conv_channels(c, mistake):
+    def filtered(kernels, bias):
+        layers = (
+            SimpleNamespace(X=X, K=K, stride=1, padding=0, pool=None)
+            for X, K in zip(c.X, kernels, strict=True)
+        )
+        first, second = (convolution(layer, mistake)["out"] for layer in layers)
+        wrong = {"averaged-channels": (first + second) / 2, "one-channel-only": first}
+        biases = {"dropped-bias": 0, "bias-for-each-channel": 2}.get(mistake, 1)
+        return first, second, wrong.get(mistake, first + second) + biases * bias
+
+    S1, S2, Y1 = filtered(c.K1, c.b1)
+    return {"S1": S1, "S2": S2, "Y1": Y1, "Y2": filtered(c.K2, c.b2)[-1]}
+
+
+def cnn_shapes(c, mistake):
+    def windows(side, size, stride):
+        overhang = stride - 1 if mistake == "rounded-up" else 0
+        return len(range(0, side + overhang - size + 1, stride))
+
+    def read(channels):
+        return 1 if mistake == "uncounted-channels" else channels
+
+    n1 = windows(c.n, c.k1, c.s) - (mistake == "uncounted-first-window")
+    n2 = windows(n1 + c.p * (1 if mistake == "one-sided-padding" else 2), c.k2, 1)
+    n3 = windows(n2, 2, 2)
+    features, bias = n3 * n3 * read(c.c2), mistake != "uncounted-biases"
+    counts = {
+        "P1": c.k1 * c.k1 * read(c.c0) * c.c1 + bias * c.c1,
+        "P2": c.k2 * c.k2 * read(c.c1) * c.c2 + bias * c.c2,
+        "P4": features * c.classes + bias * c.classes,
+    }
+    sizes = {"n1": n1, "n2": n2, "n3": n3, "features": features}
+    return sizes | counts | {"total": sum(counts.values())}
+
+
+def rnn_forward(c, mistake):
+    h, steps = c.h0, {}
+    W_h = c.W_h.T if mistake == "transposed-weights" else c.W_h
+    for t, x in enumerate((c.x1, c.x2), 1):
+        state = {"dropped-state": 0 * h, "stale-state": c.h0}.get(mistake, h)
+        a = r(c.W_x @ x) + r(W_h * state).sum(1) + (0 if mistake == "dropped-bias" else c.b)
+        h = _tanh(a, mistake)
+        steps |= {f"a{t}": a, f"h{t}": h}
+    y = r(c.W_y @ h)
+    return steps | {"y": r(np.tanh(y)) if mistake == "activation-on-output" else y}
+
+
+def rnn_backprop(c, mistake):
+    states, steps = [c.h0], {"du": 0, "dw": 0}
+    for t, x in enumerate(c.x, 1):
+        steps[f"a{t}"] = r(c.u * x) + r(c.w * states[-1])
+        states.append(_tanh(steps[f"a{t}"], mistake))
+        steps[f"h{t}"] = states[-1]
+    dh = states[-1] - c.y
+    steps["L"] = r(r(dh**2) / 2)
+    counted = {"last-step-only": [3], "forgotten-path": [2, 3]}.get(mistake, [1, 2, 3])
+    for t in (3, 2, 1):
+        slope = 1 if mistake == "skipped-activation-gradient" else 1 - r(states[t] ** 2)
+        da = steps[f"da{t}"] = r(dh * slope)
+        dh = da if mistake == "skipped-recurrent-weight" else r(da * c.w)
+        if t in counted:
+            steps["du"] += r(da * c.x[t - 1])
+            steps["dw"] += r(da * states[t if mistake == "state-off-by-one" else t - 1])
+    return steps
+
+
+def lstm_cell(c, mistake):
+    v = np.hstack([c.x, c.h0] if mistake == "input-first" else [c.h0, c.x])
+    f, i, o, g = (
+        r(getattr(c, f"W_{gate}") @ v + getattr(c, f"b_{gate}") * (mistake != "dropped-bias"))
+        for gate in "fiog"
+    )
+    f, i, o, g = _sigmoid(f), _sigmoid(i), _sigmoid(o), _tanh(g, mistake)
+    kept, added = {"swapped-gates": (i, f), "inverted-forget-gate": (1 - f, i)}.get(mistake, (f, i))
+    c1 = r(kept * c.c0) + r(added * g)
+    h1 = r(o * _tanh(c.c0 if mistake == "stale-memory" else c1, mistake))
+    return {"f": f, "i": i, "o": o, "g": g, "c1": c1, "h1": h1}
+
+
+def beam_search(c, mistake):
+    def score(one, two):
+        a, b = c.first[one], c.after[one, two]
+        return r({"multiplied-logs": a * b, "last-token-only": b}.get(mistake, a + b))
+
+    def ranked(pairs):
+        return sorted(pairs, key=lambda pair: -score(*pair))
+
+    beam = sorted(range(3), key=lambda token: -c.first[token])[:2]
+    rows = [[(one, two) for two in range(3)] for one in beam]
+    leaders = [ranked(row)[0] for row in rows]
+    kept = ranked(leaders if mistake == "one-from-each-beam" else rows[0] + rows[1])[:2]
+    return {
+        "beam": ["ABC"[token] for token in beam],
+        "scores": [[score(*pair) for pair in row] for row in rows],
+        "kept": [score(*pair) for pair in kept],
+        "best": ["ABC"[token] for token in (leaders if mistake == "greedy" else kept)[0]],
+    }
+
+
+def perplexity(c, mistake):
+    losses = r(-{"log-base-10": np.log10, "log-base-2": np.log2}.get(mistake, np.log)(c.p))
+    wrong = {"sum-for-mean": losses.sum(), "averaged-probabilities": -np.log(r(c.p.mean()))}
+    H = r(wrong.get(mistake, losses.mean()))
+    base = {"mixed-bases": 2, "not-inverted": 1 / np.e}.get(mistake, np.e)
+    return {"losses": losses, "H": H, "perplexity": r(base**H)}
+
+
+def lora(c, mistake):
+    scale = {"unscaled-update": 1, "alpha-for-scale": c.alpha}.get(mistake, c.alpha / c.r)
+    W = 0 * c.W if mistake == "dropped-frozen-weights" else c.W
+    u = c.A @ c.x
+    delta = scale * c.B @ u
+    h = (W.T if mistake == "transposed-weights" else W) @ c.x + delta
+    count = c.d_in * c.d_out if mistake == "counted-the-product" else c.r * c.d_in + c.d_out * c.r
+    return {"u": u, "delta": delta, "h": h, "W_merged": W + scale * c.B @ c.A, "trainable": count}
+
+
 STUDENTS = {
     student.__name__.replace("_", "-"): student
     for student in (
         *(softmax_loss, mlp_backprop, convolution, feed_forward, swiglu, normalization, attention),
         *(multi_head_attention, positional_encoding, rope, context_swap, next_token, sampling),
-        model_size,
+        *(model_size, logistic_regression, computation_graph, classifier_backprop, momentum, adam),
+        *(batch_norm, conv_channels, cnn_shapes, rnn_forward, rnn_backprop, lstm_cell),
+        *(beam_search, perplexity, lora),
     )
 }

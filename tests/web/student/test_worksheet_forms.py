@@ -163,7 +163,7 @@ def test_no_worksheet_holds_a_value_of_its_key(classroom, ada, catalogue):
         telling |= {f"{value:.9f}"[:-6] for value in key if round(value, 3) != round(value, 6)}
         telling |= {f"{value:.3f}" for value in key if round(value, 2) != round(value, 3)}
         given = plugin.wording(posed).statement + str(posed.config)
-        first_step = posed.asked[0].name
+        first_step = next(step.name for step in posed.asked if not step.options)
         page = send(ada, {f"{first_step}[0]": "-77"}, f"/courses/nn/hw/{problem['slug']}").text
         assert "First wrong step" in page
         assert not re.search("heat-map|picture plot", page)
