@@ -44,3 +44,14 @@ def test_the_documented_result_is_what_the_command_prints():
     [command], [result] = (code_blocks("docs/commands.md", kind) for kind in ("sh", "json"))
     answers, arguments = re.fullmatch(r"echo '(.*)' \| grader (.*)\n", command).groups()
     assert json.loads(grader(*arguments.split(), input=answers).stdout) == json.loads(result)
+
+
+def test_the_readmes_exercise_works(tmp_path):
+    [text] = re.findall(
+        r"^````markdown\n(.*?)^````$", PAGES[0].read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+    file = tmp_path / "one-layer.md"
+    file.write_text(text, encoding="utf-8")
+    assert grader("check", file).exit_code == 0
+    solution = json.loads(grader("solve", file, "--json").stdout)["solution"]
+    assert solution == {"z": [-1, 5], "h": [0, 5], "L": 25, "dW": [[0, 0], [20, 10]]}
