@@ -2,7 +2,7 @@
 
 from grader.cli.starting import start_site
 from grader.server.middleware import create_wsgi_app
-from grader.services.memory import settle_in
+from grader.services.base.site import tune_garbage_collector
 
 app = application = create_wsgi_app(start_site())
-settle_in()
+tune_garbage_collector()

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from grader.plugins import load_catalogue
-from grader.services.site import Site
+from grader.services.base.site import Site
 from grader.settings import Settings
 from grader.storage.database import Database
 from grader.storage.migrations import migrate

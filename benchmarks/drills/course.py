@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import requests
 from flask import Flask
 
-from grader.services.accounts import ensure_account
-from grader.services.callers import SiteRole
-from grader.services.site import Site, open_site
-from grader.services.tokens import issue_token
+from grader.services.base.rights import SiteRole
+from grader.services.base.site import Site, open_site
+from grader.services.people.accounts import ensure_account
+from grader.services.people.tokens import issue_token
 from grader.settings import Settings
 from grader.web.app import create_app
 

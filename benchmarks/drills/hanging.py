@@ -10,12 +10,11 @@ import requests
 
 from benchmarks.drills.course import ASSIGNMENT, Course, eventually, open_course, opened
 from benchmarks.drills.crowd import Crowd
-from grader.services.attempts.log import view_attempt
-from grader.services.callers import OPERATOR
-from grader.services.jobs.model import Job, view_job
-from grader.services.jobs.running import leave_to_workers
-from grader.services.regrades.starting import regrade
-from grader.services.site import Site
+from grader.services.base.jobs import Job, leave_to_workers, view_job
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import Site
+from grader.services.coursework.attempt_log import view_attempt
+from grader.services.regrades.regrading import regrade
 from grader.settings import Settings
 from grader.web.app import create_app
 from tests.support.server import children_of, serving
@@ -105,7 +104,7 @@ def in_job_worker(settings: Settings, way: str) -> str:
 
 
 def _regrade_in_worker(site: Site) -> Job:
-    job = regrade(site, OPERATOR, "nn", "hw", patience=leave_to_workers)
+    job = regrade(site, OPERATOR, "nn", "hw", keep_running=leave_to_workers)
     eventually(lambda: view_job(site, OPERATOR, "nn", job.id).is_finished, 180)
     return view_job(site, OPERATOR, "nn", job.id)
 

@@ -13,10 +13,9 @@ import requests
 
 from benchmarks.drills.course import COURSE, Course, eventually, open_course, opened
 from benchmarks.drills.crowd import Crowd
-from grader.services.callers import OPERATOR
-from grader.services.demo.starting import start_demo
-from grader.services.jobs.model import view_job
-from grader.services.jobs.running import leave_to_workers
+from grader.services.base.jobs import leave_to_workers, view_job
+from grader.services.base.rights import OPERATOR
+from grader.services.demo import start_demo
 from grader.settings import Settings
 from tests.support.postgresql import Cluster
 from tests.support.programs import need_program
@@ -127,5 +126,5 @@ def _tell(processes: list[int], number: signal.Signals) -> None:
 
 def check_that_jobs_run(course: Course) -> None:
     with opened(course.settings) as site:
-        job = start_demo(site, OPERATOR, students=1, patience=leave_to_workers).job
+        job = start_demo(site, OPERATOR, students=1, keep_running=leave_to_workers).job
         eventually(lambda: view_job(site, OPERATOR, "demo", job.id).state == "done")

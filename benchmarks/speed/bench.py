@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.speed.course import Course, open_course
-from grader.services.site import open_site
+from grader.services.base.site import open_site
 from grader.settings import Settings
 from tests.support.postgresql import Cluster
 

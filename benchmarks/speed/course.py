@@ -9,14 +9,18 @@ from sqlalchemy import insert, select
 
 from benchmarks.speed.load import prepare
 from benchmarks.speed.papers import ATTEMPTS, Paper, papers
-from grader.services.accounts import ensure_account
-from grader.services.assignments.editing import create_assignment
-from grader.services.assignments.model import Assignment, AssignmentDraft, ProblemDraft
-from grader.services.assignments.store import find_assignment
-from grader.services.callers import Caller, SiteRole
-from grader.services.courses import create_course
-from grader.services.site import Site
-from grader.services.tokens import digest_of, issue_token
+from grader.services.assignments.model import (
+    Assignment,
+    AssignmentDraft,
+    ProblemDraft,
+    find_assignment,
+)
+from grader.services.base.rights import Caller, SiteRole
+from grader.services.base.site import Site
+from grader.services.coursework.assignments import create_assignment
+from grader.services.people.accounts import ensure_account
+from grader.services.people.courses import create_course
+from grader.services.people.tokens import digest_of, issue_token
 from grader.storage.tables import courses, enrolments, standings, tokens, users, worksheets
 
 SLUG = "nn"

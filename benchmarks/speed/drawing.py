@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.course import PROBLEM, SLUG
 from benchmarks.speed.papers import NETWORK, TRANSFORMER
-from grader.services.assignments.showing import show_problem
-from grader.services.assignments.worksheets import Address
+from grader.services.coursework.worksheets import ProblemAddress, show_problem
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -15,7 +14,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         some = course.students[: bench.students // 5]
         for exercise in (NETWORK, TRANSFORMER):
             course.assign(exercise, exercise)
-            address, started = Address(SLUG, exercise, PROBLEM), time.process_time()
+            address, started = ProblemAddress(SLUG, exercise, PROBLEM), time.process_time()
             views = [show_problem(course.site, student.caller, address) for student in some]
             yield f"{exercise}, drawing and storing numbers", _each(started, len(some)), ""
             started = time.process_time()

@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, Connection, Table, func, insert, literal, 
 from benchmarks.speed.course import PROBLEM, SLUG, Course
 from benchmarks.speed.papers import ATTEMPTS, NETWORK
 from grader.services.assignments.model import Assignment
-from grader.services.assignments.worksheets import Address
-from grader.services.attempts.submitting import submit
+from grader.services.coursework.submitting import submit
+from grader.services.coursework.worksheets import ProblemAddress
 from grader.storage.tables import attempts, grade_changes, marks, standings, worksheets
 
 FIRST = "week1"
@@ -16,7 +16,7 @@ FIRST = "week1"
 
 def work_through(course: Course, exercise: str) -> Assignment:
     """Every student makes all their attempts at the first assignment."""
-    assignment, address = course.hand_out(FIRST, exercise), Address(SLUG, FIRST, PROBLEM)
+    assignment, address = course.hand_out(FIRST, exercise), ProblemAddress(SLUG, FIRST, PROBLEM)
     for turn in range(ATTEMPTS):
         for student, paper in course.with_papers(exercise):
             assert submit(course.site, student.caller, address, paper.answers[turn]).is_new

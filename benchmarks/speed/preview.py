@@ -11,8 +11,8 @@ from benchmarks.speed import servers
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.course import SLUG
 from grader.plugins import STARTER
-from grader.services.callers import OPERATOR
-from grader.services.signin.resets import reset_account, set_password
+from grader.services.base.rights import OPERATOR
+from grader.services.people.resets import reset_account, set_password
 from tests.support.authoring import THREE_LAYERS
 from tests.support.visitor import PASSWORD
 

@@ -16,10 +16,9 @@ from benchmarks.speed.papers import ATTEMPTS, NETWORK
 from benchmarks.speed.servers import grader
 from grader.marking import mark, read_answers
 from grader.plugins import load_catalogue
-from grader.services.assignments.model import Assignment
-from grader.services.assignments.store import revise
-from grader.services.memory import settle_in
-from grader.services.regrades import starting
+from grader.services.assignments.model import Assignment, revise
+from grader.services.base.site import tune_garbage_collector
+from grader.services.regrades.regrading import regrade
 from grader.storage.tables import problems
 
 _ROUNDS = 3
@@ -29,7 +28,7 @@ _CONNECTIONS = 4
 def measure(bench: Bench) -> Iterator[Row]:
     with bench.course() as course:
         assignment = work_through(course, NETWORK)
-        settle_in()  # as a worker does, and for both sides alike
+        tune_garbage_collector()  # as a worker does, and for both sides alike
         rounds = [
             (_marking_alone(course), _regrade(course, assignment, weight=2 + number))
             for number in range(min(bench.rounds, _ROUNDS))
@@ -63,8 +62,8 @@ def _regrade(course: Course, assignment: Assignment, weight: float) -> float:
         problem = update(problems).where(problems.c.assignment_id == assignment.id)
         connection.execute(problem.values(weights={"y": weight}))
     started = time.perf_counter()
-    job = starting.regrade(
-        course.site, course.instructor, SLUG, FIRST, apply=True, patience=lambda _: True
+    job = regrade(
+        course.site, course.instructor, SLUG, FIRST, apply=True, keep_running=lambda _: True
     )
     assert job.outcome["remarked"] >= len(course.students) * ATTEMPTS, job
     return time.perf_counter() - started

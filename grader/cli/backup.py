@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from grader.services.upkeep import back_up
 from grader.settings import Settings
+from grader.storage.backups import back_up
 
 
 @click.command()

@@ -2,8 +2,8 @@
 
 import click
 
-from grader.services.upkeep import copy_to_postgresql
 from grader.settings import Settings
+from grader.storage.backups import copy_to_postgresql
 
 
 @click.group()

@@ -3,9 +3,9 @@
 import click
 
 from grader.cli.progress import require_done, watching
-from grader.services.callers import OPERATOR
-from grader.services.demo.starting import STUDENTS, start_demo
-from grader.services.site import open_site
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import open_site
+from grader.services.demo import STUDENTS, start_demo
 from grader.settings import Settings
 
 
@@ -16,9 +16,14 @@ from grader.settings import Settings
 def demo(slug: str | None, students: int, instructor: str | None) -> None:
     """Fill a new course with simulated students."""
     site = open_site(Settings.from_environment())
-    with watching("Simulating students") as patience:
+    with watching("Simulating students") as keep_running:
         made = start_demo(
-            site, OPERATOR, slug=slug, students=students, instructor=instructor, patience=patience
+            site,
+            OPERATOR,
+            slug=slug,
+            students=students,
+            instructor=instructor,
+            keep_running=keep_running,
         )
     require_done(made.job)
     click.echo(

@@ -2,9 +2,9 @@
 
 import click
 
-from grader.services.callers import OPERATOR
-from grader.services.people.erasing import Erasure, erase_person
-from grader.services.site import open_site
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import open_site
+from grader.services.people.personal_data import Erasure, erase_person
 from grader.settings import Settings
 
 

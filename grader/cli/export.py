@@ -10,13 +10,13 @@ from typing import Any, BinaryIO
 import click
 
 from grader.rosters import GRADEBOOK_FORMATS
-from grader.services.attempts.export import FORMATS, export_attempts
-from grader.services.attempts.filters import Filters
 from grader.services.attempts.marks import AttemptStatus
-from grader.services.callers import OPERATOR
-from grader.services.grades.export import export_gradebook
-from grader.services.people.exporting import export_person
-from grader.services.site import Site, open_site
+from grader.services.attempts.search import Filters
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import Site, open_site
+from grader.services.coursework.attempt_log import FORMATS, export_attempts
+from grader.services.grades.gradebook import export_gradebook
+from grader.services.people.personal_data import export_person
 from grader.settings import Settings
 
 # Opened at the first write, so that a refusal leaves an older export as it was.

@@ -8,9 +8,9 @@ import click
 from grader.cli.tables import print_table
 from grader.errors import OperatorError
 from grader.lti import Platform, Tool, canvas_configuration
-from grader.services.callers import OPERATOR
-from grader.services.lms import invitations, keys, platforms
-from grader.services.site import Site, open_site
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import Site, open_site
+from grader.services.lms import client, platforms
 from grader.settings import Settings
 
 
@@ -25,7 +25,7 @@ def lti() -> None:
 def show(canvas: bool, public_key: bool) -> None:
     """Print the values to give to an LMS."""
     if public_key:
-        click.echo(keys.signing_key(_site()).public_pem, nl=False)
+        click.echo(client.signing_key(_site()).public_pem, nl=False)
     elif canvas:
         click.echo(json.dumps(canvas_configuration(_tool()), indent=2))
     else:
@@ -39,7 +39,7 @@ def show(canvas: bool, public_key: bool) -> None:
 def invite() -> None:
     """Print a one-time address for Dynamic Registration."""
     tool = _tool()
-    click.echo(invitations.invite_platform(_site(), OPERATOR, tool))
+    click.echo(platforms.invite_platform(_site(), OPERATOR, tool))
 
 
 @lti.command()
@@ -103,7 +103,7 @@ def remove(registration: int) -> None:
 def rotate_key(withdraw: bool) -> None:
     """Sign with a new key. The earlier one stays published for a week."""
     click.echo(
-        f"Key {keys.rotate_key(_site(), OPERATOR, withdraw=withdraw).kid} signs from now on."
+        f"Key {client.rotate_key(_site(), OPERATOR, withdraw=withdraw).kid} signs from now on."
     )
 
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from grader.errors import AuthorError, InputError, OperatorError
-from grader.services.refusals import Refusal
+from grader.services.base.refusals import Refusal
 
 # A module is imported only when its command runs, so that marking a file never loads a server.
 # Each exposes a click command with the module's own name.

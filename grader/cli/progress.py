@@ -7,12 +7,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from grader.errors import OperatorError
-from grader.services.jobs.model import Job
-from grader.services.jobs.running import Patience
+from grader.services.base.jobs import Job, KeepRunning
 
 
 @contextmanager
-def watching(description: str) -> Iterator[Patience]:
+def watching(description: str) -> Iterator[KeepRunning]:
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         bar = progress.add_task(description, total=None)

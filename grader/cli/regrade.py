@@ -5,12 +5,11 @@ from functools import partial
 import click
 
 from grader.cli.progress import require_done, watching
-from grader.services.callers import OPERATOR
-from grader.services.memory import settle_in
-from grader.services.paging import every_item
-from grader.services.regrades import starting
-from grader.services.regrades.report import Finding, regrade_report
-from grader.services.site import open_site
+from grader.services.base.paging import every_item
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import open_site, tune_garbage_collector
+from grader.services.regrades import regrading
+from grader.services.regrades.regrading import Finding, regrade_report
 from grader.settings import Settings
 
 
@@ -37,13 +36,13 @@ def regrade(
     if preview is not None and (only_raise or problem or not apply):
         raise click.UsageError("--preview needs --apply, and keeps the preview's other options.")
     site = open_site(Settings.from_environment())
-    settle_in()
-    with watching("Marking") as patience:
+    tune_garbage_collector()
+    with watching("Marking") as keep_running:
         if preview is None:
-            start = partial(starting.regrade, apply=apply, only_raise=only_raise, problem=problem)
+            start = partial(regrading.regrade, apply=apply, only_raise=only_raise, problem=problem)
         else:
-            start = partial(starting.apply_preview, preview_id=preview)
-        job = start(site, OPERATOR, course, assignment, reason=reason, patience=patience)
+            start = partial(regrading.apply_preview, preview_id=preview)
+        job = start(site, OPERATOR, course, assignment, reason=reason, keep_running=keep_running)
     require_done(job)
     for finding in every_item(
         lambda paging: regrade_report(site, OPERATOR, course, assignment, job.id, paging).findings

@@ -2,9 +2,9 @@
 
 import click
 
-from grader.services.callers import OPERATOR
-from grader.services.signin.resets import reset_account
-from grader.services.site import open_site
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import open_site
+from grader.services.people.resets import reset_account
 from grader.settings import Settings
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from grader.services import upkeep
 from grader.settings import Settings
+from grader.storage import backups
 
 
 @click.command()
@@ -15,7 +15,7 @@ def restore(file: Path) -> None:
 
     Stop the server first. The database that was there is kept.
     """
-    kept = upkeep.restore(Settings.from_environment(), file)
+    kept = backups.restore(Settings.from_environment(), file)
     click.echo(f"Restored {file}.")
     if kept:
         click.echo(f"The database that was there is now {kept}")

@@ -5,9 +5,9 @@ from typing import BinaryIO
 import click
 
 from grader.rosters import MAX_FILE_BYTES
-from grader.services.callers import OPERATOR
-from grader.services.roster.importing import import_roster
-from grader.services.site import open_site
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import open_site
+from grader.services.people.roster import import_roster
 from grader.settings import Settings
 
 

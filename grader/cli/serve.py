@@ -6,9 +6,9 @@ import click
 
 from grader.cli.starting import start_site
 from grader.server.processes import Server, listen
-from grader.services.signin.first_run import issue_setup_link
-from grader.services.signin.links import Link
-from grader.services.site import Site
+from grader.services.base.site import Site
+from grader.services.people.links import Link
+from grader.services.people.resets import issue_setup_link
 
 # Each worker has its own memory and connections, so the operator must ask for more.
 _MOST_WORKERS_BY_DEFAULT = 4

@@ -3,7 +3,7 @@
 import logging
 
 from grader.server.logs import start_logging
-from grader.services.site import Site, open_site
+from grader.services.base.site import Site, open_site
 from grader.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -3,11 +3,11 @@
 import click
 
 from grader.errors import InputError, Message
-from grader.services import tokens
-from grader.services.accounts import ensure_account, find_account
-from grader.services.callers import Caller, SiteRole
-from grader.services.paging import every_item
-from grader.services.site import Site, open_site
+from grader.services.base.paging import every_item
+from grader.services.base.rights import Caller, SiteRole
+from grader.services.base.site import Site, open_site
+from grader.services.people import tokens
+from grader.services.people.accounts import ensure_account, find_account
 from grader.settings import Settings
 
 

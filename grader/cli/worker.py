@@ -3,14 +3,14 @@
 import click
 
 from grader.cli.starting import start_site
-from grader.services.jobs.worker import work
-from grader.services.memory import settle_in
+from grader.services.base.site import tune_garbage_collector
+from grader.services.worker import work
 
 
 @click.command()
 def worker() -> None:
     """Run background jobs, without serving."""
     site = start_site()
-    settle_in()
+    tune_garbage_collector()
     click.echo("Waiting for jobs. Ctrl+C stops it.")
     work(site)

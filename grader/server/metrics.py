@@ -13,8 +13,8 @@ from typing import Any
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import NotFound
 
-from grader.services.site import DatabaseUnavailable, Site
-from grader.services.upkeep import count_jobs
+from grader.services.base.jobs import count_jobs
+from grader.services.base.site import DatabaseUnavailable, Site
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
 _FORMAT = "text/plain; version=0.0.4; charset=utf-8"

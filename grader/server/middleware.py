@@ -21,7 +21,7 @@ from flask import Flask
 
 from grader.server.logs import REQUEST_ID
 from grader.server.metrics import Metrics
-from grader.services.site import Site
+from grader.services.base.site import Site
 from grader.settings import Network
 from grader.web.app import create_app
 from grader.web.context import SECONDS_WAITED

@@ -25,9 +25,8 @@ from gunicorn.workers.base import Worker
 from grader.errors import OperatorError
 from grader.plugins.time_limit import has_stuck_calls
 from grader.server.middleware import create_wsgi_app
-from grader.services.jobs.worker import FROZEN_SECONDS, work
-from grader.services.memory import settle_in
-from grader.services.site import Site
+from grader.services.base.site import Site, tune_garbage_collector
+from grader.services.worker import FROZEN_SECONDS, work
 
 logger = logging.getLogger(__name__)
 
@@ -99,7 +98,7 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         app = create_wsgi_app(self._site)
-        settle_in()
+        tune_garbage_collector()
         return app
 
     def _before_fork(self, _arbiter: Arbiter, worker: Worker) -> None:

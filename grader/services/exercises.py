@@ -19,12 +19,11 @@ from grader.formulas import FormulaError
 from grader.marking import Problem, Rules
 from grader.plugins import Catalogue, Plugin, formula_plugin, review
 from grader.plugins.topics import OWN_TOPIC
-from grader.services.callers import Caller
-from grader.services.checks import refuse, text_fault
-from grader.services.refusals import NotFound
-from grader.services.rights import Access, Right, accesses, authorize
-from grader.services.rows import from_row
-from grader.services.site import Site
+from grader.services.base.checks import refuse, text_fault
+from grader.services.base.refusals import NotFound
+from grader.services.base.rights import Access, Caller, Right, accesses, authorize
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
 from grader.storage.tables import exercise_versions, exercises
 
 DEFAULT_VARIANT = "default"

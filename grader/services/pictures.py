@@ -25,11 +25,10 @@ from sqlalchemy import Connection, delete, select
 
 from grader.errors import InputError, Message
 from grader.plugins import Plugin
-from grader.services.callers import Caller
+from grader.services.base.refusals import NotFound
+from grader.services.base.rights import Caller, accesses
+from grader.services.base.site import Site
 from grader.services.exercises import CoursePlugin
-from grader.services.refusals import NotFound
-from grader.services.rights import accesses
-from grader.services.site import Site
 from grader.storage.statements import upsert
 from grader.storage.tables import exercise_versions, exercises, pictures
 
@@ -177,24 +176,24 @@ def load_picture(connection: Connection, course_id: int, digest: str | None) -> 
     return Picture(*row)
 
 
-def picture_tickets(site: Site, caller: Caller, plugin: Plugin) -> dict[str, str]:
+def sign_pictures(site: Site, caller: Caller, plugin: Plugin) -> dict[str, str]:
     """By name. Give out only those that the caller's statement shows."""
     if isinstance(plugin, CoursePlugin):
-        return stored_tickets(site, caller, plugin.course_id, plugin.stored_pictures)
+        return sign_stored_pictures(site, caller, plugin.course_id, plugin.stored_pictures)
     return {name: _signer(site, caller).dumps([plugin.id, name]) for name in pictures_of(plugin)}
 
 
-def stored_tickets(
+def sign_stored_pictures(
     site: Site, caller: Caller, course_id: int, digests: Mapping[str, str]
 ) -> dict[str, str]:
     signer = _signer(site, caller)
     return {name: signer.dumps([course_id, digest]) for name, digest in digests.items()}
 
 
-def open_picture(site: Site, caller: Caller, ticket: str) -> Picture:
+def open_picture(site: Site, caller: Caller, signed_id: str) -> Picture:
     """A ticket for a course's picture ends when its holder leaves the course."""
     try:
-        owner, key = _signer(site, caller).loads(ticket)
+        owner, key = _signer(site, caller).loads(signed_id)
     except BadData:
         raise _no_such_picture() from None
     if isinstance(owner, str) and (plugin := site.catalogue.find(owner)):

@@ -4,9 +4,9 @@ from flask import Flask, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from grader.services.checks import character_fault, refuse
+from grader.services.base.checks import character_fault, refuse
+from grader.services.base.site import Site
 from grader.services.lms.platforms import framing_origins
-from grader.services.site import Site
 from grader.web import account, health, instructor, lti, student
 from grader.web.api import register_api
 from grader.web.api.problem_details import problem_reply

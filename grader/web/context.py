@@ -8,7 +8,7 @@ from flask import Request, current_app, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.wsgi import LimitedStream
 
-from grader.services.site import Site
+from grader.services.base.site import Site
 
 SITE = "grader.site"
 # The server may put a function under this name in the WSGI environment. See `arrival_time`.

@@ -8,10 +8,10 @@ from flask import request
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from grader.errors import AuthorError, InputError, Message
-from grader.services import refusals
-from grader.services.sent_forms import StillRunning
-from grader.services.site import DatabaseUnavailable
-from grader.services.versions import Outdated
+from grader.services.base import refusals
+from grader.services.base.sent_forms import StillRunning
+from grader.services.base.site import DatabaseUnavailable
+from grader.services.base.versions import Outdated
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from flask import Blueprint
 from werkzeug.exceptions import ServiceUnavailable
 
-from grader.services.site import is_ready
+from grader.services.base.site import is_ready
 from grader.web.context import current_site
 
 blueprint = Blueprint("health", __name__)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from flask import Response, request, url_for
 
 from grader.plugins import Plugin
-from grader.services.pictures import Picture, open_picture, picture_tickets, pictures_of
+from grader.services.pictures import Picture, open_picture, pictures_of, sign_pictures
 from grader.web.context import current_site
 from grader.web.pages import Visit, current_caller
 
@@ -20,15 +20,15 @@ _HEADERS = {
 def picture_links(plugin: Plugin) -> dict[str, str]:
     """By name. They open for the present visitor alone."""
     caller = current_caller() if pictures_of(plugin) else None
-    return links_for(picture_tickets(current_site(), caller, plugin)) if caller else {}
+    return links_for(sign_pictures(current_site(), caller, plugin)) if caller else {}
 
 
-def links_for(tickets: Mapping[str, str]) -> dict[str, str]:
-    return {name: url_for("student.picture", ticket=each) for name, each in tickets.items()}
+def links_for(signed_ids: Mapping[str, str]) -> dict[str, str]:
+    return {name: url_for("student.picture", signed_id=each) for name, each in signed_ids.items()}
 
 
-def picture(visit: Visit, ticket: str) -> Response:
-    return picture_reply(open_picture(visit.site, visit.caller, ticket))
+def picture(visit: Visit, signed_id: str) -> Response:
+    return picture_reply(open_picture(visit.site, visit.caller, signed_id))
 
 
 def picture_reply(found: Picture) -> Response:

@@ -10,9 +10,9 @@ from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from grader.services.assignments import terms
-from grader.services.jobs.running import unattended_jobs
-from grader.services.jobs.worker import run_job
+from grader.services.assignments import deadlines
+from grader.services.base.jobs import unattended_jobs
+from grader.services.worker import resume_job
 from grader.storage.migrations import alembic_config
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, wrong_y
 
@@ -99,7 +99,7 @@ def test_the_upgrade_announces_the_grades_that_the_minute_raises(classroom, at, 
     site = classroom.site
     classroom.assign(due=DUE, closes=CLOSES, late_penalty=0.5)
     with monkeypatch.context() as old_rule:
-        old_rule.setattr(terms, "last_moment", lambda deadline: deadline)
+        old_rule.setattr(deadlines, "last_moment", lambda deadline: deadline)
         at(11, "23:59:30")
         classroom.ada.submit(RIGHT)
         at(12, "00:00:30")
@@ -115,7 +115,7 @@ def test_the_upgrade_announces_the_grades_that_the_minute_raises(classroom, at, 
     ):
         script.module.upgrade()
     for job_id in unattended_jobs(site):
-        run_job(site, Event(), job_id)
+        resume_job(site, Event(), job_id)
 
     news = classroom.prof.get(f"{COURSE}/grade-changes", cursor=seen)["items"]
     assert [(e["username"], e["points"], e["cause"]) for e in news] == [("ada", 12, "policy")]

@@ -2,7 +2,7 @@ import csv
 import io
 import json
 
-from grader.services import paging
+from grader.services.base import paging
 from tests.support.commands import grader
 from tests.support.databases import on_sqlite
 from tests.support.school import COURSE, NO_RELU, RIGHT, wrong_y

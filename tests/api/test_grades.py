@@ -1,6 +1,6 @@
 from sqlalchemy import update
 
-from grader.services.grades.changes import publish_grades
+from grader.services.grades.changes import announce_grades
 from grader.storage.tables import standings
 from tests.support.databases import on_postgresql
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, RIGHT, TEXTBOOK, wrong_y
@@ -100,7 +100,7 @@ def test_the_feed_does_not_skip_a_change_that_commits_after_a_later_one(classroo
     cursor = classroom.prof.get(FEED)["next"]
     with site.database.write() as slow:
         ada = slow.execute(update(standings).values(override=1).returning(standings)).one()
-        publish_grades(slow, ada.assignment_id, "override", clock(), [ada.enrolment_id])
+        announce_grades(slow, ada.assignment_id, "override", clock(), [ada.enrolment_id])
         classroom.bob.submit(RIGHT)
         early = classroom.prof.get(FEED, cursor=cursor)
     late = classroom.prof.get(FEED, cursor=early["next"])

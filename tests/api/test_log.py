@@ -1,6 +1,6 @@
-from grader.services.accounts import find_account
-from grader.services.attempts.practice import practise
-from grader.services.signin.invitations import invite_member, join_with_new_account
+from grader.services.coursework.practice import practise
+from grader.services.people.accounts import find_account
+from grader.services.people.invitations import invite_member, join_with_new_account
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, NO_RELU, RIGHT, TEXTBOOK
 

@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 
 from grader.plugins import load_catalogue
 from grader.services.authoring.editing import upload_picture
-from grader.services.site import Site
-from grader.services.tokens import authenticate
+from grader.services.base.site import Site
+from grader.services.people.tokens import authenticate
 from grader.storage.tables import pictures
 from grader.web.app import create_app
 from tests.support.authoring import (

@@ -6,10 +6,10 @@ from threading import Event
 
 import pytest
 
-from grader.services.callers import OPERATOR
-from grader.services.jobs.running import leave_to_workers
-from grader.services.jobs.worker import run_job
-from grader.services.regrades import starting
+from grader.services.base.jobs import leave_to_workers
+from grader.services.base.rights import OPERATOR
+from grader.services.regrades import regrading
+from grader.services.worker import resume_job
 from tests.support import changing_plugin
 from tests.support.changing_plugin import EDITIONS, by_hand, install
 from tests.support.commands import grader
@@ -75,7 +75,7 @@ def test_a_preview_is_refused_after_a_change(classroom, raising, change):
 
 @on_sqlite
 def test_only_a_finished_preview_can_be_applied(classroom, raising):
-    queued = starting.regrade(classroom.site, OPERATOR, "nn", "hw", patience=leave_to_workers)
+    queued = regrading.regrade(classroom.site, OPERATOR, "nn", "hw", keep_running=leave_to_workers)
     apply(classroom, queued.id, 409)
     apply(classroom, apply(classroom, raising)["id"], 409)
     apply(classroom, 999, 404)
@@ -104,9 +104,9 @@ def test_a_change_while_the_job_waits_lowers_nobody(classroom):
     classroom.assign(TEXTBOOK | {"atol": 0.05})
     classroom.ada.submit(NEAR)
     site, quiet = classroom.site, preview(classroom)
-    job = starting.apply_preview(site, OPERATOR, "nn", "hw", quiet, patience=leave_to_workers)
+    job = regrading.apply_preview(site, OPERATOR, "nn", "hw", quiet, keep_running=leave_to_workers)
     tolerate(classroom, 0.001)
-    run_job(site, Event(), job.id)
+    resume_job(site, Event(), job.id)
     assert classroom.prof.get(f"{REGRADES}/{job.id}")["counts"]["skipped"] == 1
     assert classroom.grade() == 12
 

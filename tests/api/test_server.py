@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import requests
 
-from grader.services.site import open_site
+from grader.services.base.site import open_site
 from grader.settings import Settings
 from grader.web.app import create_app
 from tests.support.databases import on_sqlite

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from grader.bundle import bundled_folder
 from grader.plugins import Catalogue, load_catalogue
-from grader.services.cache import Cache
+from grader.services.base.site import Cache
 from grader.web.app import create_app
 from tests.support.databases import on_sqlite
 from tests.support.school import (

@@ -8,11 +8,11 @@ from threading import Event
 import pytest
 
 from benchmarks.drills.course import opened
-from grader.services.assignments.worksheets import Address
-from grader.services.callers import OPERATOR
-from grader.services.jobs.running import leave_to_workers
-from grader.services.jobs.worker import run_job
-from grader.services.regrades import starting
+from grader.services.base.jobs import leave_to_workers
+from grader.services.base.rights import OPERATOR
+from grader.services.coursework.worksheets import ProblemAddress
+from grader.services.regrades import regrading
+from grader.services.worker import resume_job
 from grader.web.app import create_app
 from tests.storage.test_frozen_dumps import thaw
 from tests.support.clock import Clock
@@ -117,10 +117,12 @@ def test_a_restore_that_never_lowers_outlasts_a_later_void(classroom):
 def test_a_void_that_runs_after_its_restore_does_nothing(classroom):
     classroom.assign()
     classroom.ada.submit(wrong_y(0))
-    address = Address("nn", "hw", "p")
-    slow = starting.void_step(classroom.site, OPERATOR, address, "y", patience=leave_to_workers)
+    address = ProblemAddress("nn", "hw", "p")
+    slow = regrading.void_step(
+        classroom.site, OPERATOR, address, "y", keep_running=leave_to_workers
+    )
     classroom.prof.delete(f"{VOID}/y", 200)
-    run_job(classroom.site, Event(), slow.id)
+    resume_job(classroom.site, Event(), slow.id)
     assert classroom.grade() == 8
 
 

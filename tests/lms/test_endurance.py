@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from grader.services.lms.passback import sweep_debts
-from grader.services.site import system_clock
+from grader.services.base.site import system_clock
+from grader.services.lms.passback import sweep_outbox
 from tests.support.databases import on_postgresql
 from tests.support.lms.tool import until
 from tests.support.school import NO_RELU, RIGHT, Client, wrong_y
@@ -53,7 +53,7 @@ def test_every_student_ends_with_the_latest_grade(
 
     def hurry(condition):
         """Sweeps more often than the workers do."""
-        until(lambda: sweep_debts(site) or condition())
+        until(lambda: sweep_outbox(site) or condition())
 
     def wait_for_calls(count):
         wanted = lms.calls["score"] + count

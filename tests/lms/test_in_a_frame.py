@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 import pytest
 
 from grader.lti import Tool
-from grader.services.callers import OPERATOR
-from grader.services.lms.invitations import invite_platform
+from grader.services.base.rights import OPERATOR
+from grader.services.lms.platforms import invite_platform
 from tests.support.browser import assert_accessible, assert_fits_phone, chromium, log_in
 from tests.support.databases import on_sqlite
 from tests.support.lms.loopback import serve

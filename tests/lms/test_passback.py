@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, update
 
-from grader.services.grades.changes import publish_grades
+from grader.services.grades.changes import announce_grades
 from grader.services.lms.client import client_of
 from grader.storage.tables import lti_members, lti_scores, standings
 from tests.support.databases import on_sqlite
@@ -63,7 +63,7 @@ def test_a_debt_is_rolled_back_with_its_change(site, grader, ada, clock):
     grader.work()
     with pytest.raises(ZeroDivisionError), site.database.write() as connection:  # noqa: PT012
         row = connection.execute(update(standings).values(override=1).returning(standings)).one()
-        publish_grades(connection, row.assignment_id, "override", clock())
+        announce_grades(connection, row.assignment_id, "override", clock())
         assert connection.scalar(select(lti_scores.c.state)) == "pending"
         raise ZeroDivisionError
     assert states(site) == ["sent"]

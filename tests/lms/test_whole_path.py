@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from grader.services.site import open_site
+from grader.services.base.site import open_site
 from grader.settings import Settings
 from grader.web.app import create_app
 from tests.support.lms.edx import OpenEdx

@@ -16,10 +16,10 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 import requests
 
-from grader.services.assignments.worksheets import Address
-from grader.services.attempts.submitting import submit
-from grader.services.site import system_clock
-from grader.services.tokens import authenticate
+from grader.services.base.site import system_clock
+from grader.services.coursework.submitting import submit
+from grader.services.coursework.worksheets import ProblemAddress
+from grader.services.people.tokens import authenticate
 from grader.web.app import create_app
 from tests.support.databases import on_sqlite
 from tests.support.nginx import documented_nginx
@@ -137,7 +137,7 @@ def test_the_attempt_that_arrived_last_is_the_latest_though_it_was_stored_first(
     clock.advance(seconds=1)
     classroom.ada.submit(NO_RELU)
     ada = authenticate(site, classroom.ada.token)
-    submit(site, ada, Address("nn", "hw", "p"), RIGHT, arrived_at=arrived)
+    submit(site, ada, ProblemAddress("nn", "hw", "p"), RIGHT, arrived_at=arrived)
     assert classroom.grade() == 10
     classroom.ada.submit(NO_RELU, expect=200)
     classroom.ada.submit(RIGHT, expect=201)

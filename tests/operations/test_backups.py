@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 from alembic import command
 
-from grader.services.lms.keys import signing_key
-from grader.services.site import open_site, shared_secret
+from grader.services.base.site import open_site, shared_secret
+from grader.services.lms.client import signing_key
 from grader.storage.backups import restore
 from grader.storage.database import Database
 from grader.storage.migrations import alembic_config, is_current, migrate

@@ -9,10 +9,10 @@ from benchmarks.drills.course import eventually
 from grader.errors import AuthorError
 from grader.plugins import load_catalogue, time_limit
 from grader.plugins.time_limit import TimeLimit
-from grader.services.cache import Cache
-from grader.services.callers import OPERATOR
-from grader.services.jobs.running import leave_to_workers
-from grader.services.regrades.starting import regrade
+from grader.services.base.jobs import leave_to_workers
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import Cache
+from grader.services.regrades.regrading import regrade
 from grader.web.context import SITE
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT
@@ -74,7 +74,9 @@ def test_starting_a_preview_runs_no_plugin_under_the_write_lock(classroom, site,
     classroom.app.extensions[SITE] = site
     classroom.assign({"slug": "p", "exercise": "doubling", "points": 1, "variant": "default"})
     solved.unlink()
-    regrade(replace(site, posed_problems=Cache(1)), OPERATOR, "nn", "hw", patience=leave_to_workers)
+    regrade(
+        replace(site, posed_problems=Cache(1)), OPERATOR, "nn", "hw", keep_running=leave_to_workers
+    )
     assert not solved.exists()
 
 

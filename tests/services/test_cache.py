@@ -1,6 +1,6 @@
 """The cache keeps what was used last, within its size."""
 
-from grader.services.cache import Cache
+from grader.services.base.site import Cache
 
 
 def made_while_getting(cache, keys, room):

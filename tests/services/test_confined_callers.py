@@ -2,18 +2,17 @@
 
 import pytest
 
-from grader.services.accounts import find_account
-from grader.services.assignments.worksheets import Address
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import list_attempts, view_attempt
-from grader.services.attempts.practice import practise
-from grader.services.attempts.submitting import submit
-from grader.services.callers import OPERATOR, Caller
-from grader.services.courses import list_courses, open_course
-from grader.services.refusals import Forbidden, NotFound
-from grader.services.roster.members import drop_member, set_member
-from grader.services.roster.plan import Person
-from grader.services.tokens import issue_token
+from grader.services.attempts.search import Filters
+from grader.services.base.refusals import Forbidden, NotFound
+from grader.services.base.rights import OPERATOR, Caller
+from grader.services.coursework.attempt_log import list_attempts, view_attempt
+from grader.services.coursework.practice import practise
+from grader.services.coursework.submitting import submit
+from grader.services.coursework.worksheets import ProblemAddress
+from grader.services.people.accounts import find_account
+from grader.services.people.courses import list_courses, open_course
+from grader.services.people.roster import Person, drop_member, set_member
+from grader.services.people.tokens import issue_token
 from tests.support.school import RIGHT
 
 
@@ -26,7 +25,7 @@ def enter(site, username):
 def test_an_enrolment_without_an_account_submits_and_practises_until_dropped(classroom, site):
     classroom.assign()
     cy = enter(site, "cy")
-    graded = submit(site, cy, Address("nn", "hw", "p"), RIGHT).attempt
+    graded = submit(site, cy, ProblemAddress("nn", "hw", "p"), RIGHT).attempt
     practice = practise(site, cy, "mlp-forward", RIGHT).attempt
     assert list_attempts(site, cy, Filters()).items == (practice, graded)
     assert classroom.grade("cy") == 12

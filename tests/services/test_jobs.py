@@ -10,14 +10,13 @@ from threading import Event
 
 import pytest
 
-from grader.services.callers import OPERATOR
-from grader.services.demo.starting import start_demo
-from grader.services.jobs import running
-from grader.services.jobs.model import view_job
-from grader.services.jobs.running import leave_to_workers, run
-from grader.services.jobs.worker import run_job
-from grader.services.regrades import batch, starting
-from grader.services.site import system_clock
+from grader.services.base import jobs
+from grader.services.base.jobs import leave_to_workers, run_job, view_job
+from grader.services.base.rights import OPERATOR
+from grader.services.base.site import system_clock
+from grader.services.demo import start_demo
+from grader.services.regrades import regrading
+from grader.services.worker import resume_job
 from grader.storage.migrations import migrate
 from grader.storage.queue import has_queue
 from tests.support.databases import on_sqlite
@@ -29,13 +28,13 @@ from tests.support.server import GRADER, serving, variables_for
 @pytest.fixture
 def waiting(classroom, monkeypatch):
     """A queued regrade that raises Ada and Bob from 8 to 12, one in each batch."""
-    monkeypatch.setattr(batch, "MOST_STUDENTS", 1)
+    monkeypatch.setattr(regrading, "MOST_STUDENTS", 1)
     classroom.assign()
     for student in (classroom.ada, classroom.bob):
         student.submit({**RIGHT, "y": 3.04})
     classroom.prof.patch(ASSIGNMENT, {"problems": [TEXTBOOK | {"atol": 0.05}]})
-    return starting.regrade(
-        classroom.site, OPERATOR, "nn", "hw", apply=True, patience=leave_to_workers
+    return regrading.regrade(
+        classroom.site, OPERATOR, "nn", "hw", apply=True, keep_running=leave_to_workers
     ).id
 
 
@@ -49,22 +48,22 @@ def eventually(look, seconds=40):
 
 def test_of_workers_that_race_for_a_job_one_gets_it(site, waiting):
     with ThreadPoolExecutor(8) as pool:
-        claims = list(pool.map(lambda _: running.claim(site, waiting), range(16)))
+        claims = list(pool.map(lambda _: jobs.claim_job(site, waiting), range(16)))
     assert len(list(filter(None, claims))) == 1
 
 
 def test_a_worker_that_fell_silent_is_replaced_and_can_write_no_more(classroom, clock, waiting):
     site = classroom.site
-    silent = batch.regrade_batch(site, running.claim(site, waiting))
+    silent = regrading.regrade_batch(site, jobs.claim_job(site, waiting))
     assert (classroom.grade("ada"), classroom.grade("bob")) == (12, 8)
-    assert running.unattended_jobs(site) == []
+    assert jobs.unattended_jobs(site) == []
     clock.advance(minutes=1)
-    assert running.unattended_jobs(site) == [waiting]
-    heir = running.claim(site, waiting)
-    with pytest.raises(running.LeaseLost):
-        batch.regrade_batch(site, silent)
+    assert jobs.unattended_jobs(site) == [waiting]
+    heir = jobs.claim_job(site, waiting)
+    with pytest.raises(jobs.LeaseLost):
+        regrading.regrade_batch(site, silent)
     assert classroom.grade("bob") == 8
-    job = run(site, heir, batch.regrade_batch, lambda _: True)
+    job = run_job(site, heir, regrading.regrade_batch, lambda _: True)
     assert (job.state, job.done, job.outcome["raised"], classroom.grade("bob")) == (
         "done",
         2,
@@ -79,33 +78,33 @@ def test_submissions_and_edits_go_on_while_a_batch_is_marked(classroom, waiting,
         lambda: classroom.prof.patch(ASSIGNMENT, {"problems": [TEXTBOOK | {"atol": 0.1}]}),
     ]
 
-    def remark(*arguments, real=batch.remark):
+    def remark(*arguments, real=regrading.remark):
         found = real(*arguments)
         if meanwhile:
             meanwhile.pop(0)()
         return found
 
-    monkeypatch.setattr(batch, "remark", remark)
-    run_job(classroom.site, Event(), waiting)
+    monkeypatch.setattr(regrading, "remark", remark)
+    resume_job(classroom.site, Event(), waiting)
     assert [attempt["score"] for attempt in classroom.prof.get("/attempts")["items"]] == [1, 1, 1]
     assert classroom.grade() == 12
 
 
 @on_sqlite
 def test_a_job_that_kills_every_worker_is_given_up(site, clock, waiting):
-    for _ in range(running.MOST_TRIES):
-        assert running.claim(site, waiting)
+    for _ in range(jobs.MOST_TRIES):
+        assert jobs.claim_job(site, waiting)
         clock.advance(minutes=1)
-    assert running.claim(site, waiting) is None
+    assert jobs.claim_job(site, waiting) is None
     assert view_job(site, OPERATOR, "nn", waiting).state == "failed"
 
 
 @on_sqlite
 def test_a_large_regrade_is_a_job_to_poll(classroom, waiting, monkeypatch):
-    monkeypatch.setattr(starting, "SMALL", 1)
+    monkeypatch.setattr(regrading, "SMALL", 1)
     reply = classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, None)
     assert (reply.status_code, reply.json["state"], reply.json["total"]) == (202, "queued", 2)
-    run_job(classroom.site, Event(), reply.json["id"])
+    resume_job(classroom.site, Event(), reply.json["id"])
     place = reply.headers["Location"].removeprefix("/api/v1")
     first = classroom.prof.get(place, limit=1)
     second = classroom.prof.get(place, limit=1, cursor=first["next"])
@@ -132,8 +131,8 @@ def test_a_killed_worker_s_job_resumes_and_does_nothing_twice(site, settings, sc
     cut = view_job(site, OPERATOR, "demo", job_id)
     assert (cut.state, cut.done < cut.total) == ("running", True)
     # The test's clock is years ahead, so by it the dead worker's lease has run out.
-    assert running.unattended_jobs(site) == [job_id]
-    run_job(site, Event(), job_id)
+    assert jobs.unattended_jobs(site) == [job_id]
+    resume_job(site, Event(), job_id)
     assert view_job(site, OPERATOR, "demo", job_id).state == "done"
     admin = school.account("admin", "admin")
     rows = admin.get("/attempts", limit=500)["items"]
@@ -159,9 +158,9 @@ def test_the_server_keeps_a_worker_alive_that_sweeps_and_dies_with_it(site, sett
             os.kill(pid, signal.SIGKILL)
         second = eventually(lambda: len(both := set(children()) - set(first)) == 2 and both)
         # A maker that dies before it has told anyone: only the sweep can find this job.
-        past = replace(site, clock=lambda: system_clock() - running.TERM)
+        past = replace(site, clock=lambda: system_clock() - jobs.LEASE_TERM)
         with pytest.raises(SystemExit):
-            start_demo(past, OPERATOR, students=2, patience=sys.exit)
+            start_demo(past, OPERATOR, students=2, keep_running=sys.exit)
         eventually(lambda: view_job(site, OPERATOR, "demo", 1).state == "done")
         server.process.kill()
         eventually(lambda: not any(map(is_running, second)), 15)

@@ -11,8 +11,8 @@ import pytest
 from alembic.script import ScriptDirectory
 
 from benchmarks.drills.course import opened
-from grader.services.callers import OPERATOR
-from grader.services.lms.keys import signing_key
+from grader.services.base.rights import OPERATOR
+from grader.services.lms.client import signing_key
 from grader.services.lms.platforms import list_registrations
 from grader.settings import Settings
 from grader.storage import backups

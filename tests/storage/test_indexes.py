@@ -3,14 +3,13 @@
 import pytest
 from sqlalchemy import select, text
 
-from grader.services.assignments.store import load_assignment
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import page_in_sight
-from grader.services.attempts.visibility import sight_of
-from grader.services.grades.records import load_record, load_records
-from grader.services.paging import Paging
+from grader.services.assignments.model import load_assignment
+from grader.services.attempts.search import Filters, visibility_of
+from grader.services.base.paging import Paging
+from grader.services.coursework.attempt_log import _visible_page
+from grader.services.grades.rule import load_record, load_records
+from grader.services.people.tokens import authenticate
 from grader.services.regrades.remarking import work_of
-from grader.services.tokens import authenticate
 from grader.storage.tables import attempts
 from tests.support.databases import on_postgresql
 from tests.support.school import RIGHT, wrong_y
@@ -36,8 +35,8 @@ def for_a_regrade(connection, _caller, assignment, student):
 
 
 def for_the_log(connection, caller, _assignment, _student):
-    sight, filters = sight_of(connection, caller), Filters(assignment="hw")
-    return page_in_sight(connection, caller, sight, filters, Paging(None, 50)).items
+    sight, filters = visibility_of(connection, caller), Filters(assignment="hw")
+    return _visible_page(connection, caller, sight, filters, Paging(None, 50)).items
 
 
 @pytest.mark.parametrize("read", [for_a_submission, for_the_gradebook, for_a_regrade, for_the_log])

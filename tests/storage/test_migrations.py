@@ -36,7 +36,7 @@ def test_every_constraint_has_the_name_that_the_code_gives_it(site):
 
 def test_nodes_that_start_together_migrate_once_and_share_one_secret(blank_settings):
     code = (
-        "from grader.services.site import open_site; from grader.settings import Settings;"
+        "from grader.services.base.site import open_site; from grader.settings import Settings;"
         "print(open_site(Settings.from_environment()).secret_key)"
     )
     environment = os.environ | variables_for(blank_settings)

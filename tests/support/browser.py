@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from grader.services.site import Site, system_clock
+from grader.services.base.site import Site, system_clock
 from grader.settings import Settings
 from grader.storage.database import Database
 from tests.support.lms.chromium import cookie_blocking_chromium

@@ -1,7 +1,7 @@
 """A plugin that its author gets wrong and then edits, and the restart that loads each edition."""
 
 from grader.plugins import load_catalogue
-from grader.services.site import Site
+from grader.services.base.site import Site
 from grader.web.context import SITE
 
 PROBLEM = {"slug": "p", "exercise": "small-net", "points": 12}

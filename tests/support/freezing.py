@@ -10,7 +10,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from grader.services.site import open_site
+from grader.services.base.site import open_site
 from grader.settings import Settings
 from grader.web.app import create_app
 from tests.support.authoring import SHARED, WITH_PICTURE, picture, put_picture, save

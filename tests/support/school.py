@@ -1,8 +1,8 @@
 """People who use the REST API, and a small course for them to use it on."""
 
-from grader.services.accounts import ensure_account
-from grader.services.callers import SiteRole
-from grader.services.tokens import issue_token
+from grader.services.base.rights import SiteRole
+from grader.services.people.accounts import ensure_account
+from grader.services.people.tokens import issue_token
 
 COURSE = "/courses/nn"
 ASSIGNMENT = f"{COURSE}/assignments/hw"

@@ -3,9 +3,9 @@
 import html
 import re
 
-from grader.services.accounts import ensure_account
-from grader.services.callers import OPERATOR, SiteRole
-from grader.services.signin.resets import reset_account, set_password
+from grader.services.base.rights import OPERATOR, SiteRole
+from grader.services.people.accounts import ensure_account
+from grader.services.people.resets import reset_account, set_password
 
 PASSWORD = "three plain words"
 

@@ -8,7 +8,7 @@ from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 from werkzeug.serving import make_server
 
-from grader.services.site import Site, system_clock
+from grader.services.base.site import Site, system_clock
 from grader.settings import Settings
 from grader.storage.database import Database
 from grader.web.app import create_app

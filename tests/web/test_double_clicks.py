@@ -11,8 +11,8 @@ import pytest
 from sqlalchemy import select
 
 from grader import web
-from grader.services import tokens
-from grader.services.accounts import find_account
+from grader.services.people import tokens
+from grader.services.people.accounts import find_account
 from grader.storage.database import Database
 from grader.storage.tables import jobs, metadata
 from grader.web.app import create_app
@@ -223,10 +223,10 @@ def test_a_refused_form_is_tried_afresh(prof, classroom):
 @on_sqlite
 def test_a_form_whose_worker_died_is_kept_and_can_be_sent_later(grace, site, clock, monkeypatch):
     form = form_with(grace.get("/account"), "Create token") | {"name": "script"}
-    monkeypatch.setattr("grader.services.sent_forms.WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("grader.services.base.sent_forms.WAIT_SECONDS", 0.1)
     with monkeypatch.context() as dying:
         dying.setattr(tokens, "issue_token", lambda *_: 1 / 0)
-        dying.setattr("grader.services.sent_forms.SentForm.release", lambda _: None)
+        dying.setattr("grader.services.base.sent_forms.SentForm.release", lambda _: None)
         grace.post("/account", form)
     waiting = grace.post("/account", form)
     assert waiting.status_code == 503

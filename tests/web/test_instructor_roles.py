@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from grader.services.accounts import find_account
-from grader.services.callers import OPERATOR
-from grader.services.jobs.model import list_jobs
-from grader.services.signin.invitations import invite_member
-from grader.services.tokens import authenticate
+from grader.services.base.jobs import list_jobs
+from grader.services.base.rights import OPERATOR
+from grader.services.people.accounts import find_account
+from grader.services.people.invitations import invite_member
+from grader.services.people.tokens import authenticate
 from tests.support.authoring import NEURON, save
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU

@@ -7,14 +7,13 @@ import pytest
 from click.testing import CliRunner
 
 from grader.cli.main import main
-from grader.services.accounts import ensure_account, find_account
-from grader.services.callers import OPERATOR, SiteRole
-from grader.services.refusals import Conflict, Forbidden, NotFound
-from grader.services.signin.first_run import issue_setup_link
-from grader.services.signin.invitations import invite_member, invite_members, undo_join
-from grader.services.signin.resets import reset_account, reset_member
-from grader.services.site import system_clock
-from grader.services.tokens import authenticate, issue_token
+from grader.services.base.refusals import Conflict, Forbidden, NotFound
+from grader.services.base.rights import OPERATOR, SiteRole
+from grader.services.base.site import system_clock
+from grader.services.people.accounts import ensure_account, find_account
+from grader.services.people.invitations import invite_member, invite_members, undo_join
+from grader.services.people.resets import issue_setup_link, reset_account, reset_member
+from grader.services.people.tokens import authenticate, issue_token
 from tests.support.databases import on_sqlite
 from tests.support.school import Client
 from tests.support.server import variables_for

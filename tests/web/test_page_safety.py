@@ -7,8 +7,8 @@ from io import BytesIO
 import pytest
 from flask import Flask
 
-from grader.services.accounts import find_account
-from grader.services.tokens import list_tokens
+from grader.services.people.accounts import find_account
+from grader.services.people.tokens import list_tokens
 from grader.storage.database import DatabaseUnavailable
 from grader.web.context import SITE
 from grader.web.pages import Pages

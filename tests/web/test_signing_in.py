@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from grader.services.signin import sessions
+from grader.services.people import sessions
 from grader.storage.tables import credentials, enrolments, sign_ins
 from grader.web.app import create_app
 from grader.web.pages.cookies import remember
@@ -85,7 +85,7 @@ def test_guessing_is_slowed_for_that_account_alone_and_not_for_long(ada, app, si
 
 @on_sqlite
 def test_guessing_from_many_addresses_is_slowed_too(ada, app, monkeypatch):
-    monkeypatch.setattr("grader.services.signin.throttle.TRIES_FROM_ALL_STRANGERS", 4)
+    monkeypatch.setattr("grader.services.people.passwords.TRIES_FROM_ALL_STRANGERS", 4)
     tries = [Visitor(app, f"192.0.2.{n}").log_in("ada", "a guess").status_code for n in range(4)]
     assert tries == [422, 422, 422, 429]
     assert ada.log_in("ada").status_code == 303

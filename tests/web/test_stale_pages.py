@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from grader.services.callers import OPERATOR
+from grader.services.base.rights import OPERATOR
 from grader.services.lms import platforms
 from tests.support.databases import on_sqlite
 from tests.support.forms import Form, send

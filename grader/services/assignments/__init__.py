@@ -1,1 +1,1 @@
-"""Setting assignments, and showing each student their own problems."""
+"""What an assignment is: its problems, its deadlines and the checks on its settings."""

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from grader.errors import AuthorError, InputError, Message
 from grader.plugins import Plugin
+from grader.services.assignments.deadlines import order_faults
 from grader.services.assignments.model import (
     CHOICES,
     PER_STUDENT,
@@ -15,8 +16,7 @@ from grader.services.assignments.model import (
     Policy,
     ProblemDraft,
 )
-from grader.services.assignments.terms import order_faults
-from grader.services.checks import (
+from grader.services.base.checks import (
     LATEX_MACRO,
     choice_fault,
     data_fault,
@@ -27,6 +27,9 @@ from grader.services.checks import (
     slug_fault,
     text_fault,
 )
+from grader.services.base.refusals import NotFound
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
 from grader.services.exercises import (
     DEFAULT_VARIANT,
     CourseCatalogue,
@@ -37,9 +40,6 @@ from grader.services.exercises import (
     no_such_exercise,
     pose,
 )
-from grader.services.refusals import NotFound
-from grader.services.rows import from_row
-from grader.services.site import Site
 
 MAX_PROBLEMS = 100
 MAX_POINTS = 1_000_000

@@ -1,1 +1,1 @@
-"""Taking, marking, storing and finding attempts."""
+"""What an attempt is, and how it is marked, stored and found."""

@@ -12,7 +12,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, TypedDict
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, and_, func, insert, select
 
 from grader.marking import MARKING_VERSION, Rules, mark, read_answers
 from grader.marking.answers import Answers as Readings
@@ -211,3 +211,8 @@ def mark_columns(new: Mark) -> dict[str, object]:
 
 
 _INSERT = Prebuilt(insert(marks).inline())
+
+
+def on_assignment(assignment_id: int) -> ColumnElement[bool]:
+    """A whole class's attempts, in the words that their index needs."""
+    return and_(attempts.c.assignment_id == assignment_id, attempts.c.course_id.is_not(None))

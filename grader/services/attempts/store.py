@@ -1,25 +1,40 @@
-"""Writes attempts, and reads them back with their current marks."""
+"""An attempt: checking its answers, storing it once, and reading it back with its current mark.
+
+A client may send an idempotency key with a submission. If the reply is lost and the client sends
+the submission again, the key leads to the first attempt, and no second one is made.
+"""
 
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
 from grader.errors import InputError, Message
-from grader.services.assignments.terms import extended, is_past
-from grader.services.attempts.marks import IS_CURRENT_MARK, Answers, Mark, insert_mark, mark_columns
-from grader.services.attempts.model import Attempt
-from grader.services.attempts.size import check_size
-from grader.services.checks import character_fault, data_fault, refuse
-from grader.services.rows import from_row
-from grader.storage.statements import Prebuilt
+from grader.services.assignments.deadlines import extended, is_past
+from grader.services.assignments.model import Feedback
+from grader.services.attempts.marks import (
+    IS_CURRENT_MARK,
+    Answers,
+    AttemptStatus,
+    Mark,
+    Steps,
+    insert_mark,
+    mark_columns,
+)
+from grader.services.base.checks import character_fault, data_fault, refuse, required_text_fault
+from grader.services.base.refusals import StaleRead
+from grader.services.base.rows import from_row
+from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import (
     assignments,
     attempts,
     courses,
     enrolments,
+    idempotency_keys,
     marks,
     problems,
     standings,
@@ -27,6 +42,73 @@ from grader.storage.tables import (
 )
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """Practice has a `variant`, and no `assignment` or `problem`."""
+
+    id: int
+    username: str
+    exercise: str
+    exercise_version: int
+    course: str | None = None
+    assignment: str | None = None
+    problem: str | None = None
+    variant: str | None = None
+    answers: Answers
+    submitted_at: datetime
+    submitted_by: str | None = None
+    late: bool = False
+    score: float | None
+    first_error: str | None
+    steps: Steps | None
+
+    @property
+    def status(self) -> AttemptStatus:
+        return AttemptStatus.of(self.score)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"submitted_at": self.submitted_at.isoformat(), "status": self.status}
+
+    def with_feedback(self, feedback: Feedback) -> "Attempt":
+        """What is left for a student when an assignment gives this much feedback."""
+        if feedback == "mistakes" or self.steps is None:
+            return self
+        if feedback == "score":
+            return replace(self, steps=None, first_error=None)
+        return replace(self, steps={name: {**s, "mistake": None} for name, s in self.steps.items()})
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`is_new` is false for a repeat, which gives the earlier attempt and stores nothing."""
+
+    attempt: Attempt
+    is_new: bool
+
+
+# Checking answers
+
+
+MAX_CHARACTERS = 40_000
+
+
+def _check_size(answers: object) -> None:
+    """Names count too, as a refusal repeats each unknown one."""
+    waiting, characters = [answers], 0
+    for value in waiting:
+        if isinstance(value, str):
+            characters += len(value)
+        elif isinstance(value, list):
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += [*value, *value.values()]
+    if characters > MAX_CHARACTERS:
+        cause = Message(
+            "Together, these answers are longer than {longest} characters.", longest=MAX_CHARACTERS
+        )
+        raise InputError({"answers": cause})
 
 
 def digest(value: object) -> str:
@@ -37,7 +119,7 @@ def check_answers(answers: Answers) -> None:
     """What must hold even for an attempt that is stored without having been read."""
     if not answers:
         raise InputError({"answers": Message("Answer at least one step.")})
-    check_size(answers)
+    _check_size(answers)
     refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
 
 
@@ -108,5 +190,67 @@ _WHOLE = (
             standings.c.assignment_id == attempts.c.assignment_id,
             standings.c.enrolment_id == attempts.c.enrolment_id,
         ),
+    )
+)
+
+
+# Idempotency keys
+
+
+KEY_HEADER = "Idempotency-Key"
+MAX_KEY = 255
+
+
+@dataclass(frozen=True)
+class IdempotencyKey:
+    """A person's key, and a digest of the request that they sent with it."""
+
+    owner: str
+    key: str
+    digest: str
+
+
+def idempotency_key(owner: str, key: str | None, *request: object) -> IdempotencyKey | None:
+    if key is None:
+        return None
+    refuse({KEY_HEADER: required_text_fault(key, MAX_KEY)})
+    return IdempotencyKey(owner, key, digest(request))
+
+
+def find_by_key(connection: Connection, claim: IdempotencyKey | None) -> Receipt | None:
+    """The attempt that this key already stands for, if any."""
+    if claim is None:
+        return None
+    row = _FIND_KEY.first(connection, owner=claim.owner, key=claim.key)
+    if row is None:
+        return None
+    if row.digest != claim.digest:
+        raise InputError(
+            {KEY_HEADER: Message("This key was already used for a different submission.")}
+        )
+    return repeat_of(connection, row.attempt_id)
+
+
+def repeat_of(connection: Connection, attempt_id: int) -> Receipt:
+    [row] = load_attempts(connection, [attempt_id])
+    return Receipt(as_attempt(row, as_staff=False), is_new=False)
+
+
+def store_key(connection: Connection, claim: IdempotencyKey | None, attempt_id: int) -> None:
+    """Tie the key to the attempt. Raises StaleRead if a racing request has just used the key."""
+    if claim and not _STORE_KEY.all(connection, attempt_id=attempt_id, **vars(claim)):
+        raise StaleRead
+
+
+_FIND_KEY = Prebuilt(
+    select(*idempotency_keys.c["digest", "attempt_id"]).where(
+        idempotency_keys.c.owner == bindparam("owner"), idempotency_keys.c.key == bindparam("key")
+    )
+)
+_STORE_KEY = Prebuilt(
+    lambda dialect: (
+        upsert(dialect, idempotency_keys)
+        .on_conflict_do_nothing()
+        .returning(idempotency_keys.c.attempt_id)
     )
 )

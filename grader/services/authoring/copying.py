@@ -19,10 +19,12 @@ from grader.services.authoring.editing import (
     store_pictures,
 )
 from grader.services.authoring.viewing import require_own
-from grader.services.callers import Caller
-from grader.services.checks import refuse, slug_fault
-from grader.services.courses import lock_course, open_course
+from grader.services.base.checks import refuse, slug_fault
+from grader.services.base.refusals import Conflict
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.site import Site
 from grader.services.exercises import IS_NEWEST, ExerciseVersion, find_exercise, load_versions
+from grader.services.people.courses import lock_course, open_course
 from grader.services.pictures import (
     Picture,
     load_picture,
@@ -31,9 +33,6 @@ from grader.services.pictures import (
     read_picture,
     store_picture,
 )
-from grader.services.refusals import Conflict
-from grader.services.rights import Access, Right, authorize
-from grader.services.site import Site
 from grader.storage.tables import exercises
 
 _LONGEST_STEM = 56  # leaves room in an id for a number

@@ -8,24 +8,27 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, insert, select, update
 
 from grader.errors import InputError, Message
-from grader.services.assignments.store import Overtaken, revise
-from grader.services.audit import audit
+from grader.services.assignments.model import revise
 from grader.services.authoring.uses import FitCheck, Use, assignments_using, uses_of
 from grader.services.authoring.viewing import (
     ExerciseView,
     check_text,
+    count_preview,
     find_own,
     missing_pictures,
     require_own,
-    spend_preview,
     staff_view,
     state_of_exercise,
     stays,
 )
-from grader.services.callers import Caller
-from grader.services.checks import refuse, slug_fault
-from grader.services.courses import lock_course
+from grader.services.base.audit import audit
+from grader.services.base.checks import refuse, slug_fault
+from grader.services.base.refusals import Conflict, NotFound, StaleRead
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.site import Site
+from grader.services.base.versions import Expected, require_version
 from grader.services.exercises import CoursePlugin, ExerciseVersion, Pictures
+from grader.services.people.courses import lock_course
 from grader.services.pictures import (
     Picture,
     delete_unused_pictures,
@@ -34,10 +37,6 @@ from grader.services.pictures import (
     store_picture,
     stored_digests,
 )
-from grader.services.refusals import Conflict, NotFound
-from grader.services.rights import Access, Right, authorize
-from grader.services.site import Site
-from grader.services.versions import Expected, require_version
 from grader.storage.tables import exercise_versions, exercises, problem_versions
 
 MAX_PICTURES = 20
@@ -112,7 +111,7 @@ def upload_picture(
     """Stores it for a version to come. Gives its digest, by its name in a statement."""
     with site.database.write() as connection:
         authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
-        spend_preview(site, connection, caller)
+        count_preview(site, connection, caller)
     name = picture_name(name) or "picture"
     return store_pictures(site, caller, course, {name: read_picture(name, content)})
 
@@ -177,7 +176,7 @@ def _save(
 ) -> Saved:
     """`edit` makes the new content from the newest version. It runs again if that changes."""
     while True:
-        with suppress(Overtaken), site.database.read() as connection:
+        with suppress(StaleRead), site.database.read() as connection:
             access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
             old = find_own(connection, access, slug)
             return _save_over(site, connection, access, slug, old, edit(old), expected)
@@ -208,7 +207,7 @@ def _save_over(
     with site.database.transaction(connection):
         access = _lock(connection, access.caller, access.course.slug)
         if find_own(connection, access, slug) != old:
-            raise Overtaken
+            raise StaleRead
         if is_changed:
             _check_pictures(connection, plugin)
             insert_version(connection, access, slug, plugin.title(), content, site.clock())

@@ -14,13 +14,11 @@ from sqlalchemy import Connection, func, select
 from grader.errors import AuthorError, InputError, Message
 from grader.marking import Problem
 from grader.plugins import Plugin
-from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.assignments.store import load_assignment
-from grader.services.assignments.worksheets import Worksheet
-from grader.services.attempts.filters import by_anyone_at
-from grader.services.attempts.marks import IS_CURRENT_MARK
+from grader.services.assignments.model import AssignedProblem, Assignment, load_assignment
+from grader.services.attempts.marks import IS_CURRENT_MARK, on_assignment
+from grader.services.base.site import Site
+from grader.services.coursework.worksheets import Worksheet
 from grader.services.exercises import DEFAULT_VARIANT, Config, ExerciseVersion, find_plugin
-from grader.services.site import Site
 from grader.storage.tables import (
     attempts,
     exercise_versions,
@@ -71,7 +69,7 @@ def count_older_marks(connection: Connection, use: Use) -> int:
     query = (
         select(func.count())
         .join_from(attempts, marks, IS_CURRENT_MARK)
-        .where(by_anyone_at(use.assignment.id), attempts.c.problem_id == use.problem.id)
+        .where(on_assignment(use.assignment.id), attempts.c.problem_id == use.problem.id)
         .where(marks.c.exercise_version != use.own.version)
     )
     return connection.execute(query).scalar_one()

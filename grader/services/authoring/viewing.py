@@ -9,7 +9,6 @@ from grader.errors import AuthorError, InputError, Message
 from grader.formulas import LONGEST_TEXT
 from grader.plugins import Review, review
 from grader.services.assignments.validation import practice_warning
-from grader.services.attempts.idempotency import owner_key
 from grader.services.authoring.uses import (
     FitCheck,
     Use,
@@ -18,8 +17,12 @@ from grader.services.authoring.uses import (
     trial_numbers,
     uses_of,
 )
-from grader.services.callers import Caller
-from grader.services.checks import range_fault, refuse, slug_fault, text_fault
+from grader.services.base.checks import range_fault, refuse, slug_fault, text_fault
+from grader.services.base.rate_limit import count_use, person_key
+from grader.services.base.refusals import NotFound
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.site import Site
+from grader.services.base.versions import State, state_of
 from grader.services.exercises import (
     DEFAULT_VARIANT,
     IS_NEWEST,
@@ -32,11 +35,6 @@ from grader.services.exercises import (
     no_such_exercise,
 )
 from grader.services.pictures import Picture, picture_name, pictures_named, stored_picture
-from grader.services.rate_limit import spend
-from grader.services.refusals import NotFound
-from grader.services.rights import Access, Right, authorize
-from grader.services.site import Site
-from grader.services.versions import State, state_of
 from grader.storage.tables import exercise_versions, exercises
 
 PREVIEWS_A_MINUTE = 120
@@ -184,7 +182,7 @@ def preview_exercise(
     """Nothing is saved. `slug` names the exercise that the text would become a version of."""
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.VIEW_ASSIGNMENTS)
-        spend_preview(site, connection, caller)
+        count_preview(site, connection, caller)
         own = find_own(connection, access, slug) if slug else None
     plugin, found = check_text(access, own.slug if own else "preview", 1, text, pictures)
     refuse({"variant": text_fault(variant)})
@@ -206,9 +204,9 @@ def preview_exercise(
     return Preview(Posed(plugin, config, plugin.pose(config)), found, tuple(warnings))
 
 
-def spend_preview(site: Site, connection: Connection, caller: Caller) -> None:
-    key = f"preview:{owner_key(caller.user_id, caller.enrolment_id)}"
-    spend(connection, key, PREVIEWS_A_MINUTE, site.clock())
+def count_preview(site: Site, connection: Connection, caller: Caller) -> None:
+    key = f"preview:{person_key(caller.user_id, caller.enrolment_id)}"
+    count_use(connection, key, PREVIEWS_A_MINUTE, site.clock())
 
 
 def check_text(

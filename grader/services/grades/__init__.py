@@ -1,1 +1,1 @@
-"""Grades: the one rule that derives them, what changes them, and where they are shown."""
+"""Grades: the one rule that derives them, what changes them, and who is told."""

@@ -8,26 +8,30 @@ from typing import Any
 from sqlalchemy import select, update
 
 from grader.errors import Message
-from grader.services.assignments.model import Assignment, Policy
-from grader.services.assignments.store import find_assignment
-from grader.services.assignments.terms import Extension, Terms, order_faults, terms_of
+from grader.services.assignments.deadlines import Extension, Terms, order_faults, terms_of
+from grader.services.assignments.model import Assignment, Policy, find_assignment
 from grader.services.assignments.validation import MAX_ATTEMPTS, MAX_POINTS
-from grader.services.audit import audit, differences
-from grader.services.callers import Caller
-from grader.services.checks import MAX_REASON, in_utc, range_fault, refuse, required_text_fault
-from grader.services.grades.changes import Cause, publish_grades
-from grader.services.grades.records import Record, ensure_standing, load_record, load_records
-from grader.services.grades.rule import Grade, derive_grade
-from grader.services.paging import FIRST_PAGE, Page, Paging
-from grader.services.rights import Access, Right, authorize
-from grader.services.roster.model import IS_CURRENT_STUDENT, find_student
-from grader.services.site import Site
-from grader.services.versions import Expected, State, require_version, state_of
+from grader.services.base.audit import audit, differences
+from grader.services.base.checks import MAX_REASON, in_utc, range_fault, refuse, required_text_fault
+from grader.services.base.paging import FIRST_PAGE, Page, Paging
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.site import Site
+from grader.services.base.versions import Expected, State, require_version, state_of
+from grader.services.grades.changes import Cause, announce_grades
+from grader.services.grades.rule import (
+    Grade,
+    Record,
+    derive_grade,
+    ensure_standing,
+    load_record,
+    load_records,
+)
+from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.storage.tables import assignments, enrolments, standings
 
 
 @dataclass(frozen=True)
-class Whose:
+class StandingAddress:
     course: str
     assignment: str
     username: str
@@ -59,7 +63,7 @@ class Standing:
 def extend(
     site: Site,
     caller: Caller,
-    whose: Whose,
+    address: StandingAddress,
     extension: Extension,
     reason: str | None = None,
     *,
@@ -68,13 +72,15 @@ def extend(
 ) -> Standing:
     """Replaces any earlier extension. It also works after the fact, on attempts that were late."""
     changes = asdict(extension)
-    return change_extension(site, caller, whose, changes, reason, expected=expected, strict=strict)
+    return change_extension(
+        site, caller, address, changes, reason, expected=expected, strict=strict
+    )
 
 
 def change_extension(
     site: Site,
     caller: Caller,
-    whose: Whose,
+    address: StandingAddress,
     changes: Mapping[str, Any],
     reason: str | None = None,
     *,
@@ -102,27 +108,27 @@ def change_extension(
             refuse({name: idle[name] for name in idle if getattr(new, name) != getattr(old, name)})
         return asdict(new)
 
-    return _adjust(site, caller, whose, "extension", decide, reason, expected)
+    return _adjust(site, caller, address, "extension", decide, reason, expected)
 
 
 def excuse(
     site: Site,
     caller: Caller,
-    whose: Whose,
+    address: StandingAddress,
     excused: bool,
     reason: str | None = None,
     *,
     expected: Expected = None,
 ) -> Standing:
     return _adjust(
-        site, caller, whose, "excusal", lambda *_: {"excused": excused}, reason, expected
+        site, caller, address, "excusal", lambda *_: {"excused": excused}, reason, expected
     )
 
 
 def override(
     site: Site,
     caller: Caller,
-    whose: Whose,
+    address: StandingAddress,
     points: float | None,
     reason: str | None,
     *,
@@ -141,7 +147,7 @@ def override(
         )
         return {"override": points, "override_reason": reason}
 
-    return _adjust(site, caller, whose, "override", decide, reason, expected)
+    return _adjust(site, caller, address, "override", decide, reason, expected)
 
 
 def above_maximum(points: float | None, out_of: float) -> Message | None:
@@ -156,11 +162,11 @@ def above_maximum(points: float | None, out_of: float) -> Message | None:
     )
 
 
-def view_standing(site: Site, caller: Caller, whose: Whose) -> Standing:
+def view_standing(site: Site, caller: Caller, address: StandingAddress) -> Standing:
     with site.database.read() as connection:
-        access = authorize(connection, caller, whose.course, Right.VIEW_WORK)
-        assignment = find_assignment(site, connection, access.course.id, whose.assignment)
-        student = find_student(connection, access.course.id, whose.username)
+        access = authorize(connection, caller, address.course, Right.VIEW_WORK)
+        assignment = find_assignment(site, connection, access.course.id, address.assignment)
+        student = find_student(connection, access.course.id, address.username)
         record = load_record(connection, assignment.id, student.id)
     return _standing(assignment, student.username, record, site.clock())
 
@@ -183,7 +189,7 @@ def list_standings(
 def _adjust(
     site: Site,
     caller: Caller,
-    whose: Whose,
+    address: StandingAddress,
     cause: Cause,
     decide: Callable[[Access, Policy, Standing], Mapping[str, object]],
     reason: str | None,
@@ -192,9 +198,9 @@ def _adjust(
     now = site.clock()
     right = Right.GRANT_EXTENSIONS if cause == "extension" else Right.CHANGE_GRADES
     with site.database.write() as connection:
-        access = authorize(connection, caller, whose.course, right)
-        assignment = find_assignment(site, connection, access.course.id, whose.assignment)
-        student = find_student(connection, access.course.id, whose.username)
+        access = authorize(connection, caller, address.course, right)
+        assignment = find_assignment(site, connection, access.course.id, address.assignment)
+        student = find_student(connection, access.course.id, address.username)
         # An edit or a new LMS link locks every standing, but cannot see one that is being made.
         connection.execute(
             select(assignments.c.id).filter_by(id=assignment.id).with_for_update(read=True)
@@ -221,7 +227,7 @@ def _adjust(
             enrolment_id=student.id,
             reason=reason,
         )
-        publish_grades(connection, assignment.id, cause, now, [student.id])
+        announce_grades(connection, assignment.id, cause, now, [student.id])
         record = load_record(connection, assignment.id, student.id)
     return _standing(assignment, student.username, record, now)
 

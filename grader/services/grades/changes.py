@@ -1,23 +1,36 @@
-"""The one door through which every change to a grade is announced, in the change's transaction."""
+"""Announces every change to a grade, to the feed and to the outbox, in the change's transaction.
+
+A client can poll the feed without ever missing an entry. Ids cannot be its cursor: PostgreSQL gives
+them out before the commit, so a smaller one can appear after a larger. Instead, an entry gets its
+position when it is first read. So a late commit is never skipped, and no submission waits.
+"""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from grader.services.assignments.model import Assignment
-from grader.services.assignments.store import load_assignment
-from grader.services.grades.records import Announced, Record, batches, load_records
-from grader.services.grades.rule import GradeStatus, derive_grade
-from grader.services.lms.debts import HAS_LINKS, owe_grade
+from grader.services.assignments.model import Assignment, load_assignment
+from grader.services.base.jobs import RunningJob
+from grader.services.base.paging import FIRST_PAGE, MAX_LIMIT, Page, Paging, Query, batches
+from grader.services.base.rights import Caller, Right, authorize
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
+from grader.services.grades.outbox import HAS_LINKS, queue_grade
+from grader.services.grades.rule import Announced, GradeStatus, Record, derive_grade, load_records
+from grader.services.people.courses import lock_course
 from grader.storage.statements import Prebuilt
-from grader.storage.tables import grade_changes, standings
+from grader.storage.tables import assignments, courses, enrolments, grade_changes, standings
 
 Cause = Literal["attempt", "regrade", "override", "extension", "policy", "excusal", "void"]
 
 
-def publish_grades(
+# Announcing a change
+
+
+def announce_grades(
     connection: Connection,
     assignment_id: int,
     cause: Cause,
@@ -32,7 +45,7 @@ def publish_grades(
     assignment = load_assignment(connection, assignment_id)
     for batch in batches(locked):
         for record in load_records(connection, assignment_id, batch).values():
-            announce(connection, assignment, record, cause, now)
+            announce_grade(connection, assignment, record, cause, now)
 
 
 def lock_standings(
@@ -46,7 +59,7 @@ def lock_standings(
     return connection.scalars(query.order_by(standings.c.enrolment_id).with_for_update()).all()
 
 
-def announce(
+def announce_grade(
     connection: Connection, assignment: Assignment, record: Record, cause: Cause, now: datetime
 ) -> None:
     """If the grade has moved, tell the feed and owe any LMS. The caller holds the record's lock."""
@@ -75,7 +88,7 @@ def announce(
         changed_at=now,
     )
     if remembered.has_links:
-        owe_grade(connection, assignment.id, record.enrolment_id, now)
+        queue_grade(connection, assignment.id, record.enrolment_id, now)
 
 
 _REMEMBER = Prebuilt(
@@ -87,3 +100,91 @@ _REMEMBER = Prebuilt(
     .returning(HAS_LINKS.label("has_links"))
 )
 _APPEND = Prebuilt(insert(grade_changes).inline())
+
+
+# A job that a migration queues when it changes the grade rule, since it cannot run the rule itself
+
+
+ANNOUNCE_JOB = "announce"
+_STUDENTS_A_BATCH = 200
+
+
+def announce_batch(site: Site, running: RunningJob) -> RunningJob | None:
+    """The checkpoint is the last enrolment that has been dealt with."""
+    job, now = running.job, site.clock()
+    assert job.assignment_id is not None
+    who = standings.c.enrolment_id
+    waiting = select(who).where(
+        standings.c.assignment_id == job.assignment_id, who > (job.checkpoint or 0)
+    )
+    with site.database.write() as connection:
+        students = connection.scalars(waiting.order_by(who).limit(_STUDENTS_A_BATCH)).all()
+        if not students:
+            return None
+        announce_grades(connection, job.assignment_id, "policy", now, students)
+        return running.advance(
+            connection, now, done=len(students), checkpoint=students[-1], counted={}
+        )
+
+
+# The feed
+
+
+@dataclass(frozen=True)
+class GradeChange:
+    username: str
+    lms_id: str | None
+    assignment: str
+    points: float | None
+    out_of: float
+    status: str
+    cause: str
+    changed_at: datetime
+
+
+def grade_changes_since(
+    site: Site, caller: Caller, course: str, paging: Paging = FIRST_PAGE
+) -> Page[GradeChange]:
+    """Oldest first. The page's `next` is never None: ask again with it for what comes later."""
+    with site.database.read() as connection:
+        course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
+        if connection.scalar(_without_position(course_id).limit(1)) is not None:
+            with site.database.transaction(connection):
+                _assign_positions(connection, course_id, site.clock())
+        query = (
+            select(grade_changes, *enrolments.c["username", "lms_id"], assignments.c.slug)
+            .join_from(grade_changes, enrolments)
+            .join(assignments, assignments.c.id == grade_changes.c.assignment_id)
+            .where(grade_changes.c.course_id == course_id)
+        )
+        found = connection.execute(paging.oldest_first(query, grade_changes.c.position)).all()
+    rows = found[: paging.limit]
+    items = tuple(from_row(GradeChange, row, assignment=row.slug) for row in rows)
+    return Page(items, str(rows[-1].position if rows else paging.after))
+
+
+def _without_position(course_id: int) -> Query:
+    return (
+        select(grade_changes.c.id)
+        .where(grade_changes.c.course_id == course_id, grade_changes.c.position.is_(None))
+        .order_by(*grade_changes.c["position", "id"])
+    )
+
+
+def _assign_positions(connection: Connection, course_id: int, now: datetime) -> None:
+    """One page's worth, which is all that this reader can use."""
+    lock_course(connection, course_id)
+    entries = connection.scalars(_without_position(course_id).limit(MAX_LIMIT)).all()
+    if not entries:
+        return
+    # The course keeps the count: erasing a person may delete the entry with the highest number.
+    is_course = courses.c.id == course_id
+    last = connection.execute(select(courses.c.feed_length).where(is_course)).scalar_one()
+    # Restoring a backup takes the count back, but not the clock, so an older cursor skips nothing.
+    last = max(last, int(now.timestamp() * 1_000_000))
+    connection.execute(update(courses).where(is_course).values(feed_length=last + len(entries)))
+    places = enumerate(entries, start=last + 1)
+    connection.execute(
+        update(grade_changes).where(grade_changes.c.id == bindparam("entry")),
+        [{"entry": entry, "position": place} for place, entry in places],
+    )

@@ -1,20 +1,19 @@
-"""Every current student's grade on every assignment."""
+"""Every current student's grade on every assignment: page by page, or as a CSV file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
 
-from grader.services.assignments.store import course_assignments, find_assignment
-from grader.services.callers import Caller
-from grader.services.grades.records import load_records
-from grader.services.grades.rule import Grade, derive_grade
-from grader.services.paging import FIRST_PAGE, Page, Paging
-from grader.services.rights import Right, authorize
-from grader.services.roster.model import IS_CURRENT_STUDENT, Member
-from grader.services.rows import from_row
-from grader.services.site import Site
+from grader.rosters import GradeColumn, GradeRow, write_gradebook
+from grader.services.assignments.model import course_assignments, find_assignment
+from grader.services.base.paging import FIRST_PAGE, Page, Paging, every_item
+from grader.services.base.rights import Caller, Right, authorize
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
+from grader.services.grades.rule import Grade, GradeStatus, derive_grade, load_records
+from grader.services.people.roster import IS_CURRENT_STUDENT, Member
 from grader.storage.tables import enrolments
 
 
@@ -49,3 +48,32 @@ def gradebook(
         return GradebookRow(from_row(Member, row), grades[row.id])
 
     return paging.page(rows, make)
+
+
+def export_gradebook(
+    site: Site, caller: Caller, course: str, format: str = "plain", assignment: str | None = None
+) -> Iterator[str]:
+    """Lines of CSV. A refusal comes from this call, before anything streams."""
+    with site.database.read() as connection:
+        course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
+        if assignment is None:
+            found = course_assignments(site, connection, course_id)
+        else:
+            found = [find_assignment(site, connection, course_id, assignment)]
+    columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
+    rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment))
+    return write_gradebook(format, columns, map(_line, rows))
+
+
+def _line(row: GradebookRow) -> GradeRow:
+    student, grades = row.student, row.grades.items()
+    return GradeRow(
+        student.username,
+        student.name or "",
+        student.email,
+        student.student_number,
+        student.lms_id,
+        student.canvas_id,
+        points={slug: grade.points for slug, grade in grades},
+        excused=frozenset(slug for slug, grade in grades if grade.status is GradeStatus.EXCUSED),
+    )

@@ -1,31 +1,66 @@
-"""For each problem: where students go wrong, how they score, and who needs a word."""
+"""For each problem: where students go wrong, how they score, and who needs help."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Any
 
 from sqlalchemy import Connection, select
 
-from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.assignments.store import find_assignment
-from grader.services.assignments.terms import terms_of
-from grader.services.attempts.marks import first_error
-from grader.services.callers import Caller
-from grader.services.grades.records import Record, batches, load_records
-from grader.services.grades.rule import derive_grade
-from grader.services.insight.work import Usernames, marked_attempts, real_students
-from grader.services.rights import Right, authorize
-from grader.services.site import Site
-from grader.storage.tables import worksheets
+from grader.services.assignments.deadlines import terms_of
+from grader.services.assignments.model import AssignedProblem, Assignment, find_assignment
+from grader.services.attempts.marks import IS_CURRENT_MARK, first_error
+from grader.services.base.paging import batches
+from grader.services.base.rights import Caller, Right, authorize
+from grader.services.base.site import Site
+from grader.services.grades.rule import Record, derive_grade, load_records
+from grader.services.people.roster import IS_CURRENT_STUDENT
+from grader.storage.tables import attempts, enrolments, marks, worksheets
+
+Usernames = Mapping[int, str]
+
+
+# Reading a class's work
+
+
+def real_students(connection: Connection, course_id: int) -> Usernames:
+    """By enrolment. Those who were dropped, and an LMS's test student, are left out."""
+    query = select(*enrolments.c["id", "username"]).where(
+        enrolments.c.course_id == course_id, IS_CURRENT_STUDENT, ~enrolments.c.is_test
+    )
+    return {row.id: row.username for row in connection.execute(query.order_by(enrolments.c.id))}
+
+
+def marked_attempts(
+    connection: Connection, assignment_id: int, problem_id: int, students: Usernames
+) -> Iterator[list[Any]]:
+    """Each student's marked attempts, oldest first. A few hundred students are held at a time."""
+    query = (
+        select(
+            *attempts.c["id", "enrolment_id", "digest"], *marks.c["score", "first_error", "steps"]
+        )
+        .join_from(attempts, marks, IS_CURRENT_MARK)
+        .where(attempts.c.assignment_id == assignment_id, attempts.c.problem_id == problem_id)
+        .where(marks.c.score.is_not(None))
+        .order_by(*attempts.c["enrolment_id", "assignment_id", "id"])
+    )
+    for batch in batches(list(students)):
+        theirs: dict[int, list[Any]] = {}
+        for row in connection.execute(query.where(attempts.c.enrolment_id.in_(batch))):
+            theirs.setdefault(row.enrolment_id, []).append(row)
+        yield from theirs.values()
+
+
+# The summary
+
 
 STUCK_AFTER = 3  # attempts without full marks
 BANDS = 10
 
 
 @dataclass(frozen=True)
-class StepTally:
+class StepCounts:
     """Students, by their first attempt: later ones are shaped by the feedback."""
 
     name: str
@@ -38,7 +73,7 @@ class StepTally:
 
 
 @dataclass(frozen=True)
-class Spread:
+class ScoreDistribution:
     """Of the attempts that count, before any late penalty. `bands` are tenths, the last with 1."""
 
     mean: float | None
@@ -70,10 +105,10 @@ class ProblemInsight:
     attempted: int
     attempts: int
     unmarked: int
-    steps: tuple[StepTally, ...]
+    steps: tuple[StepCounts, ...]
     # Students who made each in any attempt, commonest first.
     mistakes: Mapping[str, int]
-    scores: Spread
+    scores: ScoreDistribution
     stuck: tuple[Stuck, ...]
     not_started: tuple[NotStarted, ...]
 
@@ -120,18 +155,20 @@ def _insight(
         attempts=sum(map(len, tried)),
         unmarked=sum(attempt.score is None for each in tried for attempt in each),
         steps=tuple(
-            _tally(problem, name, first_errors[name], seen) for name, seen in statuses.items()
+            _step_counts(problem, name, first_errors[name], seen) for name, seen in statuses.items()
         ),
         mistakes=dict(sorted(mistakes.items(), key=lambda item: (-item[1], item[0]))),
-        scores=_spread(_counted_scores(assignment, problem, records.values())),
+        scores=_distribution(_counted_scores(assignment, problem, records.values())),
         stuck=tuple(stuck),
         not_started=_not_started(connection, problem, students, records),
     )
 
 
-def _tally(problem: AssignedProblem, name: str, first_errors: int, seen: Counter[str]) -> StepTally:
+def _step_counts(
+    problem: AssignedProblem, name: str, first_errors: int, seen: Counter[str]
+) -> StepCounts:
     counts = (seen[status] for status in ("correct", "wrong", "follow_through", "missing"))
-    return StepTally(name, name in problem.voided, first_errors, *counts)
+    return StepCounts(name, name in problem.voided, first_errors, *counts)
 
 
 def _is_stuck(assignment: Assignment, record: Record, theirs: Sequence[Any]) -> bool:
@@ -152,9 +189,9 @@ def _counted_scores(
     return scores
 
 
-def _spread(scores: Sequence[float]) -> Spread:
+def _distribution(scores: Sequence[float]) -> ScoreDistribution:
     bands = Counter(min(int(round(score * BANDS, 9)), BANDS - 1) for score in scores)
-    return Spread(
+    return ScoreDistribution(
         mean=fmean(scores) if scores else None,
         median=median(scores) if scores else None,
         full_marks=scores.count(1),

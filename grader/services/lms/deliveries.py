@@ -7,14 +7,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from grader.errors import Message
-from grader.services.callers import Caller
-from grader.services.lms.debts import FAILED, PENDING, STATES, owe_again
-from grader.services.lms.reasons import restored
-from grader.services.paging import FIRST_PAGE, Page, Paging, Query
-from grader.services.rights import Access, Right, authorize
-from grader.services.roster.model import IS_CURRENT_STUDENT, find_student
-from grader.services.rows import from_row
-from grader.services.site import Site
+from grader.services.base.paging import FIRST_PAGE, Page, Paging, Query
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
+from grader.services.grades.outbox import DELIVERY_STATES, FAILED, PENDING, queue_again
+from grader.services.lms.client import message_from_json
+from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.storage.tables import assignments, enrolments, lti_courses, lti_links, lti_scores
 
 
@@ -64,7 +63,9 @@ def overview(site: Site, caller: Caller, course: str) -> Overview:
         if row is None:
             return Overview(access, None, [])
         is_shared = bool(row.roster_url and row.platform_id)
-        roster = from_row(RosterSync, row, is_shared=is_shared, reason=restored(row.reason))
+        roster = from_row(
+            RosterSync, row, is_shared=is_shared, reason=message_from_json(row.reason)
+        )
         return Overview(access, roster, _links(connection, access))
 
 
@@ -86,7 +87,7 @@ def list_deliveries(
 
     def make(row: Any) -> Delivery:
         reason = row.reason or (row.state == PENDING and row.link_reason)
-        return from_row(Delivery, row, reason=restored(reason))
+        return from_row(Delivery, row, reason=message_from_json(reason))
 
     return paging.page(rows, make)
 
@@ -110,7 +111,7 @@ def resend(
         if username:
             student = find_student(connection, course_id, username)
             among.append(lti_scores.c.enrolment_id == student.id)
-        return owe_again(connection, site.clock(), *among)
+        return queue_again(connection, site.clock(), *among)
 
 
 def _of_students(access: Access, *columns: Any) -> Query:
@@ -137,8 +138,8 @@ def _links(connection: Connection, access: Access) -> list[LinkSummary]:
             row.id,
             row.title,
             row.grades is not None,
-            {state: counts.get((row.id, state), 0) for state in STATES},
-            restored(row.reason),
+            {state: counts.get((row.id, state), 0) for state in DELIVERY_STATES},
+            message_from_json(row.reason),
         )
         for row in connection.execute(query)
     ]

@@ -1,4 +1,4 @@
-"""Pays the grades that are owed to an LMS. A worker does it, so no submission ever waits."""
+"""Sends the grades in the outbox to the LMS. A worker does it, so no submission ever waits."""
 
 import logging
 import time
@@ -12,24 +12,20 @@ from sqlalchemy import ColumnElement, Connection, Update, and_, select, update
 
 from grader import lti
 from grader.errors import Message
-from grader.services.assignments.model import Assignment
-from grader.services.assignments.store import load_assignment
-from grader.services.grades.records import load_record
-from grader.services.grades.rule import derive_grade
-from grader.services.jobs.leases import Lease, take_lease
-from grader.services.jobs.queue import enqueue
-from grader.services.lms.choosing import column_for
-from grader.services.lms.client import client_of
-from grader.services.lms.debts import FAILED, PENDING, SENT, owe_again
+from grader.services.assignments.model import Assignment, load_assignment
+from grader.services.base.jobs import Lease, enqueue, take_lease
+from grader.services.base.site import DatabaseUnavailable, Site
+from grader.services.grades.outbox import FAILED, PENDING, SENT, queue_again
+from grader.services.grades.rule import derive_grade, load_record
+from grader.services.lms.client import client_of, message_to_json
+from grader.services.lms.deep_linking import column_for
 from grader.services.lms.links import grade_service
 from grader.services.lms.platforms import find_registration
-from grader.services.lms.reasons import stored
-from grader.services.site import DatabaseUnavailable, Site
 from grader.storage.tables import lti_links, lti_members, lti_scores
 
 logger = logging.getLogger(__name__)
 
-PAY_LINK = "pay-link"
+SEND_GRADES = "send-grades"
 _LEASE_TERM = timedelta(seconds=10)
 _TURN_SECONDS = 30  # then other links get the thread
 # A link's pause stays short, or one grade that always fails would hold up the rest of the class.
@@ -37,24 +33,26 @@ _LONGEST_PAUSE_SECONDS = 60
 _LONGEST_DELAY_SECONDS = 900
 
 
-def sweep_debts(site: Site) -> None:
+def sweep_outbox(site: Site) -> None:
     now = site.clock()
-    owes = select(lti_scores).where(lti_scores.c.link_id == lti_links.c.id, _is_due(now)).exists()
+    has_entries = (
+        select(lti_scores).where(lti_scores.c.link_id == lti_links.c.id, _is_due(now)).exists()
+    )
     with site.database.read() as connection:
-        found = connection.scalars(select(lti_links.c.id).where(_is_free(now), owes)).all()
+        found = connection.scalars(select(lti_links.c.id).where(_is_free(now), has_entries)).all()
     for link_id in found:
-        enqueue(site, PAY_LINK, link_id)
+        enqueue(site, SEND_GRADES, link_id)
 
 
-def pay_link(site: Site, stopping: Event, link_id: int) -> None:
+def send_grades(site: Site, stopping: Event, link_id: int) -> None:
     deadline = time.monotonic() + _TURN_SECONDS
     with _leasing(site, link_id) as lease:
-        while lease and not stopping.is_set() and _pay_next(site, lease):
+        while lease and not stopping.is_set() and _send_next(site, lease):
             if time.monotonic() > deadline:
                 break
         else:
             return
-    enqueue(site, PAY_LINK, link_id)
+    enqueue(site, SEND_GRADES, link_id)
 
 
 @contextmanager
@@ -99,7 +97,7 @@ def _is_due(now: datetime) -> ColumnElement[bool]:
     return (lti_scores.c.state == PENDING) & (lti_scores.c.due_at <= now) & spaced
 
 
-def _pay_next(site: Site, lease: Lease) -> bool:
+def _send_next(site: Site, lease: Lease) -> bool:
     """Whether to go on."""
     query = (
         select(lti_scores, lti_members.c.subject, lti_links.c.column_url)
@@ -109,34 +107,34 @@ def _pay_next(site: Site, lease: Lease) -> bool:
         .where(_is_due(site.clock()))
     )
     with site.database.read() as connection:
-        debt = connection.execute(query.order_by(lti_scores.c.due_at).limit(1)).first()
-    if debt is None:
+        entry = connection.execute(query.order_by(lti_scores.c.due_at).limit(1)).first()
+    if entry is None:
         return False
     try:
-        points = _send(site, lease, debt)
+        points = _send(site, lease, entry)
     except lti.LtiError as error:
         logger.warning("A grade for link %s was not delivered: %s", lease.row.id, error)
         with site.database.write() as connection:
-            _record_failure(connection, lease, debt, error, site.clock())
+            _record_failure(connection, lease, entry, error, site.clock())
     else:
         with site.database.write() as connection:
-            _record_delivery(connection, lease, debt, points, site.clock())
+            _record_delivery(connection, lease, entry, points, site.clock())
     return True
 
 
-def _send(site: Site, lease: Lease, debt: Any) -> float | None:
+def _send(site: Site, lease: Lease, entry: Any) -> float | None:
     """The grade is read after the debt, so it is never older than the version that it settles."""
     link = lease.row
     with site.database.read() as connection:
         platform = find_registration(connection, link.platform_id).platform
         assignment = load_assignment(connection, link.assignment_id)
-        grade = derive_grade(assignment, load_record(connection, assignment.id, debt.enrolment_id))
-    if debt.subject is None:
+        grade = derive_grade(assignment, load_record(connection, assignment.id, entry.enrolment_id))
+    if entry.subject is None:
         raise lti.Refused("not_from_lms", Message("This student was not enrolled by the LMS."))
     if not grade.out_of:
         raise lti.Refused("no_points", Message("An LMS takes no grade out of 0 points."))
-    score = lti.Score(debt.subject, grade.points, grade.out_of)
-    url = debt.column_url or _find_column(site, lease, platform, assignment, None)
+    score = lti.Score(entry.subject, grade.points, grade.out_of)
+    url = entry.column_url or _find_column(site, lease, platform, assignment, None)
     try:
         client_of(site).send_score(platform, url, score)
     except lti.Refused as error:
@@ -156,38 +154,38 @@ def _find_column(
     )
     with site.database.write() as connection:
         if lease.write(connection, column_url=url) and lost not in (None, url):
-            owe_again(connection, site.clock(), lti_scores.c.link_id == link.id)
+            queue_again(connection, site.clock(), lti_scores.c.link_id == link.id)
     return url
 
 
 def _record_delivery(
-    connection: Connection, lease: Lease, debt: Any, points: float | None, now: datetime
+    connection: Connection, lease: Lease, entry: Any, points: float | None, now: datetime
 ) -> None:
     if not lease.write(connection, tries=0, reason=None):
         # This grade may have landed after a newer one that the next holder sent.
-        owe_again(connection, now, _same(debt))
+        queue_again(connection, now, _same(entry))
         return
     connection.execute(
-        update(lti_scores).where(_same(debt)).values(sent_points=points, sent_at=now)
+        update(lti_scores).where(_same(entry)).values(sent_points=points, sent_at=now)
     )
-    connection.execute(_unless_changed(debt).values(state=SENT, reason=None))
+    connection.execute(_unless_changed(entry).values(state=SENT, reason=None))
 
 
 def _record_failure(
-    connection: Connection, lease: Lease, debt: Any, error: lti.LtiError, now: datetime
+    connection: Connection, lease: Lease, entry: Any, error: lti.LtiError, now: datetime
 ) -> None:
-    reason = stored(error.message)
+    reason = message_to_json(error.message)
     if not isinstance(error, lti.TryLater):
-        connection.execute(_unless_changed(debt).values(state=FAILED, reason=reason))
+        connection.execute(_unless_changed(entry).values(state=FAILED, reason=reason))
         return
     if error.cause != "conflict":
         # The trouble is the LMS's, so the whole link waits. That also ends this lease.
         tries = connection.scalar(select(lti_links.c.tries).filter_by(id=lease.row.id)) or 0
         pause = _back_off(error, tries, _LONGEST_PAUSE_SECONDS)
         lease.write(connection, holder=None, free_at=now + pause, tries=tries + 1, reason=reason)
-    due_at = now + _back_off(error, debt.tries, _LONGEST_DELAY_SECONDS)
-    later = {"due_at": due_at, "tries": debt.tries + 1, "reason": reason}
-    connection.execute(_unless_changed(debt).values(later))
+    due_at = now + _back_off(error, entry.tries, _LONGEST_DELAY_SECONDS)
+    later = {"due_at": due_at, "tries": entry.tries + 1, "reason": reason}
+    connection.execute(_unless_changed(entry).values(later))
 
 
 def _back_off(error: lti.TryLater, tries: int, longest: int) -> timedelta:
@@ -195,11 +193,11 @@ def _back_off(error: lti.TryLater, tries: int, longest: int) -> timedelta:
     return timedelta(seconds=max(doubled, error.retry_after or 0))
 
 
-def _same(debt: Any) -> ColumnElement[bool]:
+def _same(entry: Any) -> ColumnElement[bool]:
     return and_(
-        lti_scores.c.link_id == debt.link_id, lti_scores.c.enrolment_id == debt.enrolment_id
+        lti_scores.c.link_id == entry.link_id, lti_scores.c.enrolment_id == entry.enrolment_id
     )
 
 
-def _unless_changed(debt: Any) -> Update:
-    return update(lti_scores).where(_same(debt), lti_scores.c.version == debt.version)
+def _unless_changed(entry: Any) -> Update:
+    return update(lti_scores).where(_same(entry), lti_scores.c.version == entry.version)

@@ -1,21 +1,22 @@
 """The LMSs that this installation is registered with."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
-from grader.errors import Message
-from grader.lti import Platform
+from grader.errors import InputError, Message
+from grader.lti import LtiError, Platform, Tool
 from grader.lti.protocol import origins_of
-from grader.services.callers import Caller
-from grader.services.checks import refuse, text_fault
-from grader.services.refusals import NotFound
-from grader.services.rights import require_admin
-from grader.services.rows import from_row, to_row
-from grader.services.site import Site
-from grader.services.versions import Expected, State, require_version
+from grader.services.base.checks import refuse, text_fault
+from grader.services.base.refusals import Forbidden, NotFound
+from grader.services.base.rights import OPERATOR, Caller, require_admin
+from grader.services.base.rows import from_row, to_row
+from grader.services.base.site import Site
+from grader.services.base.versions import Expected, State, require_version
+from grader.services.lms.client import OneTimeSecrets, client_of
 from grader.storage.columns import LARGEST_ID
 from grader.storage.statements import upsert
 from grader.storage.tables import lti_platforms
@@ -134,3 +135,32 @@ def _registration(row: Any) -> Registration:
     sets = {name: frozenset(getattr(row, name)) for name in ("deployments", "other_origins")}
     waiting = tuple(each for each in row.waiting_deployments if each not in row.deployments)
     return Registration(row.id, from_row(Platform, row, **sets), waiting)
+
+
+# Dynamic Registration makes the server fetch an address, so it needs an invitation
+
+
+INVITATIONS = OneTimeSecrets("invitation", timedelta(days=7))
+
+
+def invite_platform(site: Site, caller: Caller, tool: Tool) -> str:
+    """The address to paste into the LMS."""
+    require_admin(caller)
+    return f"{tool.public_url}/lti/register?invitation={INVITATIONS.issue(site, {})}"
+
+
+def register_by_invitation(site: Site, params: Mapping[str, str], tool: Tool) -> Registration:
+    secret = params.get("invitation", "")
+    if INVITATIONS.take(site, secret) is None:
+        raise Forbidden(
+            Message(
+                "This registration address has been used or is too old. "
+                "Ask the grader's administrator for a new one."
+            )
+        )
+    try:
+        return register_platform(site, OPERATOR, client_of(site).register(params, tool))
+    except (LtiError, InputError):
+        # Nothing was registered, so the same address may be tried again.
+        INVITATIONS.issue(site, {}, secret)
+        raise

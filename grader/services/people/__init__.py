@@ -1,1 +1,1 @@
-"""An administrator exports or erases all that is stored about one person."""
+"""Accounts, the ways of signing in, courses and their rosters."""

@@ -12,51 +12,52 @@ from sqlalchemy import Connection, func, select
 from grader.errors import Message
 from grader.marking import MARKING_VERSION
 from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.attempts.filters import by_anyone_at
-from grader.services.attempts.marks import Mark
+from grader.services.attempts.marks import Mark, on_assignment
 from grader.services.attempts.store import digest
+from grader.services.base.jobs import Job
+from grader.services.base.refusals import Conflict
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
 from grader.services.exercises import find_plugin
-from grader.services.grades.records import Record
-from grader.services.jobs.model import Job
-from grader.services.refusals import Conflict
-from grader.services.regrades.plan import Order, Verdict, judge
-from grader.services.rows import from_row
-from grader.services.site import Site
+from grader.services.grades.rule import Record
+from grader.services.regrades.remarking import PlannedChange, RegradeOptions, plan_change
 from grader.storage.tables import attempts, jobs, regrade_findings, standings
 
 # A student's points before and after, or None if they stay the same.
 Move = tuple[float | None, float | None] | None
 
 
-def earlier_regrades(connection: Connection, assignment: Assignment) -> list[tuple[Job, Order]]:
+def earlier_regrades(
+    connection: Connection, assignment: Assignment
+) -> list[tuple[Job, RegradeOptions]]:
     """The assignment's previews, regrades and voids, newest first."""
     query = select(jobs).where(
         jobs.c.course_id == assignment.course_id, jobs.c.assignment_id == assignment.id
     )
     rows = connection.execute(query.order_by(jobs.c.id.desc()))
-    return [(from_row(Job, row), Order(**row.parameters)) for row in rows]
+    return [(from_row(Job, row), RegradeOptions(**row.parameters)) for row in rows]
 
 
 def job_that_applied(connection: Connection, assignment: Assignment, preview: int) -> Job | None:
     earlier = earlier_regrades(connection, assignment)
-    return next((job for job, order in earlier if order.preview == preview), None)
+    return next((job for job, options in earlier if options.preview == preview), None)
 
 
 def with_fingerprint(
-    site: Site, connection: Connection, assignment: Assignment, order: Order
-) -> Order:
-    newest = connection.scalar(select(func.max(attempts.c.id)).where(by_anyone_at(assignment.id)))
-    fingerprint = _fingerprint(site, connection, assignment, order)
-    return replace(order, fingerprint=fingerprint, newest_attempt=newest or 0)
+    site: Site, connection: Connection, assignment: Assignment, options: RegradeOptions
+) -> RegradeOptions:
+    newest = connection.scalar(select(func.max(attempts.c.id)).where(on_assignment(assignment.id)))
+    fingerprint = _fingerprint(site, connection, assignment, options)
+    return replace(options, fingerprint=fingerprint, newest_attempt=newest or 0)
 
 
 def require_applicable(
     site: Site, connection: Connection, assignment: Assignment, job: Job
 ) -> None:
-    order = Order(**job.parameters)
-    if order.apply or job.state != "done":
+    options = RegradeOptions(**job.parameters)
+    if options.apply or job.state != "done":
         raise Conflict(Message("Only a finished preview can be applied."))
-    if order.fingerprint != _fingerprint(site, connection, assignment, order):
+    if options.fingerprint != _fingerprint(site, connection, assignment, options):
         raise Conflict(
             Message(
                 "The assignment, an exercise or a grade has changed since this preview, "
@@ -65,12 +66,14 @@ def require_applicable(
         )
 
 
-def _fingerprint(site: Site, connection: Connection, assignment: Assignment, order: Order) -> str:
+def _fingerprint(
+    site: Site, connection: Connection, assignment: Assignment, options: RegradeOptions
+) -> str:
     """New attempts are left out, or no preview could be applied while students are at work."""
     versions = [
         _exercise_version(site, problem)
         for problem in assignment.problems
-        if order.problem in (None, problem.slug)
+        if options.problem in (None, problem.slug)
     ]
     applied = [
         (job.id, job.done) for job, each in earlier_regrades(connection, assignment) if each.apply
@@ -108,21 +111,25 @@ def previewed_moves(
     }
 
 
-def judge_as_previewed(
-    assignment: Assignment, order: Order, record: Record, new: Mapping[int, Mark], previewed: Move
-) -> Verdict:
-    """As `judge`, but a student whose grade would move in another way keeps their marks.
+def plan_as_previewed(
+    assignment: Assignment,
+    options: RegradeOptions,
+    record: Record,
+    new: Mapping[int, Mark],
+    previewed: Move,
+) -> PlannedChange:
+    """As `plan_change`, but a student whose grade would move in another way keeps their marks.
 
     A preview may or may not have seen an attempt that came after it began, so each is tried.
     """
-    surely_seen = sum(attempt.id <= order.newest_attempt for attempt in record.attempts)
+    surely_seen = sum(attempt.id <= options.newest_attempt for attempt in record.attempts)
     for count in range(len(record.attempts), surely_seen - 1, -1):
         seen = replace(record, attempts=record.attempts[:count])
         marks = {attempt.id: new[attempt.id] for attempt in seen.attempts if attempt.id in new}
-        verdict = judge(assignment, order, seen, marks)
-        if _move(verdict.before, verdict.after) == previewed:
-            return verdict if seen == record else judge(assignment, order, record, marks)
-    unchanged = judge(assignment, order, record, {})
+        change = plan_change(assignment, options, seen, marks)
+        if _move(change.before, change.after) == previewed:
+            return change if seen == record else plan_change(assignment, options, record, marks)
+    unchanged = plan_change(assignment, options, record, {})
     unchanged.counts["skipped"] += 1
     return unchanged
 

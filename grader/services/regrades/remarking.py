@@ -1,8 +1,9 @@
-"""Works out one student's new marks, on the numbers that they saw. It writes nothing."""
+"""Works out what a regrade would change for one student. Nothing here writes to the database."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +11,6 @@ from sqlalchemy import Connection, Text, bindparam, select, type_coerce
 
 from grader.errors import AuthorError, InputError
 from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.assignments.worksheets import Worksheet, pose_worksheet
 from grader.services.attempts.marks import (
     IS_CURRENT_MARK,
     Mark,
@@ -19,11 +19,112 @@ from grader.services.attempts.marks import (
     voided_steps,
     with_voids,
 )
-from grader.services.grades.records import batches
-from grader.services.regrades.plan import Order, Unfit
-from grader.services.rows import from_row
-from grader.services.site import Site
+from grader.services.base.paging import batches
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
+from grader.services.coursework.worksheets import Worksheet, pose_worksheet
+from grader.services.grades.rule import Record, derive_grade
 from grader.storage.tables import attempts, marks, worksheets
+
+# The first four count attempts, and the others count students.
+COUNTS = ("remarked", "newly_marked", "kept_higher", "unfit", "raised", "lowered", "skipped")
+
+
+# What new marks do to a grade
+
+
+@dataclass(frozen=True)
+class RegradeOptions:
+    """A job's parameters. With a `step`, nothing is marked again: it is voided or restored."""
+
+    apply: bool = False
+    only_raise: bool = False
+    problem: str | None = None
+    step: str | None = None
+    restored: bool | None = None
+    # What a preview relied on, and the id of the last attempt when it began.
+    fingerprint: str | None = None
+    newest_attempt: int = 0
+    # The id of the preview that this job applies.
+    preview: int | None = None
+
+
+@dataclass(frozen=True)
+class Unfit:
+    """An attempt that today's plugin cannot mark. It keeps its mark."""
+
+    attempt_id: int
+    problem: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class PlannedChange:
+    """`marks` are those to add, by attempt. `record` is the student's record with them."""
+
+    marks: Mapping[int, Mark]
+    record: Record
+    before: float | None
+    after: float | None
+    counts: Counter[str]
+
+
+def plan_change(
+    assignment: Assignment, options: RegradeOptions, record: Record, new: Mapping[int, Mark]
+) -> PlannedChange:
+    """`new` holds the marks that differ from the current ones."""
+    accepted = _never_lower(assignment, record, new) if options.only_raise else new
+    marked = _with_marks(record, accepted)
+    before, after = (derive_grade(assignment, each).points for each in (record, marked))
+    first = sum(attempt.score is None and attempt.id in accepted for attempt in record.attempts)
+    # A void adds a mark even where the score must stay, so that later voids build on it.
+    held = (
+        sum(m.is_kept_higher for m in accepted.values())
+        if options.step and options.only_raise
+        else 0
+    )
+    counts = Counter(
+        remarked=len(accepted) - first - held,
+        newly_marked=first,
+        kept_higher=len(new) - len(accepted) + held,
+    )
+    if before != after:
+        counts["lowered" if (after or 0) < (before or 0) else "raised"] += 1
+    return PlannedChange(accepted, marked, before, after, counts)
+
+
+def _never_lower(
+    assignment: Assignment, record: Record, new: Mapping[int, Mark]
+) -> dict[int, Mark]:
+    accepted: dict[int, Mark] = {}
+    # Newest first: where the last attempt counts, marking one can lower the grade by itself.
+    for attempt in reversed(record.attempts):
+        mark = new.get(attempt.id)
+        if mark is None or (mark.score or 0) < (attempt.score or 0):
+            continue
+        tried = accepted | {attempt.id: mark}
+        if attempt.score is not None or (
+            _earned(assignment, _with_marks(record, tried))
+            >= _earned(assignment, _with_marks(record, accepted))
+        ):
+            accepted = tried
+    return accepted
+
+
+def _earned(assignment: Assignment, record: Record) -> float:
+    return sum(problem.points or 0 for problem in derive_grade(assignment, record).problems)
+
+
+def _with_marks(record: Record, marks: Mapping[int, Mark]) -> Record:
+    attempts = (
+        attempt._replace(score=marks[attempt.id].score) if attempt.id in marks else attempt
+        for attempt in record.attempts
+    )
+    return replace(record, attempts=tuple(attempts))
+
+
+# Marking again, on the numbers that the student saw
+
 
 _READ_AHEAD = 10
 _SUMMARY = ("score", "first_error", "voids", "exercise_version", "marking_version")
@@ -52,16 +153,18 @@ def work_of(
         yield from work.items()
 
 
-def remark(site: Site, assignment: Assignment, order: Order, rows: Sequence[Any]) -> Remarked:
+def remark(
+    site: Site, assignment: Assignment, options: RegradeOptions, rows: Sequence[Any]
+) -> Remarked:
     new, unfit, looked_at, now = {}, [], 0, site.clock()
     for problem in assignment.problems:
         theirs = [row for row in rows if row.problem_id == problem.id]
-        if not theirs or order.problem not in (None, problem.slug):
+        if not theirs or options.problem not in (None, problem.slug):
             continue
         outcomes = (
             _marked_again(site, problem, theirs, now)
-            if order.step is None
-            else (_reweighed(row, problem, order, now) for row in theirs)
+            if options.step is None
+            else (_reweighed(row, problem, options, now) for row in theirs)
         )
         looked_at += len(theirs)
         for row, outcome in zip(theirs, outcomes, strict=True):
@@ -112,16 +215,18 @@ def _with_earlier_voids(new: Mark, row: Any) -> Mark:
     return with_voids(new, voids)
 
 
-def _reweighed(row: Any, problem: AssignedProblem, order: Order, now: datetime) -> Mark:
+def _reweighed(row: Any, problem: AssignedProblem, options: RegradeOptions, now: datetime) -> Mark:
     """It reads neither the exercise nor today's weights, so it brings in no other change."""
-    assert order.step is not None
+    assert options.step is not None
     old = from_row(
         Mark, row, marked_at=now, steps=_parsed(row.steps), evidence=_parsed(row.evidence)
     )
-    restored = order.step not in problem.voided
-    if order.restored not in (None, restored):
+    restored = options.step not in problem.voided
+    if options.restored not in (None, restored):
         return old  # A later job has the opposite order.
-    voids = amend_voids(old.voids or (), order.step, restored=restored, only_raise=order.only_raise)
+    voids = amend_voids(
+        old.voids or (), options.step, restored=restored, only_raise=options.only_raise
+    )
     return with_voids(old, voids)
 
 

@@ -7,8 +7,8 @@ from flask import redirect, request
 from itsdangerous import BadData, URLSafeSerializer
 from werkzeug.wrappers import Response
 
-from grader.services.signin.sessions import SignIn
-from grader.services.signin.throttle import Source
+from grader.services.people.passwords import SignInSource
+from grader.services.people.sessions import SignIn
 from grader.web.context import current_site
 from grader.web.pages.addresses import local_path
 from grader.web.pages.cookies import cookie_name, is_https, remember
@@ -17,13 +17,13 @@ _COOKIE = "grader-browser"
 _KEPT = timedelta(days=365)
 
 
-def source_of_request() -> Source:
+def source_of_request() -> SignInSource:
     address = request.remote_addr or ""
     try:
         person, browser = _signer().loads(request.cookies.get(cookie_name(_COOKIE), ""))
     except BadData:
-        return Source(address)
-    return Source(address, person, browser)
+        return SignInSource(address)
+    return SignInSource(address, person, browser)
 
 
 def welcome(sign_in: SignIn, target: str | None = None) -> Response:

@@ -4,8 +4,8 @@ from flask import redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.signin import entries, first_run, invitations, resets
-from grader.services.signin.links import Kind
+from grader.services.people import invitations, links, resets
+from grader.services.people.links import LinkKind
 from grader.web.account.browsers import welcome
 from grader.web.account.new_password import NewPasswordForm
 from grader.web.context import current_site
@@ -21,14 +21,14 @@ class SetupForm(NewPasswordForm):
     username = Text()
 
 
-@pages.add_public("GET POST", f"/{Kind.SETUP}/<secret>")
+@pages.add_public("GET POST", f"/{LinkKind.SETUP}/<secret>")
 def setup(secret: str) -> ResponseReturnValue:
     site = current_site()
-    first_run.check_setup_link(site, secret)
+    resets.check_setup_link(site, secret)
     with form_errors() as errors:
         if request.method == "POST":
             form = SetupForm.read()
-            sign_in = first_run.create_first_admin(
+            sign_in = resets.create_first_admin(
                 site, secret, form.username.data, form.new_password()
             )
             flash(Message("Welcome. You are this site's administrator."))
@@ -36,7 +36,7 @@ def setup(secret: str) -> ResponseReturnValue:
     return render_template("account/setup.html", errors=errors), errors.status
 
 
-@pages.add_public("GET POST", f"/{Kind.INVITATION}/<secret>")
+@pages.add_public("GET POST", f"/{LinkKind.INVITATION}/<secret>")
 def join(secret: str) -> ResponseReturnValue:
     site = current_site()
     invitation = invitations.read_invitation(site, secret)
@@ -57,7 +57,7 @@ def join(secret: str) -> ResponseReturnValue:
     return page, errors.status
 
 
-@pages.add("POST", f"/{Kind.INVITATION}/<secret>/accept")
+@pages.add("POST", f"/{LinkKind.INVITATION}/<secret>/accept")
 def accept(visit: Visit, secret: str) -> ResponseReturnValue:
     invitation = invitations.read_invitation(visit.site, secret)
     invitations.join_with_own_account(visit.site, visit.caller, secret)
@@ -65,7 +65,7 @@ def accept(visit: Visit, secret: str) -> ResponseReturnValue:
     return redirect(local_path(None), 303)
 
 
-@pages.add_public("GET POST", f"/{Kind.RESET}/<secret>")
+@pages.add_public("GET POST", f"/{LinkKind.RESET}/<secret>")
 def reset(secret: str) -> ResponseReturnValue:
     site = current_site()
     username = resets.read_reset(site, secret)
@@ -77,9 +77,9 @@ def reset(secret: str) -> ResponseReturnValue:
     return render_template("account/reset.html", username=username, errors=errors), errors.status
 
 
-@pages.add_public("GET", f"/{Kind.ENTRY}/<secret>")
+@pages.add_public("GET", f"/{LinkKind.ENTRY}/<secret>")
 def enter(secret: str) -> ResponseReturnValue:
     """An LMS redirects to it, so it must work without a click."""
     if request.method == "GET":
-        remember(entries.enter(current_site(), secret))
+        remember(links.sign_in_by_link(current_site(), secret))
     return redirect(local_path(None), 303)

@@ -3,8 +3,9 @@
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
-from grader.services.signin import people, resets
-from grader.services.signin.links import Link
+from grader.services.people import resets
+from grader.services.people.accounts import list_accounts
+from grader.services.people.links import Link
 from grader.web.pages import Pages, Visit, form_errors, page_paging
 from grader.web.pages.fields import Form, Text
 
@@ -26,7 +27,7 @@ def index(visit: Visit) -> ResponseReturnValue:
         if request.method == "POST":
             link = _issue(visit)
     search = request.args.get("search", "").strip()
-    accounts = people.list_accounts(visit.site, visit.caller, search, page_paging())
+    accounts = list_accounts(visit.site, visit.caller, search, page_paging())
     page = render_template(
         "account/people.html", accounts=accounts, search=search, link=link, errors=errors
     )
@@ -37,4 +38,4 @@ def _issue(visit: Visit) -> Link:
     form = LinkForm.read()
     if form.reset.data:
         return resets.reset_account(visit.site, visit.caller, form.reset.data)
-    return people.invite_staff(visit.site, visit.caller, form.username.data, form.role.data)
+    return resets.invite_staff(visit.site, visit.caller, form.username.data, form.role.data)

@@ -4,8 +4,7 @@ from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services import tokens
-from grader.services.signin import logins
+from grader.services.people import passwords, tokens
 from grader.web.account.browsers import source_of_request, welcome
 from grader.web.account.new_password import NewPasswordForm
 from grader.web.languages import CHOSEN
@@ -38,7 +37,7 @@ def change_password(visit: Visit) -> ResponseReturnValue:
     with form_errors() as errors:
         form = PasswordForm.read()
         typed = form.old_password.data, form.new_password()
-        sign_in = logins.change_password(visit.site, visit.caller, *typed, source_of_request())
+        sign_in = passwords.change_password(visit.site, visit.caller, *typed, source_of_request())
         flash(Message("Your password is changed, and your other browsers are signed out."))
         return welcome(sign_in, url_for("profile.index"))
     return _page(visit, errors)

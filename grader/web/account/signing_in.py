@@ -4,11 +4,11 @@ from flask import make_response, redirect, render_template, request, session, ur
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.checks import choice_fault, refuse
-from grader.services.refusals import TooOften
-from grader.services.signin import logins
-from grader.services.signin.first_run import needs_setup
-from grader.services.signin.sessions import SignIn
+from grader.services.base.checks import choice_fault, refuse
+from grader.services.base.refusals import TooOften
+from grader.services.people import passwords
+from grader.services.people.resets import needs_setup
+from grader.services.people.sessions import SignIn
 from grader.web.account.browsers import mark_as_known, source_of_request, welcome
 from grader.web.context import current_site
 from grader.web.languages import CHOSEN, LANGUAGES
@@ -45,7 +45,7 @@ def login() -> ResponseReturnValue:
         with form_errors() as errors:
             typed = form.username.data, form.password.data
             return _go_on(
-                logins.sign_in(current_site(), *typed, source_of_request()), form.next.data
+                passwords.sign_in(current_site(), *typed, source_of_request()), form.next.data
             )
     except TooOften as wait:
         page = _login_page(FormErrors(password=wait.message))
@@ -69,7 +69,7 @@ def switch_language() -> ResponseReturnValue:
     session[CHOSEN] = language
     caller = current_caller()
     if caller and not caller.is_confined:
-        logins.keep_language(current_site(), caller, language)
+        passwords.keep_language(current_site(), caller, language)
     return redirect(local_path(form.next.data), 303)
 
 

@@ -6,11 +6,10 @@ marking them. The schemas still document these replies, and a test holds the two
 
 from flask import Response, request
 
-from grader.services.assignments.worksheets import Address
-from grader.services.attempts import log, practice, submitting
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.idempotency import FIELD, MAX_KEY
-from grader.services.attempts.model import Receipt
+from grader.services.attempts.search import Filters
+from grader.services.attempts.store import KEY_HEADER, MAX_KEY, Receipt
+from grader.services.coursework import attempt_log, practice, submitting
+from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.exercises import DEFAULT_VARIANT
 from grader.web.api.assignments import PROBLEM
 from grader.web.api.json_io import json_reply
@@ -34,7 +33,7 @@ _REPEATABLE = {
     "parameters": [
         {
             "in": "header",
-            "name": FIELD,
+            "name": KEY_HEADER,
             "description": "The same key and body give the first attempt again.",
             "schema": {"type": "string", "maxLength": MAX_KEY},
         }
@@ -55,7 +54,7 @@ _REPEATABLE = {
 def practise(call: Call, exercise: str) -> Response:
     """Submit answers for practice"""
     answers, variant = call.body["answers"], call.body["variant"] or DEFAULT_VARIANT
-    key, course = request.headers.get(FIELD), call.query.get("course")
+    key, course = request.headers.get(KEY_HEADER), call.query.get("course")
     return _receipt(
         practice.practise(call.site, call.caller, exercise, answers, variant, key, course)
     )
@@ -76,8 +75,8 @@ def submit(call: Call, **path: str) -> Response:
     403 when the assignment is not open, and 409 when no attempt is left. The same values as the
     student's latest attempt at the problem are a repeat, and use no attempt.
     """
-    address = Address(**path, **call.query)
-    answers, key = call.body["answers"], request.headers.get(FIELD)
+    address = ProblemAddress(**path, **call.query)
+    answers, key = call.body["answers"], request.headers.get(KEY_HEADER)
     return _receipt(
         submitting.submit(call.site, call.caller, address, answers, key, arrival_time())
     )
@@ -88,14 +87,14 @@ def list_attempts(call: Call) -> Response:
     """List the attempts that the caller may see, newest first"""
     paging_fields = PagingSchema().fields
     filters = Filters(**{name: v for name, v in call.query.items() if name not in paging_fields})
-    page = log.list_attempts(call.site, call.caller, filters, call.paging)
+    page = attempt_log.list_attempts(call.site, call.caller, filters, call.paging)
     return json_reply({"items": [item.to_json() for item in page.items], "next": page.next})
 
 
 @routes.add("GET", "/attempts/<int:attempt_id>", reply=AttemptDetailSchema)
 def get_attempt(call: Call, attempt_id: int) -> Response:
     """Get an attempt; for staff, with every mark and its key"""
-    detail = log.view_attempt(call.site, call.caller, attempt_id)
+    detail = attempt_log.view_attempt(call.site, call.caller, attempt_id)
     body = detail.attempt.to_json() | {"config": detail.config}
     if detail.grade:
         body["grade"] = AttemptGradeSchema().dump(detail.grade)

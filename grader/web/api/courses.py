@@ -1,8 +1,9 @@
 """Routes for courses and their audit logs."""
 
-from grader.services import audit, courses
-from grader.services.rights import Access
-from grader.services.versions import State
+from grader.services.base import audit
+from grader.services.base.rights import Access
+from grader.services.base.versions import State
+from grader.services.people import courses
 from grader.web.api.routes import Call, Routes
 from grader.web.api.schemas.basics import PagingSchema, page_of
 from grader.web.api.schemas.courses import (

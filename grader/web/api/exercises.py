@@ -2,21 +2,20 @@
 
 from flask import Response, request
 
-from grader.services.assignments.showing import show_problem
-from grader.services.assignments.worksheets import Address
 from grader.services.authoring import copying, editing, viewing
 from grader.services.authoring.editing import Saved
 from grader.services.authoring.viewing import ExerciseView
-from grader.services.courses import open_course
+from grader.services.base.rights import Right
+from grader.services.base.versions import version_of
+from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.exercises import (
     CourseCatalogue,
     find_exercise,
     pose_practice,
     practice_catalogue,
 )
+from grader.services.people.courses import open_course
 from grader.services.pictures import MAX_PICTURE_BYTES, statement_picture
-from grader.services.rights import Right
-from grader.services.versions import version_of
 from grader.web.api.assignments import PROBLEM
 from grader.web.api.courses import COURSE
 from grader.web.api.json_io import json_reply
@@ -197,5 +196,5 @@ def get_practice_picture(call: Call, exercise: str, picture: str) -> Response:
 @routes.add("GET", f"{PROBLEM}/pictures/<picture>", query=ActingQuerySchema, doc=_GIVES_PICTURE)
 def get_problem_picture(call: Call, picture: str, **path: str) -> Response:
     """Get a picture that a problem's statement shows"""
-    view = show_problem(call.site, call.caller, Address(**path, **call.query))
+    view = show_problem(call.site, call.caller, ProblemAddress(**path, **call.query))
     return picture_reply(statement_picture(call.site, view.posed.plugin, picture))

@@ -2,9 +2,9 @@
 
 from flask import Response
 
-from grader.services.attempts.export import export_attempts
-from grader.services.attempts.filters import Filters
-from grader.services.grades.export import export_gradebook
+from grader.services.attempts.search import Filters
+from grader.services.coursework.attempt_log import export_attempts
+from grader.services.grades.gradebook import export_gradebook
 from grader.web.api.courses import COURSE
 from grader.web.api.routes import Call, Routes, content
 from grader.web.api.schemas.attempts import AttemptFiltersSchema

@@ -2,9 +2,9 @@
 
 from operator import attrgetter
 
-from grader.services.assignments.terms import NO_EXTENSION, Extension
-from grader.services.grades import adjustments, feed, gradebook
-from grader.services.grades.adjustments import Whose
+from grader.services.assignments.deadlines import NO_EXTENSION, Extension
+from grader.services.grades import adjustments, changes, gradebook
+from grader.services.grades.adjustments import StandingAddress
 from grader.web.api.assignments import ASSIGNMENT
 from grader.web.api.courses import COURSE
 from grader.web.api.routes import Call, Routes
@@ -49,7 +49,7 @@ def get_gradebook(call: Call, course: str) -> object:
 @routes.add("GET", f"{COURSE}/grade-changes", query=PagingSchema, reply=FeedSchema)
 def get_grade_changes(call: Call, course: str) -> object:
     """Poll for changes to grades, oldest first. The cursor never skips one"""
-    return feed.grade_changes_since(call.site, call.caller, course, call.paging)
+    return changes.grade_changes_since(call.site, call.caller, course, call.paging)
 
 
 @routes.add("GET", STANDINGS, query=PagingSchema, reply=page_of(StandingSchema))
@@ -61,7 +61,7 @@ def list_standings(call: Call, course: str, assignment: str) -> object:
 @routes.add("GET", f"{STANDINGS}/<path:username>", reply=StandingSchema, state=_STATE)
 def get_standing(call: Call, **path: str) -> object:
     """Get one student's deadlines, extension, excusal, override and grade"""
-    return adjustments.view_standing(call.site, call.caller, Whose(**path))
+    return adjustments.view_standing(call.site, call.caller, StandingAddress(**path))
 
 
 @routes.add("PUT", EXTENSION, body=NewExtensionSchema, reply=StandingSchema, state=_STATE)
@@ -71,7 +71,7 @@ def extend(call: Call, **path: str) -> object:
     return adjustments.extend(
         call.site,
         call.caller,
-        Whose(**path),
+        StandingAddress(**path),
         Extension(**call.body),
         reason,
         expected=call.expected,
@@ -83,39 +83,45 @@ def change_extension(call: Call, **path: str) -> object:
     """Change some of a student's extension, such as its attempts, and keep the rest"""
     reason = call.body.pop("reason", None)
     return adjustments.change_extension(
-        call.site, call.caller, Whose(**path), call.body, reason, expected=call.expected
+        call.site, call.caller, StandingAddress(**path), call.body, reason, expected=call.expected
     )
 
 
 @routes.add("DELETE", EXTENSION, status=204, state=_STATE)
 def withdraw_extension(call: Call, **path: str) -> None:
     """Take an extension away"""
-    adjustments.extend(call.site, call.caller, Whose(**path), NO_EXTENSION, expected=call.expected)
+    adjustments.extend(
+        call.site, call.caller, StandingAddress(**path), NO_EXTENSION, expected=call.expected
+    )
 
 
 @routes.add("PUT", EXCUSAL, body=ExcusalSchema, reply=StandingSchema, state=_STATE)
 def excuse(call: Call, **path: str) -> object:
     """Excuse a student from an assignment"""
     return adjustments.excuse(
-        call.site, call.caller, Whose(**path), True, **call.body, expected=call.expected
+        call.site, call.caller, StandingAddress(**path), True, **call.body, expected=call.expected
     )
 
 
 @routes.add("DELETE", EXCUSAL, status=204, state=_STATE)
 def withdraw_excusal(call: Call, **path: str) -> None:
     """Take an excusal away"""
-    adjustments.excuse(call.site, call.caller, Whose(**path), False, expected=call.expected)
+    adjustments.excuse(
+        call.site, call.caller, StandingAddress(**path), False, expected=call.expected
+    )
 
 
 @routes.add("PUT", OVERRIDE, body=OverrideSchema, reply=StandingSchema, state=_STATE)
 def override(call: Call, **path: str) -> object:
     """Set a student's grade by hand. Later attempts and regrades leave it standing"""
     return adjustments.override(
-        call.site, call.caller, Whose(**path), **call.body, expected=call.expected
+        call.site, call.caller, StandingAddress(**path), **call.body, expected=call.expected
     )
 
 
 @routes.add("DELETE", OVERRIDE, status=204, state=_STATE)
 def withdraw_override(call: Call, **path: str) -> None:
     """Take an override away"""
-    adjustments.override(call.site, call.caller, Whose(**path), None, None, expected=call.expected)
+    adjustments.override(
+        call.site, call.caller, StandingAddress(**path), None, None, expected=call.expected
+    )

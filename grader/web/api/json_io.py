@@ -8,7 +8,7 @@ from flask import Response, request
 from marshmallow import Schema, ValidationError
 
 from grader.errors import InputError, Message
-from grader.services.checks import MAX_DEPTH
+from grader.services.base.checks import MAX_DEPTH
 from grader.web.failures import Unparsable
 
 JSON = "application/json"

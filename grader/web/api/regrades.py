@@ -3,10 +3,10 @@
 from flask import Response, request
 from werkzeug.exceptions import InternalServerError
 
-from grader.services.assignments.worksheets import Address
-from grader.services.jobs import model as jobs
-from grader.services.regrades import starting
-from grader.services.regrades.report import regrade_report
+from grader.services.base import jobs
+from grader.services.coursework.worksheets import ProblemAddress
+from grader.services.regrades import regrading
+from grader.services.regrades.regrading import regrade_report
 from grader.web.api.assignments import ASSIGNMENT, PROBLEM
 from grader.web.api.courses import COURSE
 from grader.web.api.json_io import json_reply
@@ -32,7 +32,7 @@ _MAY_GO_ON = {
 @routes.add("POST", REGRADES, body=NewRegradeSchema, reply=RegradeSchema, doc=_MAY_GO_ON)
 def regrade(call: Call, course: str, assignment: str) -> Response:
     """Preview or apply a regrade, on the numbers that each student saw"""
-    job = starting.regrade(call.site, call.caller, course, assignment, **call.body)
+    job = regrading.regrade(call.site, call.caller, course, assignment, **call.body)
     return _started(call, course, assignment, job)
 
 
@@ -47,21 +47,23 @@ def get_regrade(call: Call, course: str, assignment: str, job_id: int) -> object
 )
 def apply_preview(call: Call, course: str, assignment: str, job_id: int) -> Response:
     """Apply what a preview showed, or get 409 if it is out of date. A repeat gives the first job"""
-    job = starting.apply_preview(call.site, call.caller, course, assignment, job_id, **call.body)
+    job = regrading.apply_preview(call.site, call.caller, course, assignment, job_id, **call.body)
     return _started(call, course, assignment, job)
 
 
 @routes.add("PUT", VOIDED_STEP, body=VoidSchema, reply=RegradeSchema, doc=_MAY_GO_ON)
 def void_step(call: Call, step: str, **path: str) -> Response:
     """Void a step: the problem's other steps share its points"""
-    job = starting.void_step(call.site, call.caller, Address(**path), step, **call.body)
+    job = regrading.void_step(call.site, call.caller, ProblemAddress(**path), step, **call.body)
     return _started(call, path["course"], path["assignment"], job)
 
 
 @routes.add("DELETE", VOIDED_STEP, query=VoidSchema, reply=RegradeSchema, doc=_MAY_GO_ON)
 def restore_step(call: Call, step: str, **path: str) -> Response:
     """Let a voided step count again"""
-    job = starting.void_step(call.site, call.caller, Address(**path), step, False, **call.query)
+    job = regrading.void_step(
+        call.site, call.caller, ProblemAddress(**path), step, False, **call.query
+    )
     return _started(call, path["course"], path["assignment"], job)
 
 

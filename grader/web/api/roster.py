@@ -4,10 +4,10 @@ from flask import request
 
 from grader.errors import InputError, Message
 from grader.rosters import MAX_FILE_BYTES
-from grader.services.courses import open_course
-from grader.services.rights import Right
-from grader.services.roster import importing, members
-from grader.services.roster.plan import BadPerson, Person
+from grader.services.base.rights import Right
+from grader.services.people import roster
+from grader.services.people.courses import open_course
+from grader.services.people.roster import BadPerson, Person
 from grader.web.api.courses import COURSE
 from grader.web.api.routes import Call, Routes, content
 from grader.web.api.schemas.basics import page_of
@@ -30,7 +30,7 @@ _FILE = {"type": "string", "format": "binary", "examples": ["username,name\nada,
 @routes.add("GET", ROSTER, query=RosterQuerySchema, reply=page_of(MemberSchema))
 def list_members(call: Call, course: str) -> object:
     """List a course's members"""
-    return members.list_members(call.site, call.caller, course, call.paging, call.query["dropped"])
+    return roster.list_members(call.site, call.caller, course, call.paging, call.query["dropped"])
 
 
 @routes.add(
@@ -45,7 +45,7 @@ def import_roster(call: Call, course: str) -> object:
     # Only someone who may import gets to send a large body.
     open_course(call.site, call.caller, course, Right.EDIT_ROSTER)
     request.max_content_length = MAX_FILE_BYTES
-    return importing.import_roster(call.site, call.caller, course, uploaded_file(), **call.query)
+    return roster.import_roster(call.site, call.caller, course, uploaded_file(), **call.query)
 
 
 @routes.add("PUT", ROSTER, body=RosterSyncSchema, query=ImportQuerySchema, reply=ImportSchema)
@@ -53,7 +53,7 @@ def sync_roster(call: Call, course: str) -> object:
     """Sync members by the LMS's own user ids: all of them or none"""
     people = call.body["members"]
     try:
-        return importing.sync_roster(call.site, call.caller, course, people, **call.query)
+        return roster.sync_roster(call.site, call.caller, course, people, **call.query)
     except BadPerson as bad:
         located = {f"members.{bad.index}.{field}": cause for field, cause in bad.errors.items()}
         raise InputError(located) from None
@@ -62,13 +62,13 @@ def sync_roster(call: Call, course: str) -> object:
 @routes.add("PUT", MEMBER, body=MemberDetailsSchema, reply=MemberSchema)
 def set_member(call: Call, course: str, username: str) -> object:
     """Add or change one member"""
-    return members.set_member(call.site, call.caller, course, Person(username, **call.body))
+    return roster.set_member(call.site, call.caller, course, Person(username, **call.body))
 
 
 @routes.add("DELETE", MEMBER, status=204)
 def drop_member(call: Call, course: str, username: str) -> None:
     """Drop a member, and keep their work"""
-    members.drop_member(call.site, call.caller, course, username)
+    roster.drop_member(call.site, call.caller, course, username)
 
 
 def uploaded_file() -> bytes:

@@ -11,12 +11,12 @@ from flask_smorest import Blueprint
 from marshmallow import EXCLUDE, RAISE, Schema
 
 from grader.errors import Message
-from grader.services.callers import Caller
-from grader.services.paging import Paging
-from grader.services.refusals import NotSignedIn
-from grader.services.site import Site
-from grader.services.tokens import authenticate
-from grader.services.versions import Expected, State, version_of
+from grader.services.base.paging import Paging
+from grader.services.base.refusals import NotSignedIn
+from grader.services.base.rights import Caller
+from grader.services.base.site import Site
+from grader.services.base.versions import Expected, State, version_of
+from grader.services.people.tokens import authenticate
 from grader.web.api.json_io import JSON, json_body, json_reply, load
 from grader.web.api.problem_details import PROBLEM_JSON, ProblemDetailsSchema
 from grader.web.context import current_site

@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from grader.services.signin.entries import issue_sign_in_link
+from grader.services.people.links import issue_sign_in_link
 from grader.web.api.courses import COURSE
 from grader.web.api.routes import Call, Routes
 from grader.web.pages.addresses import public_address

@@ -1,6 +1,6 @@
 """Routes for API tokens."""
 
-from grader.services import tokens
+from grader.services.people import tokens
 from grader.web.api.courses import COURSE
 from grader.web.api.routes import Call, Routes
 from grader.web.api.schemas.basics import PagingSchema, page_of

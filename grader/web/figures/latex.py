@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-from grader.services.checks import LATEX_MACRO
+from grader.services.base.checks import LATEX_MACRO
 from grader.web.figures.markup import element
 
 _NOT_FOR_FORMULAS = {"href", "style", "xmlns"}

@@ -1,6 +1,6 @@
 """The pages of a course's staff, each with the right that opens it."""
 
-from grader.services.rights import Right
+from grader.services.base.rights import Right
 from grader.web.instructor import (
     assignments,
     attempts,

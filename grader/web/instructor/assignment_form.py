@@ -13,9 +13,9 @@ from grader.services.assignments.model import (
     AssignmentDraft,
     ProblemDraft,
 )
-from grader.services.checks import refuse
+from grader.services.base.checks import refuse
+from grader.services.base.versions import State
 from grader.services.exercises import DEFAULT_VARIANT, CourseCatalogue, can_vary, find_plugin
-from grader.services.versions import State
 from grader.web.instructor.problem_form import ProblemForm, problem_values
 from grader.web.instructor.staff import slug_from
 from grader.web.pages.fields import (

@@ -8,10 +8,10 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
 from grader.plugins.topics import topic_title
-from grader.services.assignments import editing
 from grader.services.assignments.model import AssignmentDraft
-from grader.services.assignments.viewing import AssignmentView
-from grader.services.versions import Outdated
+from grader.services.base.versions import Outdated
+from grader.services.coursework import assignments
+from grader.services.coursework.assignments import AssignmentView
 from grader.web.instructor.assignment_form import Action, AssignmentForm
 from grader.web.instructor.samples import assigned_problems
 from grader.web.instructor.staff import Staff, done
@@ -25,14 +25,16 @@ _BLANK = AssignmentDraft(slug="", title="", problems=())
 def new_assignment(staff: Staff) -> ResponseReturnValue:
     def create(form: AssignmentForm, _: Action) -> AssignmentView:
         draft = form.read({view.policy.slug for view in staff.assignments()})
-        return editing.create_assignment(staff.site, staff.caller, staff.course, draft, strict=True)
+        return assignments.create_assignment(
+            staff.site, staff.caller, staff.course, draft, strict=True
+        )
 
     return _serve(staff, None, create)
 
 
 def edit_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
     def change(form: AssignmentForm, action: Action) -> AssignmentView:
-        return editing.change_assignment(
+        return assignments.change_assignment(
             staff.site,
             staff.caller,
             staff.course,
@@ -49,7 +51,7 @@ def edit_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
 def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
     site, caller, expected = staff.site, staff.caller, EditForm.read().expected
     try:
-        editing.delete_assignment(site, caller, staff.course, assignment, expected=expected)
+        assignments.delete_assignment(site, caller, staff.course, assignment, expected=expected)
     except Outdated:
         kept = Message("Nothing was deleted, because this was changed after you opened the page.")
         flash(kept, "danger")

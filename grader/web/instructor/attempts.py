@@ -4,12 +4,11 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.attempts.export import export_attempts
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import list_attempts, view_attempt
-from grader.services.attempts.model import Attempt
-from grader.services.paging import Page
-from grader.services.refusals import NotFound
+from grader.services.attempts.search import Filters
+from grader.services.attempts.store import Attempt
+from grader.services.base.paging import Page
+from grader.services.base.refusals import NotFound
+from grader.services.coursework.attempt_log import export_attempts, list_attempts, view_attempt
 from grader.web.downloads import download
 from grader.web.instructor.evidence import cell_evidence
 from grader.web.instructor.mistakes import MistakeNames

@@ -8,17 +8,16 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import list_attempts
-from grader.services.courses import create_course, require_course_maker
-from grader.services.demo.filling import KIND as DEMO
-from grader.services.demo.starting import start_demo
-from grader.services.demo.syllabus import Voice
+from grader.services.attempts.search import Filters
+from grader.services.base.jobs import list_jobs
+from grader.services.base.paging import Paging, every_item
+from grader.services.base.refusals import Conflict
+from grader.services.base.rights import Right
+from grader.services.coursework.attempt_log import list_attempts
+from grader.services.demo import DEMO_JOB as DEMO
+from grader.services.demo import Translator, start_demo
 from grader.services.grades.gradebook import gradebook
-from grader.services.jobs.model import list_jobs
-from grader.services.paging import Paging, every_item
-from grader.services.refusals import Conflict
-from grader.services.rights import Right
+from grader.services.people.courses import create_course, require_course_maker
 from grader.web.instructor.staff import Staff, done, slug_from, zone_choices
 from grader.web.pages import Visit, current_language, form_errors, translate
 from grader.web.pages.fields import Flag, Form, Text
@@ -45,7 +44,9 @@ def new_course(visit: Visit) -> ResponseReturnValue:
     require_course_maker(visit.caller)
     form = NewCourseForm.read()
     if form.demo.data:
-        demo = start_demo(visit.site, visit.caller, voice=Voice(current_language(), translate))
+        demo = start_demo(
+            visit.site, visit.caller, translator=Translator(current_language(), translate)
+        )
         return redirect(url_for(".home", course=demo.course), 303)
     with form_errors() as errors:
         if request.method == "POST":

@@ -19,18 +19,18 @@ from grader.errors import InputError, Message
 from grader.formulas import LONGEST_TEXT, FormulaError
 from grader.formulas.functions import FUNCTIONS
 from grader.plugins import STARTER
-from grader.services.attempts.idempotency import owner_key
 from grader.services.attempts.store import digest
 from grader.services.authoring import copying, editing, viewing
 from grader.services.authoring.editing import Content, Saved
 from grader.services.authoring.viewing import ExerciseView
-from grader.services.checks import refuse, slug_fault, text_fault
-from grader.services.courses import list_courses
+from grader.services.base.checks import refuse, slug_fault, text_fault
+from grader.services.base.rate_limit import person_key
+from grader.services.base.refusals import NotFound
+from grader.services.base.rights import Right
+from grader.services.base.versions import Expected, State
 from grader.services.exercises import DEFAULT_VARIANT, Pictures
-from grader.services.pictures import MAX_PICTURE_BYTES, picture_name, stored_tickets
-from grader.services.refusals import NotFound
-from grader.services.rights import Right
-from grader.services.versions import Expected, State
+from grader.services.people.courses import list_courses
+from grader.services.pictures import MAX_PICTURE_BYTES, picture_name, sign_stored_pictures
 from grader.web.instructor.exercises import exercises
 from grader.web.instructor.staff import Staff, done, slug_from
 from grader.web.pages import current_language
@@ -241,7 +241,7 @@ def _page(
         versions=viewing.list_versions(site, caller, staff.course, view.own.slug) if view else {},
         courses=[(each.course.slug, each.course.title) for each in courses],
         # Tells apart the people who share a browser, without naming them in its storage.
-        owner=digest([site.secret_key, "editor", owner_key(caller.user_id, caller.enrolment_id)]),
+        owner=digest([site.secret_key, "editor", person_key(caller.user_id, caller.enrolment_id)]),
         **context,
     )
 
@@ -262,7 +262,7 @@ def _preview(staff: Staff, slug: str | None, draft: Draft, variant: str) -> dict
 
 def _picture_links(staff: Staff, draft: Draft) -> dict[str, str]:
     course_id = staff.access.course.id
-    return links_for(stored_tickets(staff.site, staff.caller, course_id, draft.pictures))
+    return links_for(sign_stored_pictures(staff.site, staff.caller, course_id, draft.pictures))
 
 
 def _saved_view(staff: Staff, slug: str) -> ExerciseView | None:

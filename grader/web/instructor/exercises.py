@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 from grader.errors import Message
 from grader.plugins.topics import topic_title
 from grader.services.authoring import copying, editing, viewing
-from grader.services.refusals import Conflict
-from grader.services.versions import Outdated
+from grader.services.base.refusals import Conflict
+from grader.services.base.versions import Outdated
 from grader.web.downloads import download
 from grader.web.instructor.staff import Staff, done
 from grader.web.pages.fields import EditForm, Form, Text

@@ -5,9 +5,9 @@ from functools import partial
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from grader.services.grades.export import export_gradebook
+from grader.services.base.paging import MAX_LIMIT, Paging, every_item
+from grader.services.grades.gradebook import export_gradebook
 from grader.services.grades.gradebook import gradebook as gradebook_page
-from grader.services.paging import MAX_LIMIT, Paging, every_item
 from grader.web.downloads import download
 from grader.web.instructor.staff import Staff, searched
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from grader.errors import Message
 from grader.marking import feedback_for
 from grader.services.insight.flags import assignment_flags
-from grader.services.insight.summary import ProblemInsight, StepTally, assignment_insight
+from grader.services.insight.summary import ProblemInsight, StepCounts, assignment_insight
 from grader.web.figures import Badge, Notation, draw_flow, symbol
 from grader.web.instructor.samples import assigned_problems, sample_of
 from grader.web.instructor.staff import Staff
@@ -41,7 +41,7 @@ def insight(staff: Staff, assignment: str) -> ResponseReturnValue:
     )
 
 
-def _worst_step(insight: ProblemInsight) -> StepTally | None:
+def _worst_step(insight: ProblemInsight) -> StepCounts | None:
     tripping = (step for step in insight.steps if step.first_errors)
     return max(tripping, key=lambda step: step.first_errors, default=None)
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from grader.errors import AuthorError, Message
 from grader.marking import feedback_for
 from grader.plugins.statements import Wording
+from grader.services.base.refusals import NotFound
 from grader.services.exercises import CourseCatalogue, find_exercise, pose_practice
-from grader.services.refusals import NotFound
 from grader.web.figures import plain
 from grader.web.pages import current_language, translate
 

@@ -7,10 +7,9 @@ from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
-from grader.services.people.erasing import erase_person
-from grader.services.people.exporting import export_person
-from grader.services.refusals import NotFound
-from grader.services.rights import require_admin
+from grader.services.base.refusals import NotFound
+from grader.services.base.rights import require_admin
+from grader.services.people.personal_data import erase_person, export_person
 from grader.web.downloads import download
 from grader.web.instructor.staff import done
 from grader.web.pages import Visit

@@ -14,9 +14,9 @@ from grader.plugins import Plugin
 from grader.sdk.config import fields_of
 from grader.services.assignments.model import PER_STUDENT, ProblemDraft
 from grader.services.assignments.validation import drawn_keys
-from grader.services.checks import refuse
+from grader.services.base.checks import refuse
+from grader.services.base.site import Site
 from grader.services.exercises import DEFAULT_VARIANT, Config, Posed, can_vary, pose
-from grader.services.site import Site
 from grader.web.instructor.grids import Grid, Layout
 from grader.web.pages import current_language
 from grader.web.pages.fields import (

@@ -4,11 +4,11 @@ from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError
-from grader.services.assignments.worksheets import Address
-from grader.services.jobs.model import Job, list_jobs
-from grader.services.refusals import Conflict
-from grader.services.regrades import starting
-from grader.services.regrades.report import regrade_report
+from grader.services.base.jobs import Job, list_jobs
+from grader.services.base.refusals import Conflict
+from grader.services.coursework.worksheets import ProblemAddress
+from grader.services.regrades import regrading
+from grader.services.regrades.regrading import regrade_report
 from grader.web.instructor.samples import assigned_problems, sample_of
 from grader.web.instructor.staff import Staff
 from grader.web.pages import form_errors, page_paging
@@ -52,11 +52,11 @@ def _regrade(staff: Staff, assignment: str, form: RegradeForm) -> Job:
     site, caller, preview = staff.site, staff.caller, form.preview.data
     if preview is None:
         only_raise, problem = form.only_raise.data, form.problem.data
-        return starting.regrade(
+        return regrading.regrade(
             site, caller, staff.course, assignment, only_raise=only_raise, problem=problem
         )
     try:
-        return starting.apply_preview(
+        return regrading.apply_preview(
             site, caller, staff.course, assignment, preview, reason=form.reason.data
         )
     except Conflict as conflict:
@@ -65,10 +65,10 @@ def _regrade(staff: Staff, assignment: str, form: RegradeForm) -> Job:
 
 def _void(staff: Staff, assignment: str, form: RegradeForm) -> Job:
     problem, _, step = form.step.data.partition("/")
-    return starting.void_step(
+    return regrading.void_step(
         staff.site,
         staff.caller,
-        Address(staff.course, assignment, problem),
+        ProblemAddress(staff.course, assignment, problem),
         step,
         voided=not form.restore.data,
         only_raise=form.only_raise.data,

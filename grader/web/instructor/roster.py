@@ -5,12 +5,17 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.rosters import csv_lines
-from grader.services.refusals import NotFound
-from grader.services.roster.members import drop_member, member_state, set_member
-from grader.services.roster.model import ROLES, Member
-from grader.services.roster.plan import Person
-from grader.services.signin.invitations import invite_member, invite_members, undo_join
-from grader.services.signin.resets import reset_member
+from grader.services.base.refusals import NotFound
+from grader.services.people.invitations import invite_member, invite_members, undo_join
+from grader.services.people.resets import reset_member
+from grader.services.people.roster import (
+    ROLES,
+    Member,
+    Person,
+    drop_member,
+    member_state,
+    set_member,
+)
 from grader.web.downloads import download
 from grader.web.instructor.staff import Staff, done, searched
 from grader.web.pages import page_paging, public_address

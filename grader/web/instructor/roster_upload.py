@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.rosters import MAX_FILE_BYTES
-from grader.services.roster.importing import import_roster
-from grader.services.versions import Outdated, version_of
+from grader.services.base.versions import Outdated, version_of
+from grader.services.people.roster import import_roster
 from grader.web.instructor.staff import Staff, done
 from grader.web.pages.fields import Flag, Form, Several, Text
 from grader.web.pages.forms import FormErrors, kept_errors

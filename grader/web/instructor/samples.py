@@ -6,9 +6,9 @@ from grader.errors import AuthorError
 from grader.marking import Problem
 from grader.plugins.statements import Wording
 from grader.services.assignments.model import AssignedProblem
-from grader.services.assignments.viewing import AssignmentView
-from grader.services.assignments.worksheets import draw_worksheet, pose_worksheet
-from grader.services.site import Site
+from grader.services.base.site import Site
+from grader.services.coursework.assignments import AssignmentView
+from grader.services.coursework.worksheets import draw_worksheet, pose_worksheet
 from grader.web.pages import current_language
 
 

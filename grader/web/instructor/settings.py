@@ -4,9 +4,9 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services import audit
-from grader.services import tokens as integrations
-from grader.services.courses import change_course, course_state
+from grader.services.base import audit
+from grader.services.people import tokens as integrations
+from grader.services.people.courses import change_course, course_state
 from grader.web.instructor.staff import Staff, done, zone_choices
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import EditForm, Form, Several, Text

@@ -12,13 +12,12 @@ from flask import current_app, has_request_context, redirect, render_template, r
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.assignments.viewing import AssignmentView, list_assignments, view_assignment
-from grader.services.courses import open_course, time_zones
+from grader.services.base.paging import every_item
+from grader.services.base.rights import Access, Right
+from grader.services.coursework.assignments import AssignmentView, list_assignments, view_assignment
 from grader.services.exercises import CourseCatalogue, course_catalogue
-from grader.services.paging import every_item
-from grader.services.rights import Access, Right
-from grader.services.roster.members import list_members
-from grader.services.roster.model import Member
+from grader.services.people.courses import open_course, time_zones
+from grader.services.people.roster import Member, list_members
 from grader.web.context import current_site
 from grader.web.pages import Pages, Visit, current_caller, flash
 from grader.web.pages.fields import Form, Text

@@ -6,14 +6,14 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.assignments.terms import NO_EXTENSION, Extension
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import list_attempts
-from grader.services.checks import refuse
+from grader.services.assignments.deadlines import NO_EXTENSION, Extension
+from grader.services.attempts.search import Filters
+from grader.services.base.checks import refuse
+from grader.services.base.paging import every_item
+from grader.services.base.versions import State
+from grader.services.coursework.attempt_log import list_attempts
 from grader.services.grades import adjustments
-from grader.services.grades.adjustments import Standing, Whose
-from grader.services.paging import every_item
-from grader.services.versions import State
+from grader.services.grades.adjustments import Standing, StandingAddress
 from grader.web.instructor.staff import Staff, done, searched
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Text, Whole
@@ -52,12 +52,12 @@ def standings(staff: Staff, assignment: str) -> ResponseReturnValue:
 
 def standing(staff: Staff, assignment: str) -> ResponseReturnValue:
     username = request.args.get("username", "")
-    whose = Whose(staff.course, assignment, username)
-    now = adjustments.view_standing(staff.site, staff.caller, whose)
+    address = StandingAddress(staff.course, assignment, username)
+    now = adjustments.view_standing(staff.site, staff.caller, address)
     view, form = staff.assignment(assignment), DecisionForm.read()
     with form_errors() as errors:
         if request.method == "POST":
-            _decide(staff, whose, now, view.points, form)
+            _decide(staff, address, now, view.points, form)
             return done(
                 Message("Saved {username}.", username=username), ".standing", username=username
             )
@@ -80,20 +80,22 @@ def _has_decision(standing: Standing) -> bool:
     return standing.excused or standing.override is not None or standing.extension != NO_EXTENSION
 
 
-def _decide(staff: Staff, whose: Whose, now: Standing, out_of: float, form: DecisionForm) -> None:
+def _decide(
+    staff: Staff, address: StandingAddress, now: Standing, out_of: float, form: DecisionForm
+) -> None:
     site, caller, undo, expected = staff.site, staff.caller, form.undo.data, form.expected
     if form.decision.data == "override":
         points, reason = None if undo else _points(out_of), form.override_reason.data
-        adjustments.override(site, caller, whose, points, reason, expected=expected)
+        adjustments.override(site, caller, address, points, reason, expected=expected)
     elif form.decision.data == "excusal":
         reason = form.excusal_reason.data
-        adjustments.excuse(site, caller, whose, not undo, reason, expected=expected)
+        adjustments.excuse(site, caller, address, not undo, reason, expected=expected)
     else:
         extension = (
             NO_EXTENSION if undo else _extension(form.seen.data or now.state, staff.form_zone)
         )
         reason = form.extension_reason.data
-        adjustments.extend(site, caller, whose, extension, reason, expected=expected, strict=True)
+        adjustments.extend(site, caller, address, extension, reason, expected=expected, strict=True)
 
 
 def _extension(shown: State, zone: str) -> Extension:

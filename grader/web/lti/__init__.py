@@ -15,7 +15,7 @@ _pages.add("POST", "/lti/platforms/<int:platform_id>/deployments")(registering.a
 _pages.add("POST", "/lti/platforms/<int:platform_id>/remove")(registering.remove)
 _pages.add("POST", "/lti/invitations")(registering.invite)
 _pages.add("POST", "/lti/keys")(registering.rotate)
-_pages.add("GET POST", "/lti/choose/<course>/<ticket>")(choosing.choose)
+_pages.add("GET POST", "/lti/choose/<course>/<secret>")(choosing.choose)
 _pages.add("GET", "/teach/<course>/lms")(courses.passback)
 _pages.add("POST", "/teach/<course>/lms/resend")(courses.resend)
 _pages.add("POST", "/teach/<course>/lms/roster")(courses.sync)

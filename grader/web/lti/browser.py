@@ -4,8 +4,8 @@ from flask import request
 from werkzeug.wrappers import Response
 
 from grader.lti.protocol import origin_of
-from grader.services.lms.logins import LOGINS
-from grader.services.tokens import digest_of
+from grader.services.lms.launches import LOGINS
+from grader.services.people.tokens import digest_of
 from grader.web.pages import public_address
 from grader.web.pages.cookies import cookie_name, is_https
 

@@ -6,11 +6,11 @@ from flask.typing import ResponseReturnValue
 from grader.errors import Message
 from grader.lti import Tool
 from grader.lti.protocol import origins_of
-from grader.services.assignments.viewing import list_assignments
-from grader.services.checks import character_fault, refuse
+from grader.services.base.checks import character_fault, refuse
+from grader.services.coursework.assignments import list_assignments
 from grader.services.exercises import course_catalogue
-from grader.services.lms import choosing
-from grader.services.lms.choosing import Choice
+from grader.services.lms import deep_linking
+from grader.services.lms.deep_linking import Choice
 from grader.services.lms.platforms import framing_origins
 from grader.web.pages import Visit, flash, form_errors, public_address
 from grader.web.pages.fields import Form, Number, Several, Text
@@ -28,8 +28,8 @@ class NewAssignmentForm(Form):
     exercise = Several()
 
 
-def choose(visit: Visit, course: str, ticket: str) -> ResponseReturnValue:
-    choice = choosing.open_choice(visit.site, visit.caller, course, ticket)
+def choose(visit: Visit, course: str, secret: str) -> ResponseReturnValue:
+    choice = deep_linking.open_choice(visit.site, visit.caller, course, secret)
     with form_errors() as errors:
         if request.method == "POST":
             return _finish(visit, choice, _chosen(visit, choice))
@@ -50,12 +50,12 @@ def _chosen(visit: Visit, choice: Choice) -> str | None:
         return form.assignment.data or None
     new = NewAssignmentForm.read()
     exercises, points = new.exercise.data, new.points.data
-    return choosing.make_assignment(visit.site, choice, form.title.data, exercises, points)
+    return deep_linking.make_assignment(visit.site, choice, form.title.data, exercises, points)
 
 
 def _finish(visit: Visit, choice: Choice, slug: str | None) -> ResponseReturnValue:
     course = choice.access.course.slug
-    if reply := choosing.choose(visit.site, choice, slug, Tool(public_address())):
+    if reply := deep_linking.choose(visit.site, choice, slug, Tool(public_address())):
         # A browser also holds the LMS's redirects after the form to this list.
         targets = sorted(choice.platform.origins | origins_of(reply.url))
         policy = content_policy(framing_origins(visit.site), targets)

@@ -5,10 +5,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from grader.errors import Message
-from grader.services.checks import character_fault, refuse
-from grader.services.lms import deliveries, roster_sync
+from grader.services.base.checks import character_fault, refuse
+from grader.services.base.rights import Right
+from grader.services.lms import courses, deliveries
 from grader.services.lms.deliveries import LinkSummary, Overview
-from grader.services.rights import Right
 from grader.web.pages import Visit, flash, page_paging
 from grader.web.pages.fields import Flag, Form, Text
 
@@ -55,7 +55,7 @@ def resend(visit: Visit, course: str) -> ResponseReturnValue:
 
 
 def sync(visit: Visit, course: str) -> ResponseReturnValue:
-    roster_sync.ask_for_sync(visit.site, visit.caller, course)
+    courses.ask_for_sync(visit.site, visit.caller, course)
     flash(Message("The roster is being read. Reload this page in a moment."))
     return redirect(url_for(".passback", course=course), 303)
 

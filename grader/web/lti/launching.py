@@ -11,8 +11,8 @@ from werkzeug.wrappers import Response
 
 from grader import lti
 from grader.errors import Message
-from grader.services.lms import arrivals, logins
-from grader.services.lms.arrivals import Arrival
+from grader.services.lms import launches
+from grader.services.lms.launches import Landing
 from grader.web.context import current_site
 from grader.web.lti import browser
 from grader.web.pages import flash, public_address
@@ -43,7 +43,7 @@ def login() -> ResponseReturnValue:
     # Find out now: once the LMS has been asked, it may refuse to start the same launch again.
     if lacks_cookie and not has_probed:
         return browser.hold(redirect(_login_url(params | {_PROBED: "1"}), 303))
-    begun = logins.begin_login(current_site(), params, lti.Tool(public_address()))
+    begun = launches.begin_login(current_site(), params, lti.Tool(public_address()))
     if not lacks_cookie:
         return browser.hold(redirect(begun.redirect_url), begun.state)
     return render_template("lti/no_cookies.html", login=begun, again=_login_url(params))
@@ -54,45 +54,49 @@ def launch() -> ResponseReturnValue:
     site, posted = current_site(), lti.read_posted_launch(request.form)
     in_cookie = browser.held(posted.state)
     in_storage = request.form.get("held_state")
-    if not in_cookie and in_storage is None and (storage := logins.storage_of(site, posted.state)):
+    if (
+        not in_cookie
+        and in_storage is None
+        and (storage := launches.storage_of(site, posted.state))
+    ):
         return render_template("lti/ask_storage.html", posted=posted, storage=storage)
     # Any site can post this field, so only our own page's word for it counts.
     posted.check_browser(in_cookie or (in_storage if browser.is_from_our_page() else None))
-    registration, verified = logins.verify_launch(site, posted)
-    arrival = arrivals.arrive(site, registration.id, verified)
-    if arrival is None:
+    registration, verified = launches.verify_launch(site, posted)
+    landing = launches.accept_launch(site, registration.id, verified)
+    if landing is None:
         logger.info("LTI launch from %s had no role in its course", verified.issuer)
         return render_template("lti/no_role.html")
     if not in_cookie:
         return render_template(
-            "lti/new_window.html", ticket=arrivals.hold_for_window(site, arrival)
+            "lti/new_window.html", secret=launches.hold_for_window(site, landing)
         )
     framed = browser.is_framed() and browser.keeps_partitioned(posted.state)
-    return browser.release(_land(arrival, framed), posted.state)
+    return browser.release(_land(landing, framed), posted.state)
 
 
 @_explaining
 def window() -> ResponseReturnValue:
     if not browser.is_from_our_page():
         raise lti.refusal("wrong_state")
-    return _land(arrivals.take_for_window(current_site(), request.form.get("ticket", "")))
+    return _land(launches.take_for_window(current_site(), request.form.get("secret", "")))
 
 
 def _login_url(params: dict[str, str]) -> str:
     return f"{url_for('.login')}?{urlencode(params)}"
 
 
-def _land(arrival: Arrival, framed: bool = False) -> Response:
-    remember(arrivals.sign_in(current_site(), arrival), framed=framed)
-    course, assignment = arrival.course, arrival.assignment
-    if arrival.choice:
-        url = url_for(".choose", course=course, ticket=arrival.choice)
-    elif arrival.problem:
+def _land(landing: Landing, framed: bool = False) -> Response:
+    remember(launches.sign_in(current_site(), landing), framed=framed)
+    course, assignment = landing.course, landing.assignment
+    if landing.choice:
+        url = url_for(".choose", course=course, secret=landing.choice)
+    elif landing.problem:
         url = url_for(
-            "student.problem", course=course, assignment=assignment, problem=arrival.problem
+            "student.problem", course=course, assignment=assignment, problem=landing.problem
         )
     elif assignment:
-        endpoint = "student.assignment" if arrival.role == "student" else "teach.insight"
+        endpoint = "student.assignment" if landing.role == "student" else "teach.insight"
         url = url_for(endpoint, course=course, assignment=assignment)
     else:
         flash(Message("An instructor has yet to choose an assignment for this link."), "info")

@@ -9,8 +9,9 @@ from flask.typing import ResponseReturnValue
 from grader import lti
 from grader.errors import InputError, Message
 from grader.lti.protocol import origins_of
-from grader.services.lms import invitations, keys
+from grader.services.lms import client
 from grader.services.lms import platforms as registrations
+from grader.services.lms.platforms import invite_platform, register_by_invitation
 from grader.web.context import current_site
 from grader.web.pages import Visit, flash, form_errors, public_address
 from grader.web.pages.fields import EditForm, ExactText, Form, Lines, Text
@@ -37,7 +38,7 @@ class DeploymentForm(Form):
 
 
 def jwks() -> ResponseReturnValue:
-    return lti.jwks(listed.key for listed in keys.listed_keys(current_site()))
+    return lti.jwks(listed.key for listed in client.listed_keys(current_site()))
 
 
 def canvas_json() -> ResponseReturnValue:
@@ -46,7 +47,7 @@ def canvas_json() -> ResponseReturnValue:
 
 def register() -> ResponseReturnValue:
     try:
-        made = invitations.register_by_invitation(current_site(), request.args, _tool())
+        made = register_by_invitation(current_site(), request.args, _tool())
     except (lti.LtiError, InputError) as error:
         logger.warning("LTI registration failed: %s", error)
         causes = error.errors.values() if isinstance(error, InputError) else [error.message]
@@ -67,7 +68,7 @@ def platforms(visit: Visit) -> ResponseReturnValue:
 
 
 def invite(visit: Visit) -> str:
-    address = invitations.invite_platform(visit.site, visit.caller, _tool())
+    address = invite_platform(visit.site, visit.caller, _tool())
     return _page(visit, FormErrors(), address)
 
 
@@ -83,7 +84,7 @@ def remove(visit: Visit, platform_id: int) -> ResponseReturnValue:
 
 
 def rotate(visit: Visit) -> ResponseReturnValue:
-    keys.rotate_key(visit.site, visit.caller)
+    client.rotate_key(visit.site, visit.caller)
     return _done(Message("A new key signs from now on."))
 
 
@@ -106,7 +107,7 @@ def _page(visit: Visit, errors: FormErrors, invitation: str | None = None) -> st
         state=edited and edited.state,
         tool=_tool(),
         canvas=json.dumps(lti.canvas_configuration(_tool()), indent=2),
-        keys=keys.listed_keys(visit.site),
+        keys=client.listed_keys(visit.site),
         invitation=invitation,
         has_public_url=bool(visit.site.settings.public_url),
         errors=errors,

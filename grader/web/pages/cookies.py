@@ -4,8 +4,8 @@ from flask import Flask, Request, g, request, session
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
 from werkzeug.wrappers import Response
 
-from grader.services.callers import Caller
-from grader.services.signin import sessions
+from grader.services.base.rights import Caller
+from grader.services.people import sessions
 from grader.web.context import current_site
 from grader.web.languages import CHOSEN
 
@@ -54,7 +54,7 @@ def cookie_name(name: str) -> str:
 def _end_on_server() -> None:
     g.pop("caller", None)
     if secret := session.pop(SIGN_IN, None):
-        sessions.end(current_site(), secret)
+        sessions.end_sign_in(current_site(), secret)
 
 
 def _drop_csrf_token() -> None:

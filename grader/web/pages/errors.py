@@ -6,8 +6,8 @@ from flask import redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
-from grader.services.refusals import NotSignedIn
-from grader.services.site import DatabaseUnavailable
+from grader.services.base.refusals import NotSignedIn
+from grader.services.base.site import DatabaseUnavailable
 from grader.web.failures import failure_of
 from grader.web.pages.addresses import sign_in_path, way_back
 from grader.web.pages.cookies import current_caller

@@ -19,8 +19,8 @@ from werkzeug.datastructures import MultiDict
 from wtforms.form import BaseForm
 
 from grader.errors import InputError, Message
-from grader.services.checks import data_fault, in_utc, refuse
-from grader.services.versions import Expected, State, version_of
+from grader.services.base.checks import data_fault, in_utc, refuse
+from grader.services.base.versions import Expected, State, version_of
 
 Values = MultiDict[str, str]
 

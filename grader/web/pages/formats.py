@@ -7,7 +7,7 @@ from babel.dates import format_date
 from babel.numbers import format_decimal, format_percent
 from markupsafe import Markup
 
-from grader.services.assignments.terms import last_moment
+from grader.services.assignments.deadlines import last_moment
 from grader.web.languages import current_locale
 
 NOTHING = "–"

@@ -9,10 +9,10 @@ from typing import Literal
 import flask
 
 from grader.errors import InputError, Message
-from grader.services.audit import differences
-from grader.services.paging import Paging
-from grader.services.refusals import Conflict
-from grader.services.versions import Outdated, State
+from grader.services.base.audit import differences
+from grader.services.base.paging import Paging
+from grader.services.base.refusals import Conflict
+from grader.services.base.versions import Outdated, State
 from grader.web.languages import translate
 from grader.web.pages.fields import local_text, percentage_text, seen_state
 from grader.web.pages.formats import NOTHING

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from flask import Response, request
 
-from grader.services.site import DatabaseUnavailable, Site
+from grader.services.base.site import DatabaseUnavailable, Site
 from grader.web.context import current_site
 
 # The origins, such as https://lms.example.edu, that may show our pages in a frame.

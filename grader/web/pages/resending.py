@@ -17,10 +17,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from grader.errors import Message
-from grader.services.courses import list_courses
-from grader.services.refusals import Forbidden
-from grader.services.sent_forms import SentForm
-from grader.services.site import DatabaseUnavailable
+from grader.services.base.refusals import Forbidden
+from grader.services.base.sent_forms import SentForm
+from grader.services.base.site import DatabaseUnavailable
+from grader.services.people.courses import list_courses
 from grader.web.context import current_site
 from grader.web.pages.cookies import PERSON, SIGN_IN, current_caller
 

@@ -10,9 +10,9 @@ from flask_wtf.csrf import validate_csrf
 from wtforms import ValidationError
 
 from grader.errors import Message
-from grader.services.callers import Caller
-from grader.services.refusals import Forbidden, NotSignedIn, Refusal
-from grader.services.site import Site
+from grader.services.base.refusals import Forbidden, NotSignedIn, Refusal
+from grader.services.base.rights import Caller
+from grader.services.base.site import Site
 from grader.web.context import current_site
 from grader.web.pages.cookies import current_caller
 from grader.web.pages.resending import reply_after_new_sign_in, serve_once

@@ -7,7 +7,7 @@ from flask import Flask, request, url_for
 from flask_wtf.csrf import generate_csrf
 
 from grader.errors import Message
-from grader.services.signin.passwords import SHORTEST
+from grader.services.people.passwords import SHORTEST
 from grader.web.figures import inline, plain
 from grader.web.languages import LANGUAGES, current_language, register_languages, translate
 from grader.web.pages import fields, formats, forms

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from grader.services.assignments.terms import last_moment
-from grader.services.assignments.viewing import AssignmentView
+from grader.services.assignments.deadlines import last_moment
+from grader.services.base.rights import Access, Course, Right
+from grader.services.coursework.assignments import AssignmentView
 from grader.services.grades.rule import GradeStatus, penalty_at
-from grader.services.rights import Access, Course, Right
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 

@@ -9,7 +9,7 @@ from grader.errors import Message
 from grader.marking import Problem, feedback_for
 from grader.plugins.statements import Wording
 from grader.services.attempts.marks import Steps
-from grader.services.attempts.model import Attempt
+from grader.services.attempts.store import Attempt
 from grader.web.figures import Layout, Notation, Symbol, symbol
 from grader.web.student.boxes import Shape, Typed, as_text, box_name, flat, shape_of, texts_of
 

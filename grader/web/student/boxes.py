@@ -15,7 +15,7 @@ from grader.marking.cells import nest, plain_values
 from grader.marking.problem import MOST_CELLS
 from grader.reading import Misfit, Unreadable, read_numbers
 from grader.sdk.steps import Step
-from grader.services.attempts.size import check_size
+from grader.services.attempts.store import _check_size
 
 Shape = tuple[int, ...]
 Typed = Mapping[str, Sequence[str]]  # by step, the text in each box, row by row
@@ -71,7 +71,7 @@ def typed_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> Typed:
 
 def answers_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> dict[str, Any]:
     typed = typed_in(form, layout)
-    check_size(typed)
+    _check_size(typed)
     return {
         boxes.step: nest(typed[boxes.step], boxes.shape)
         if boxes.is_choice

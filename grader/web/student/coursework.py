@@ -6,21 +6,20 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import AuthorError
-from grader.services.assignments.showing import show_problem
-from grader.services.assignments.viewing import list_assignments, view_assignment
-from grader.services.assignments.worksheets import Address
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.own import own_attempts
-from grader.services.attempts.submitting import submit
-from grader.services.courses import list_courses, open_course
+from grader.services.attempts.search import Filters
+from grader.services.base.paging import Paging
+from grader.services.base.rights import Access, Right, may_create_courses
+from grader.services.coursework.assignments import list_assignments, view_assignment
+from grader.services.coursework.attempt_log import own_attempts
+from grader.services.coursework.submitting import submit
+from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.grades.rule import grade_attempt
-from grader.services.paging import Paging
-from grader.services.rights import Access, Right, may_create_courses
+from grader.services.people.courses import list_courses, open_course
 from grader.web.context import arrival_time
 from grader.web.figures.statement import typeset
 from grader.web.pages import Visit
 from grader.web.student.agenda import Entry, coming_up
-from grader.web.student.worksheet import Desk, keep_unmarked, named_attempt, serve
+from grader.web.student.worksheet import WorksheetPage, keep_unmarked, named_attempt, serve
 
 _ATTEMPTS_LISTED = 10
 
@@ -58,7 +57,7 @@ def assignment(visit: Visit, course: str, assignment: str) -> str:
 
 def problem(visit: Visit, course: str, assignment: str, problem: str) -> ResponseReturnValue:
     site, caller = visit.site, visit.caller
-    address = Address(course, assignment, problem)
+    address = ProblemAddress(course, assignment, problem)
     send = partial(submit, site, caller, address, arrived_at=arrival_time())
     try:
         view = show_problem(site, caller, address)
@@ -78,7 +77,7 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
     position = slugs.index(problem)
     return serve(
         visit,
-        Desk(
+        WorksheetPage(
             view.posed,
             url=partial(url_for, ".problem", course=course, assignment=assignment, problem=problem),
             # The form says what penalty its page warned of, and the deadline may have passed since.

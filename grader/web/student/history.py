@@ -7,15 +7,19 @@ from flask import render_template
 
 from grader.errors import AuthorError, InputError
 from grader.marking import Rules
-from grader.services.assignments.viewing import list_assignments
-from grader.services.attempts.filters import Filters
-from grader.services.attempts.log import AttemptDetail, own_versions, view_attempt
-from grader.services.attempts.model import Attempt
-from grader.services.attempts.own import own_attempts
-from grader.services.courses import list_courses
+from grader.services.attempts.search import Filters
+from grader.services.attempts.store import Attempt
+from grader.services.base.rights import Course
+from grader.services.base.site import Site
+from grader.services.coursework.assignments import list_assignments
+from grader.services.coursework.attempt_log import (
+    AttemptDetail,
+    own_attempts,
+    own_versions,
+    view_attempt,
+)
 from grader.services.exercises import find_plugin, pose
-from grader.services.rights import Course
-from grader.services.site import Site
+from grader.services.people.courses import list_courses
 from grader.web.pages import Visit, page_paging
 from grader.web.student.answer_view import attempt_steps
 from grader.web.student.problem_view import ProblemSheet, problem_sheet

@@ -11,8 +11,8 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.plugins.topics import topic_title
-from grader.services.attempts.own import solved_in_practice
-from grader.services.attempts.practice import practise
+from grader.services.coursework.attempt_log import solved_in_practice
+from grader.services.coursework.practice import practise
 from grader.services.exercises import (
     DEFAULT_VARIANT,
     CoursePlugin,
@@ -24,7 +24,7 @@ from grader.services.exercises import (
 )
 from grader.web.pages import Visit
 from grader.web.student.presets import preset_names
-from grader.web.student.worksheet import Desk, named_attempt, serve
+from grader.web.student.worksheet import WorksheetPage, named_attempt, serve
 
 _SEEDS = 1_000_000  # short enough to read out to a classmate
 
@@ -55,7 +55,7 @@ def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
     following = plugins[[each.id for each in plugins].index(exercise) + 1 :]
     return serve(
         visit,
-        Desk(
+        WorksheetPage(
             posed,
             url=partial(url_for, ".practice", exercise=exercise, course=course, variant=variant),
             submit=lambda answers, key: practise(

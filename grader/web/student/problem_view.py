@@ -11,7 +11,7 @@ from grader.errors import Message
 from grader.marking import Problem, steps_on_the_way, steps_with_formulas, worked_solution
 from grader.plugins.statements import Wording
 from grader.sdk.steps import Step
-from grader.services.attempts.model import Attempt
+from grader.services.attempts.store import Attempt
 from grader.services.exercises import Posed
 from grader.web import figures
 from grader.web.pages import current_language, translate

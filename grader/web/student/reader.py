@@ -8,7 +8,7 @@ from grader.errors import InputError, Message
 from grader.marking.cells import nest
 from grader.marking.problem import MOST_CELLS
 from grader.reading import Unreadable, read_numbers
-from grader.services.attempts.size import check_size
+from grader.services.attempts.store import _check_size
 from grader.web.pages import Visit, translate
 from grader.web.student.answer_view import written
 from grader.web.student.boxes import MISSHAPEN, answer_of, as_text, fits_one_box, read_shape
@@ -17,7 +17,7 @@ from grader.web.student.boxes import MISSHAPEN, answer_of, as_text, fits_one_box
 def read(visit: Visit) -> dict[str, object]:
     """`cells` comes with a first box that can only be a whole step, to be spread over the rest."""
     boxes = request.form.getlist("box")
-    check_size(boxes)
+    _check_size(boxes)
     shape = read_shape(request.form.get("shape", ""))
     if not math.prod(shape) == len(boxes) <= MOST_CELLS:
         raise InputError({"shape": MISSHAPEN})

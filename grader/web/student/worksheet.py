@@ -8,15 +8,14 @@ from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
-from grader.services.assignments.terms import UnacceptedPenalty
-from grader.services.attempts.idempotency import owner_key
-from grader.services.attempts.log import view_attempt
+from grader.services.assignments.deadlines import UnacceptedPenalty
 from grader.services.attempts.marks import Answers
-from grader.services.attempts.model import Attempt, Receipt
-from grader.services.attempts.store import digest
+from grader.services.attempts.store import Attempt, Receipt, digest
+from grader.services.base.rate_limit import person_key
+from grader.services.base.refusals import Conflict, Forbidden, NotFound, TooOften
+from grader.services.coursework.attempt_log import view_attempt
 from grader.services.exercises import Posed
 from grader.services.grades.rule import AttemptGrade
-from grader.services.refusals import Conflict, Forbidden, NotFound, TooOften
 from grader.web.failures import Failure, failure_of
 from grader.web.pages import Visit, flash
 from grader.web.student.answer_view import form_steps
@@ -32,8 +31,8 @@ _LONGEST_KEY = 64
 
 
 @dataclass(frozen=True)
-class Desk:
-    """One problem before one person. `attempt` is the one whose marks the page shows.
+class WorksheetPage:
+    """One problem, as one person sees it. `attempt` is the one whose marks the page shows.
 
     `grade` is what that attempt earns. Practice and previews have none.
     """
@@ -49,20 +48,20 @@ class Desk:
     grade: AttemptGrade | None = None
 
 
-def serve(visit: Visit, desk: Desk) -> ResponseReturnValue:
+def serve(visit: Visit, page: WorksheetPage) -> ResponseReturnValue:
     if request.method != "POST":
-        return _page(visit, desk, _as_submitted(desk))
-    layout = layout_of(desk.posed.problem)
+        return _render(visit, page, _as_submitted(page))
+    layout = layout_of(page.posed.problem)
     typed = typed_in(request.form, layout)
     try:
-        receipt = _send(desk.submit, answers_in(request.form, layout))
+        receipt = _send(page.submit, answers_in(request.form, layout))
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
         is_held = isinstance(error, UnacceptedPenalty)
-        return _page(visit, desk, typed, failure, is_held), failure.status
+        return _render(visit, page, typed, failure, is_held), failure.status
     if str(receipt.attempt.id) == request.form.get("after"):
         flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
-    return redirect(desk.url(attempt=receipt.attempt.id, _anchor="result"), 303)
+    return redirect(page.url(attempt=receipt.attempt.id, _anchor="result"), 303)
 
 
 def keep_unmarked(submit: Submit) -> ResponseReturnValue:
@@ -92,23 +91,27 @@ def _send(submit: Submit, answers: Answers) -> Receipt:
     return receipt
 
 
-def _as_submitted(desk: Desk) -> Typed:
-    problem, answers = desk.posed.problem, desk.attempt.answers if desk.attempt else {}
+def _as_submitted(page: WorksheetPage) -> Typed:
+    problem, answers = page.posed.problem, page.attempt.answers if page.attempt else {}
     return {step.name: boxes_of(answers.get(step.name), problem, step) for step in problem.asked}
 
 
-def _page(
-    visit: Visit, desk: Desk, typed: Typed, failure: Failure | None = None, is_held: bool = False
+def _render(
+    visit: Visit,
+    page: WorksheetPage,
+    typed: Typed,
+    failure: Failure | None = None,
+    is_held: bool = False,
 ) -> str:
-    problem = desk.posed.problem
+    problem = page.posed.problem
     # Marks belong to what was submitted, and not to what has been typed since.
-    marked = None if failure else desk.attempt
-    solution = desk.may_see_solution and "solution" in request.args
-    sheet = problem_sheet(desk.posed, marked, solution=solution)
+    marked = None if failure else page.attempt
+    solution = page.may_see_solution and "solution" in request.args
+    sheet = problem_sheet(page.posed, marked, solution=solution)
     errors = failure.errors if failure else {}
     return render_template(
-        desk.template,
-        desk=desk,
+        page.template,
+        page=page,
         sheet=sheet,
         marked=marked,
         failure=failure,
@@ -116,13 +119,13 @@ def _page(
         steps=form_steps(problem, sheet.wording, typed, marked, errors),
         form_key=secrets.token_urlsafe(16),
         draft_owner=_draft_owner(visit),
-        draft_sheet=digest([desk.url(), desk.posed.config]),
+        draft_sheet=digest([page.url(), page.posed.config]),
         accepted_key=None if failure else session.pop(_ACCEPTED, None),
-        **desk.context,
+        **page.context,
     )
 
 
 def _draft_owner(visit: Visit) -> str:
     """Tells apart the people who share a browser, without naming them in its storage."""
-    owner = owner_key(visit.caller.user_id, visit.caller.enrolment_id)
+    owner = person_key(visit.caller.user_id, visit.caller.enrolment_id)
     return digest([visit.site.secret_key, "draft", owner])

@@ -10,10 +10,10 @@ from urllib.parse import urljoin, urlsplit
 from sqlalchemy import select
 
 from grader.lti import Platform
-from grader.services.callers import OPERATOR
-from grader.services.lms.passback import pay_link
+from grader.services.base.rights import OPERATOR
+from grader.services.lms.courses import sync_lms_roster
+from grader.services.lms.passback import send_grades
 from grader.services.lms.platforms import register_platform
-from grader.services.lms.roster_sync import sync_roster
 from grader.storage.tables import lti_courses, lti_links
 from tests.support.lms.visitor import Form, new_session, visit
 from tests.support.school import TEXTBOOK, School
@@ -91,6 +91,6 @@ class Grader:
         with self.site.database.read() as connection:
             courses = connection.scalars(select(lti_courses.c.course_id)).all()
             links = connection.scalars(select(lti_links.c.id)).all()
-        for task, ids in ((sync_roster, courses), (pay_link, links)):
+        for task, ids in ((sync_lms_roster, courses), (send_grades, links)):
             for each in ids:
                 task(self.site, Event(), each)

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 from flask import get_template_attribute
 
-from grader.services.attempts.log import view_attempt
-from grader.services.callers import OPERATOR
+from grader.services.base.rights import OPERATOR
+from grader.services.coursework.attempt_log import view_attempt
 from grader.web.app import create_app
 from grader.web.context import SITE
 from grader.web.student.answer_view import attempt_steps

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from grader.services.accounts import ensure_account
-from grader.services.signin.invitations import invite_member
+from grader.services.people.accounts import ensure_account
+from grader.services.people.invitations import invite_member
 from grader.web.app import create_app
 from tests.support.browser import PHONE, assert_accessible, assert_fits_phone, log_in, sign_in
 from tests.support.programs import need_module

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, pre_load
 
-from grader.services.checks import SLUG
-from grader.services.paging import DEFAULT_LIMIT, MAX_LIMIT
+from grader.services.base.checks import SLUG
+from grader.services.base.paging import DEFAULT_LIMIT, MAX_LIMIT
 
 _LENGTH_OF_A_DATE = len("2030-01-31")
 # In a query string, the plus of an offset arrives as a space unless the client escapes it.

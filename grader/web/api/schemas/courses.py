@@ -4,9 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, post_load, validate
 
-from grader.services.roster.importing import ACTIONS
-from grader.services.roster.model import ROLES
-from grader.services.roster.plan import Person
+from grader.services.people.roster import ACTIONS, ROLES, Person
 from grader.web.api.schemas.basics import PagingSchema, about, slug, text_or_null
 
 

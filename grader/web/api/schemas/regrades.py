@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from marshmallow import Schema, fields, pre_dump
 
-from grader.services.jobs.model import STATES
-from grader.services.regrades.plan import COUNTS
-from grader.services.regrades.report import Report
+from grader.services.base.jobs import JOB_STATES
+from grader.services.regrades.regrading import Report
+from grader.services.regrades.remarking import COUNTS
 from grader.web.api.schemas.basics import DefaultingSchema, about, reason, text_or_null
 
 
@@ -31,7 +31,7 @@ class NewRegradeSchema(VoidSchema):
 class JobSchema(Schema):
     id = fields.Integer(required=True)
     kind = fields.String(required=True, metadata=about(example="regrade"))
-    state = fields.String(required=True, metadata=about(enum=list(STATES)))
+    state = fields.String(required=True, metadata=about(enum=list(JOB_STATES)))
     actor = fields.String(required=True, metadata=about("Who started it."))
     done = fields.Integer(required=True, metadata=about(example=400))
     total = fields.Integer(required=True, metadata=about(example=900))
@@ -60,8 +60,8 @@ class UnfitSchema(Schema):
 
 
 class RegradeSchema(JobSchema):
-    apply = fields.Boolean(required=True, attribute="order.apply")
-    only_raise = fields.Boolean(required=True, attribute="order.only_raise")
+    apply = fields.Boolean(required=True, attribute="options.apply")
+    only_raise = fields.Boolean(required=True, attribute="options.only_raise")
     applied_by = fields.Integer(
         required=True, allow_none=True, metadata=about("The job that applied this preview.")
     )
@@ -78,4 +78,6 @@ class RegradeSchema(JobSchema):
         findings = report.findings
         unfit = [{"username": f.username, **vars(u)} for f in findings.items for u in f.unfit]
         lists = {"changes": report.changes, "unfit": unfit, "next": findings.next}
-        return vars(report.job) | {"order": report.order, "applied_by": report.applied_by} | lists
+        return (
+            vars(report.job) | lists | {"options": report.options, "applied_by": report.applied_by}
+        )

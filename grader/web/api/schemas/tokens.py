@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from grader.services.callers import Scope, SiteRole
+from grader.services.base.rights import Scope, SiteRole
 from grader.web.api.schemas.basics import about
 
 _SCOPE = fields.String(metadata=about(enum=[*map(str, Scope)]))

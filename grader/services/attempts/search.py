@@ -1,0 +1,198 @@
+"""Finds the attempts that a caller may see, with queries that each use one index."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, or_, select, true
+
+from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, on_assignment
+from grader.services.base.checks import choice_fault, in_utc, refuse, text_fault
+from grader.services.base.paging import Query
+from grader.services.base.rights import Caller, Course, Right, accesses, authorize
+from grader.storage.tables import assignments, attempts, enrolments, marks, problems, users
+
+# Whose attempts a caller may see
+
+
+@dataclass(frozen=True)
+class Visibility:
+    everything: bool
+    # The caller's own practice and enrolments.
+    user_id: int | None
+    enrolment_ids: tuple[int, ...]
+    # Where the caller is staff, and whether that also shows the practice of those who joined.
+    course_ids: tuple[int, ...]
+    members_practice: bool
+
+    def accounts(self) -> Query:
+        """The ids of the accounts whose practice is in sight."""
+        if self.everything:
+            return select(users.c.id)
+        joined = select(enrolments.c.user_id).where(
+            enrolments.c.course_id.in_(self.course_ids if self.members_practice else ()),
+            enrolments.c.dropped_at.is_(None),
+        )
+        own = select(users.c.id).where(users.c.id == self.user_id)
+        return select(users.c.id).where(users.c.id.in_(own.union_all(joined)))
+
+    def accounts_called(self, username: str) -> Query:
+        """Also by their name on a roster in sight, since an invited account has another."""
+        listed = select(enrolments.c.user_id).where(enrolments.c.username == username)
+        if not self.everything:
+            listed = listed.where(
+                enrolments.c.course_id.in_(self.course_ids)
+                | enrolments.c.id.in_(self.enrolment_ids)
+            )
+        return self.accounts().where((users.c.username == username) | users.c.id.in_(listed))
+
+    def practice_of(self, accounts: Query) -> ColumnElement[bool]:
+        # Implied by the IN, but without it PostgreSQL walks every attempt, not the partial index.
+        theirs = attempts.c.user_id.is_not(None) & attempts.c.user_id.in_(accounts)
+        if self.everything:
+            return theirs
+        # With no variant it is an administrator's try at some course's problem, and holds its key.
+        return theirs & (attempts.c.variant.is_not(None) | (attempts.c.user_id == self.user_id))
+
+    def condition(self) -> ColumnElement[bool]:
+        """Whether a row of `attempts` is in sight. For one row: no index can search by it."""
+        if self.everything:
+            return true()
+        return or_(
+            attempts.c.course_id.in_(self.course_ids),
+            attempts.c.enrolment_id.in_(self.enrolment_ids),
+            self.practice_of(self.accounts()),
+        )
+
+    def is_staff_for(self, attempt: Any) -> bool:
+        """For a row of `attempts` that is known to be visible."""
+        if self.everything or attempt.course_id in self.course_ids:
+            return True
+        return attempt.user_id not in (None, self.user_id)
+
+
+def visibility_of(connection: Connection, caller: Caller) -> Visibility:
+    if caller.is_admin:
+        return Visibility(True, None, (), (), True)
+    seen = accesses(connection, caller)
+    taught = tuple(access.course.id for access in seen if access.may(Right.VIEW_WORK))
+    if caller.is_confined:
+        own = (a.enrolment_id for a in seen if a.enrolment_id and caller.scopes is None)
+        return Visibility(False, None, tuple(own), taught, False)
+    # A student who is dropped keeps sight of their own work.
+    ever = select(enrolments.c.id).where(enrolments.c.user_id == bindparam("who", caller.user_id))
+    return Visibility(False, caller.user_id, tuple(connection.scalars(ever)), taught, True)
+
+
+# Filters
+
+
+Condition = ColumnElement[bool]
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Times without an offset are in the zone of `course`, or else in UTC. Both ends count."""
+
+    exercise: str | None = None
+    username: str | None = None
+    course: str | None = None
+    assignment: str | None = None
+    problem: str | None = None
+    status: str | None = None
+    mistake: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+def matching(
+    connection: Connection, caller: Caller, visibility: Visibility, filters: Filters
+) -> list[Query]:
+    """Queries for attempt ids. Together they give all that match and that the caller may see."""
+    texts = {name: text for name, text in vars(filters).items() if isinstance(text, str)}
+    refuse({name: text_fault(text) for name, text in texts.items()})
+    refuse({"status": choice_fault(filters.status, AttemptStatus)})
+    course = None
+    if filters.course is not None:
+        course = authorize(connection, caller, filters.course, Right.VIEW_COURSE).course
+    staff = _taught(connection, visibility, filters, course)
+    own = _of_enrolments(connection, enrolments.c.id.in_(visibility.enrolment_ids), filters, course)
+    if filters.mistake is not None:
+        # Otherwise the filter would tell a student what their assignment withholds.
+        withholding = select(assignments.c.id).where(assignments.c.feedback != "mistakes")
+        told = or_(attempts.c.assignment_id.is_(None), attempts.c.assignment_id.not_in(withholding))
+        own = [place & told for place in own]
+    query = _filtered(filters, course)
+    return [query.where(place) for place in (*staff, *own, *_practice(visibility, filters))]
+
+
+def _filtered(filters: Filters, course: Course | None) -> Query:
+    query: Query = select(attempts.c.id)
+    zone = course.timezone if course else "UTC"
+    if since := in_utc("since", filters.since, zone):
+        query = query.where(attempts.c.submitted_at >= since)
+    if until := in_utc("until", filters.until, zone):
+        query = query.where(attempts.c.submitted_at <= until)
+    if filters.exercise is not None:
+        query = query.where(attempts.c.exercise == filters.exercise)
+    if filters.problem is not None:
+        named = select(problems.c.id).where(problems.c.slug == filters.problem)
+        query = query.where(attempts.c.problem_id.in_(named))
+    if filters.status is not None or filters.mistake is not None:
+        query = query.join_from(attempts, marks, IS_CURRENT_MARK)
+    if filters.status is not None:
+        query = query.where(marks.c.status == filters.status)
+    if filters.mistake is not None:
+        query = query.where(marks.c.mistakes.contains(f" {filters.mistake} ", autoescape=True))
+    return query
+
+
+def _taught(
+    connection: Connection, visibility: Visibility, filters: Filters, course: Course | None
+) -> list[Condition]:
+    """Rights are settled on the small tables, so that `attempts` gets one narrow condition."""
+
+    def is_visible(course_id: ColumnElement[int]) -> Condition:
+        taught = true() if visibility.everything else course_id.in_(visibility.course_ids)
+        return and_(taught, course_id == course.id) if course else taught
+
+    if filters.username is not None:
+        return _of_enrolments(connection, is_visible(enrolments.c.course_id), filters, course)
+    if filters.assignment is not None:
+        named = select(assignments.c.id).where(
+            assignments.c.slug == filters.assignment, is_visible(assignments.c.course_id)
+        )
+        return [on_assignment(found) for found in connection.scalars(named)]
+    if visibility.everything:
+        return [attempts.c.course_id == course.id if course else true()]
+    course_ids = [each for each in visibility.course_ids if course is None or each == course.id]
+    return [attempts.c.course_id == each for each in course_ids]
+
+
+def _of_enrolments(
+    connection: Connection, among: Condition, filters: Filters, course: Course | None
+) -> list[Condition]:
+    query: Query = select(enrolments.c.id).where(among)
+    if course:
+        query = query.where(enrolments.c.course_id == course.id)
+    if filters.username is not None:
+        query = query.where(enrolments.c.username == filters.username)
+    if filters.assignment is None:
+        return [attempts.c.enrolment_id == found for found in connection.scalars(query)]
+    pairs = query.add_columns(assignments.c.id).where(
+        assignments.c.course_id == enrolments.c.course_id, assignments.c.slug == filters.assignment
+    )
+    return [
+        and_(attempts.c.enrolment_id == enrolment, attempts.c.assignment_id == assignment)
+        for enrolment, assignment in connection.execute(pairs)
+    ]
+
+
+def _practice(visibility: Visibility, filters: Filters) -> list[Condition]:
+    """Practice outside any course, which accounts own."""
+    if (filters.course, filters.assignment, filters.problem) != (None, None, None):
+        return []
+    if filters.username is not None:
+        return [visibility.practice_of(visibility.accounts_called(filters.username))]
+    # Who sees everything has been given all practice already, by `_taught`.
+    return [] if visibility.everything else [visibility.practice_of(visibility.accounts())]

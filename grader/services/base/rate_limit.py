@@ -1,0 +1,44 @@
+"""Counts uses in the database, so that one limit holds across all workers and nodes."""
+
+import math
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, Dialect, Insert, bindparam, case
+
+from grader.services.base.refusals import TooOften
+from grader.storage.columns import Moment
+from grader.storage.statements import Prebuilt, upsert
+from grader.storage.tables import rate_windows
+
+MINUTE = timedelta(minutes=1)
+
+
+def count_use(
+    connection: Connection, key: str, limit: int, now: datetime, period: timedelta = MINUTE
+) -> None:
+    """Count a use in the caller's transaction. A period starts at its first use; 0 is no limit."""
+    if limit == 0:
+        return
+    window = _COUNT_USE.first(connection, key=key, ends_at=now + period, used=1, now=now)
+    if window.used > limit:
+        raise TooOften(max(1, math.ceil((window.ends_at - now).total_seconds())))
+
+
+def _count_use(dialect: Dialect) -> Insert:
+    new = upsert(dialect, rate_windows)
+    ended = rate_windows.c.ends_at <= bindparam("now", type_=Moment)
+    return new.on_conflict_do_update(
+        index_elements=["key"],
+        set_={
+            "ends_at": case((ended, new.excluded.ends_at), else_=rate_windows.c.ends_at),
+            "used": case((ended, 1), else_=rate_windows.c.used + 1),
+        },
+    ).returning(*rate_windows.c["ends_at", "used"])
+
+
+_COUNT_USE = Prebuilt(_count_use)
+
+
+def person_key(user_id: int | None, enrolment_id: int | None) -> str:
+    """Names the person whose keys and rate limit these are."""
+    return f"user:{user_id}" if user_id is not None else f"enrolment:{enrolment_id}"

@@ -1,0 +1,314 @@
+"""Viewing, creating, changing and deleting assignments."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from grader.errors import InputError, Message
+from grader.services.assignments.deadlines import Terms, terms_of
+from grader.services.assignments.model import (
+    AssignedProblem,
+    Assignment,
+    AssignmentDraft,
+    Policy,
+    ProblemDraft,
+    course_assignments,
+    draft_of,
+    find_assignment,
+    load_assignment,
+    new_revision,
+    revise,
+)
+from grader.services.assignments.validation import (
+    checked_draft,
+    idle_settings,
+    try_out,
+    warnings_about,
+)
+from grader.services.attempts.marks import on_assignment
+from grader.services.base.audit import audit, differences
+from grader.services.base.checks import refuse
+from grader.services.base.refusals import Conflict
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.rows import from_row, to_row
+from grader.services.base.site import Site
+from grader.services.base.versions import Expected, require_version
+from grader.services.exercises import CourseCatalogue, ExerciseVersion, course_catalogue
+from grader.services.grades.changes import announce_grades
+from grader.services.grades.rule import Grade, derive_grade, load_record
+from grader.services.people.courses import open_course
+from grader.storage.statements import upsert
+from grader.storage.tables import (
+    assignments,
+    exercise_versions,
+    grade_changes,
+    problem_versions,
+    problems,
+    worksheets,
+)
+
+# Viewing
+
+
+@dataclass(frozen=True)
+class ProblemOutline:
+    """All that a student may know of a problem before opening it."""
+
+    slug: str
+    exercise: str
+    points: float
+    title: str | None
+    own_title: str | None  # of its exercise, if that is the course's own
+
+
+@dataclass(frozen=True)
+class AssignmentView:
+    """For staff: whole problems, warnings and a draft. For a student: their terms and grade."""
+
+    id: int
+    policy: Policy
+    terms: Terms
+    points: float
+    problems: tuple[AssignedProblem, ...] | tuple[ProblemOutline, ...]
+    warnings: tuple[Message, ...] = ()
+    grade: Grade | None = None
+    draft: AssignmentDraft | None = None
+
+
+def view_assignment(site: Site, caller: Caller, course: str, slug: str) -> AssignmentView:
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_COURSE)
+        assignment = find_assignment(site, connection, access.course.id, slug)
+        return _view(site, connection, access, assignment)
+
+
+def list_assignments(site: Site, caller: Caller, course: str) -> list[AssignmentView]:
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_COURSE)
+        found = course_assignments(site, connection, access.course.id)
+        return [_view(site, connection, access, assignment) for assignment in found]
+
+
+def staff_view(site: Site, assignment: Assignment) -> AssignmentView:
+    policy = from_row(Policy, assignment)
+    warnings = (
+        *idle_settings(policy).values(),
+        *(w for problem in assignment.problems for w in warnings_about(site, problem)),
+    )
+    return AssignmentView(
+        assignment.id,
+        policy,
+        terms_of(policy),
+        assignment.points,
+        assignment.problems,
+        warnings,
+        draft=draft_of(policy, assignment.problems),
+    )
+
+
+def _view(
+    site: Site, connection: Connection, access: Access, assignment: Assignment
+) -> AssignmentView:
+    if access.may(Right.VIEW_ASSIGNMENTS):
+        return staff_view(site, assignment)
+    policy = from_row(Policy, assignment)
+    outlines = tuple(from_row(ProblemOutline, problem) for problem in assignment.problems)
+    if access.enrolment_id is None or not access.may(Right.SUBMIT):
+        return AssignmentView(assignment.id, policy, terms_of(policy), assignment.points, outlines)
+    record = load_record(connection, assignment.id, access.enrolment_id)
+    terms = terms_of(policy, record.extension)
+    grade = derive_grade(assignment, record)
+    return AssignmentView(assignment.id, policy, terms, assignment.points, outlines, grade=grade)
+
+
+# Editing
+
+
+_FIXED_ONCE_SHOWN = ("exercise", "variant", "config", "ask")
+
+
+def create_assignment(
+    site: Site, caller: Caller, course: str, draft: AssignmentDraft, *, strict: bool = False
+) -> AssignmentView:
+    """With `strict`, a setting that can have no effect is refused, not only warned of."""
+    access = open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
+    catalogue = course_catalogue(site, access.course.id)
+    draft = checked_draft(catalogue, draft, access.course.timezone)
+    if strict:
+        _refuse_idle(draft)
+    for index, problem in enumerate(draft.problems):
+        try_out(site, index, problem, catalogue.own.get(problem.exercise))
+    now = site.clock()
+    with site.database.write() as connection:
+        new = upsert(connection.dialect, assignments).on_conflict_do_nothing()
+        new = new.values(course_id=access.course.id, revision=new_revision(), created_at=now)
+        made = connection.scalar(new.returning(assignments.c.id), to_row(draft, assignments))
+        if made is None:
+            raise Conflict(
+                Message("This course already has an assignment called {slug}.", slug=draft.slug)
+            )
+        _write_problems(connection, catalogue, made, (), draft.problems)
+        audit(connection, access, "assignment.created", asdict(draft), now, assignment=draft.slug)
+        assignment = load_assignment(connection, made)
+    return staff_view(site, assignment)
+
+
+def change_assignment(
+    site: Site,
+    caller: Caller,
+    course: str,
+    slug: str,
+    changes: Mapping[str, Any],
+    reason: str | None = None,
+    *,
+    expected: Expected = None,
+    strict: bool = False,
+) -> AssignmentView:
+    """`changes` holds fields of AssignmentDraft. Its `problems` replace the old ones, by slug.
+
+    Grades follow at once. Marks that are already given stay as they are until a regrade.
+    """
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
+        seen = find_assignment(site, connection, access.course.id, slug)
+    if changes.get("slug", slug) != slug:
+        raise InputError({"slug": Message("This cannot change, since links depend on it.")})
+    timezone, catalogue = access.course.timezone, course_catalogue(site, access.course.id)
+    _try_out_changed(catalogue, seen, _changed(catalogue, seen, changes, timezone))
+    now = site.clock()
+    with site.database.write() as connection:
+        revise(connection, seen.id)
+        old = load_assignment(connection, seen.id)
+        before, draft = draft_of(old, old.problems), _changed(catalogue, old, changes, timezone)
+        require_version(expected, before.state, draft.state)
+        if strict:
+            _refuse_idle(draft, old)
+        row = update(assignments).where(assignments.c.id == old.id)
+        connection.execute(row, to_row(draft, assignments))
+        _write_problems(connection, catalogue, old.id, old.problems, draft.problems)
+        if changed := differences(before.settings, draft.settings):
+            audit(
+                connection,
+                access,
+                "assignment.changed",
+                changed,
+                now,
+                assignment=slug,
+                reason=reason,
+            )
+        announce_grades(connection, old.id, "policy", now)
+        assignment = load_assignment(connection, old.id)
+    return staff_view(site, assignment)
+
+
+def delete_assignment(
+    site: Site, caller: Caller, course: str, slug: str, *, expected: Expected = None
+) -> None:
+    """Only while nobody has an attempt or a grade to lose."""
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
+        assignment = find_assignment(site, connection, access.course.id, slug)
+        revise(connection, assignment.id)
+        old = load_assignment(connection, assignment.id)
+        require_version(expected, draft_of(old, old.problems).state, {})
+        # Waits for submissions that are under way, and sends later ones back to the start.
+        announce_grades(connection, assignment.id, "policy", site.clock())
+        for at_stake in (
+            on_assignment(assignment.id),
+            grade_changes.c.assignment_id == assignment.id,
+        ):
+            if connection.scalar(select(exists().where(at_stake))):
+                raise Conflict(Message("This assignment has attempts or grades, so it is kept."))
+        connection.execute(delete(assignments).where(assignments.c.id == assignment.id))
+        audit(connection, access, "assignment.deleted", {}, site.clock(), assignment=slug)
+
+
+def _changed(
+    catalogue: CourseCatalogue, old: Assignment, changes: Mapping[str, Any], timezone: str
+) -> AssignmentDraft:
+    draft = checked_draft(catalogue, replace(draft_of(old, old.problems), **changes), timezone)
+    # A `closes` that follows `due` is shown as that time. Sending it back must not pin it there.
+    follows_due = old.closes is None and draft.closes == draft.due
+    return replace(draft, closes=None) if follows_due else draft
+
+
+def _try_out_changed(catalogue: CourseCatalogue, old: Assignment, new: AssignmentDraft) -> None:
+    """An exercise that has broken since must not keep anyone from moving a deadline."""
+    unchanged = draft_of(old, old.problems).problems
+    stored = {problem.slug: problem for problem in old.problems}
+    for index, problem in enumerate(new.problems):
+        if problem not in unchanged:
+            was = stored.get(problem.slug)
+            # Only a problem that nobody has seen can be set anew, and it then takes the newest.
+            own = (
+                catalogue.own.get(problem.exercise)
+                if not was or _is_set_anew(was, problem)
+                else was.own
+            )
+            try_out(catalogue.site, index, problem, own, was.voided if was else ())
+
+
+def _is_set_anew(old: AssignedProblem, new: ProblemDraft) -> bool:
+    return any(getattr(new, name) != getattr(old, name) for name in _FIXED_ONCE_SHOWN)
+
+
+def _refuse_idle(draft: AssignmentDraft, old: Assignment | None = None) -> None:
+    """A setting that was idle already does not stand in the way of another change."""
+    was_idle = idle_settings(old) if old else {}
+    refuse(
+        {
+            name: cause
+            for name, cause in idle_settings(draft).items()
+            if name not in was_idle or getattr(draft, name) != getattr(old, name)
+        }
+    )
+
+
+def _write_problems(
+    connection: Connection,
+    catalogue: CourseCatalogue,
+    assignment_id: int,
+    old: Sequence[AssignedProblem],
+    new: Sequence[ProblemDraft],
+) -> None:
+    left = {problem.slug: problem for problem in old}
+    for position, draft in enumerate(new):
+        values = to_row(draft, problems) | {"position": position}
+        problem = left.pop(draft.slug, None)
+        if problem is None:
+            fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}
+            made = connection.execute(insert(problems).returning(problems.c.id), values | fresh)
+            set_version(connection, made.scalar_one(), catalogue.own.get(draft.exercise))
+            continue
+        if _is_set_anew(problem, draft):
+            _require_unshown(connection, problem)
+            set_version(connection, problem.id, catalogue.own.get(draft.exercise))
+        connection.execute(update(problems).where(problems.c.id == problem.id), values)
+    for problem in left.values():
+        _require_unshown(connection, problem)
+        connection.execute(delete(problems).where(problems.c.id == problem.id))
+
+
+def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | None) -> None:
+    connection.execute(delete(problem_versions).where(problem_versions.c.problem_id == problem_id))
+    if own is None:
+        return
+    # The lock keeps the exercise from being deleted until this problem can be seen to use it.
+    version = select(exercise_versions.c.id).where(exercise_versions.c.id == own.id)
+    if connection.scalar(version.with_for_update(read=True)) is None:
+        raise Conflict(Message("The exercise has been deleted."))
+    connection.execute(insert(problem_versions).values(problem_id=problem_id, version_id=own.id))
+
+
+def _require_unshown(connection: Connection, problem: AssignedProblem) -> None:
+    if connection.scalar(select(exists().where(worksheets.c.problem_id == problem.id))):
+        raise Conflict(
+            Message(
+                "Students have seen problem {slug}, so it cannot be removed, and its exercise, "
+                "numbers and steps cannot change. Give it 0 points and add a new one instead.",
+                slug=problem.slug,
+            )
+        )

@@ -1,0 +1,328 @@
+"""A worksheet holds the numbers that one student was given for one problem.
+
+The numbers are drawn when the student first opens the problem, and are stored from then on.
+The solution is shown only once it can no longer help anyone to submit.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select
+
+from grader.errors import AuthorError, InputError, Message
+from grader.marking.decimals import USUAL_DECIMALS
+from grader.services.assignments.deadlines import REST_OF_MINUTE, Extension, Terms, terms_of
+from grader.services.assignments.model import (
+    AssignedProblem,
+    Assignment,
+    assignment_at,
+    hold_revision,
+    no_such_assignment,
+)
+from grader.services.base.paging import Query, batches
+from grader.services.base.refusals import Forbidden, StaleRead
+from grader.services.base.rights import Access, Authorizer, Caller, Right
+from grader.services.base.site import Site
+from grader.services.exercises import Config, Posed, pose, require_plugin
+from grader.services.grades.rule import Record, ensure_standing, load_record, load_records
+from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
+from grader.storage.statements import Prebuilt, upsert
+from grader.storage.tables import assignments, courses, enrolments, problems, standings, worksheets
+
+
+@dataclass(frozen=True)
+class ProblemAddress:
+    """Names a problem. `username` is the student whom an integration acts for."""
+
+    course: str
+    assignment: str
+    problem: str
+    username: str | None = None
+
+
+@dataclass(frozen=True)
+class Student:
+    enrolment_id: int
+    username: str
+    user_id: int | None
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    """`asked` and `decimals` are None if the solver crashed. Old rows have no `decimals` either."""
+
+    config: Config
+    asked: Sequence[str] | None
+    decimals: int | None  # an instructor's own setting overrules it
+
+
+@dataclass(frozen=True)
+class ProblemContext:
+    """Someone at one problem. `student` is None for staff, who only try it out."""
+
+    access: Access
+    assignment: Assignment
+    problem: AssignedProblem
+    student: Student | None
+    terms: Terms
+    worksheet: Worksheet | None  # until it has been shown
+
+
+def load_context(
+    site: Site, connection: Connection, caller: Caller, address: ProblemAddress
+) -> ProblemContext:
+    """One statement finds all of it, for a student who acts for themself."""
+    names = {"assignment": address.assignment, "problem": address.problem}
+    access, row = _AUTHORIZER.authorize(
+        connection, caller, address.course, Right.VIEW_COURSE, **names
+    )
+    student = _student(connection, access, address.username)
+    if row.assignment_id is None:
+        raise no_such_assignment(address.assignment)
+    assignment = assignment_at(site, connection, row.assignment_id, row.revision)
+    problem = assignment.problem(address.problem)
+    if student and student.enrolment_id != access.enrolment_id:
+        row = _STUDENTS_WORK.first(connection, who=student.enrolment_id, **names)
+    terms = terms_of(assignment, Extension(row.due, row.closes, row.extra_attempts or 0))
+    worksheet = None if row.config is None else Worksheet(row.config, row.asked, row.decimals)
+    return ProblemContext(access, assignment, problem, student, terms, worksheet)
+
+
+def draw_worksheet(site: Site, problem: AssignedProblem, enrolment_id: int) -> Worksheet:
+    """The same numbers every time, for as long as the plugin stays the same."""
+    try:
+        config = problem.numbers_for(
+            require_plugin(site, problem.exercise, problem.own), enrolment_id
+        )
+    except InputError as error:
+        raise _misfit(problem, error) from error
+    undecided = Worksheet(config, None, None)
+    try:
+        # Without the instructor's decimals, since they may be taken away again.
+        posed = pose_worksheet(site, replace(problem, decimals=None), undecided)
+        decimals = posed.plugin.time_limit.run(lambda: posed.problem.decimals)
+    except AuthorError:
+        return undecided
+    return Worksheet(config, [step.name for step in posed.problem.asked], decimals)
+
+
+def find_or_draw_worksheet(
+    site: Site, connection: Connection, context: ProblemContext
+) -> Worksheet:
+    """The stored one, or a new one. Students who share numbers are asked for the same decimals."""
+    if context.worksheet:
+        return context.worksheet
+    who = context.student.enrolment_id if context.student else context.access.enrolment_id or 0
+    drawn = draw_worksheet(site, context.problem, who)
+    if context.problem.has_own_numbers or drawn.asked is None:
+        return drawn
+    shown = select(*worksheets.c["config", "decimals"]).where(
+        worksheets.c.problem_id == context.problem.id, worksheets.c.asked.is_not(None)
+    )
+    other = connection.execute(shown.limit(1)).first()
+    if other is None or other.config != drawn.config:
+        return drawn
+    return replace(drawn, decimals=other.decimals)
+
+
+def store_worksheet(
+    site: Site,
+    connection: Connection,
+    context: ProblemContext,
+    student: Student,
+    drawn: Worksheet,
+    now: datetime,
+) -> None:
+    """In a transaction of its own. Raises Overtaken if the problem was edited meanwhile."""
+    row = {"problem_id": context.problem.id, "enrolment_id": student.enrolment_id, "shown_at": now}
+    new = upsert(connection.dialect, worksheets).on_conflict_do_nothing()
+    with site.database.transaction(connection):
+        hold_revision(connection, context.assignment)
+        ensure_standing(connection, context.assignment.id, student.enrolment_id)
+        connection.execute(new, {**row, **vars(drawn)})
+
+
+def pose_worksheet(site: Site, problem: AssignedProblem, worksheet: Worksheet) -> Posed:
+    """Stored numbers under today's plugin and rules. Any failure is an AuthorError."""
+    plugin = require_plugin(site, problem.exercise, problem.own)
+    # A course's new version reaches a problem only if it fits: see `authoring/uses.py`.
+    config = plugin.refit(worksheet.config) if problem.own else worksheet.config
+    if problem.decimals is None and worksheet.asked is not None:
+        shown = (worksheet.decimals, plugin.exercise.decimals, USUAL_DECIMALS)
+        problem = replace(problem, decimals=next(each for each in shown if each is not None))
+    try:
+        return pose(site, plugin, config, problem.rules(worksheet.asked))
+    except InputError as error:
+        raise _misfit(problem, error) from error
+
+
+def _student(connection: Connection, access: Access, username: str | None) -> Student | None:
+    if access.may(Right.SUBMIT) and username in (None, access.username):
+        assert access.enrolment_id is not None
+        assert access.username is not None
+        return Student(access.enrolment_id, access.username, access.caller.user_id)
+    if username is not None:
+        if not access.may(Right.ACT_FOR_STUDENTS):
+            raise Forbidden(
+                Message("Only an integration token with the submit scope can act for a student.")
+            )
+        member = find_student(connection, access.course.id, username)
+        return Student(member.id, member.username, member.user_id)
+    if access.may(Right.ACT_FOR_STUDENTS):
+        raise InputError({"username": Message("Name the student whom you act for.")})
+    access.require(Right.VIEW_ASSIGNMENTS)
+    return None
+
+
+def _misfit(problem: AssignedProblem, error: InputError) -> AuthorError:
+    cause = f"The exercise no longer fits this problem ({error})."
+    return AuthorError(cause, "Restore what it accepted before.", problem.exercise)
+
+
+def _with_work(query: Query) -> Query:
+    """Joins to an enrolment in a course its standing and its worksheet, where they exist."""
+    assignment = assignments.c.slug == bindparam("assignment")
+    problem = problems.c.slug == bindparam("problem")
+    standing = standings.c.enrolment_id == enrolments.c.id
+    worksheet = worksheets.c.enrolment_id == enrolments.c.id
+    return (
+        query.outerjoin(assignments, assignment & (assignments.c.course_id == courses.c.id))
+        .outerjoin(problems, problem & (problems.c.assignment_id == assignments.c.id))
+        .outerjoin(standings, standing & (standings.c.assignment_id == assignments.c.id))
+        .outerjoin(worksheets, worksheet & (worksheets.c.problem_id == problems.c.id))
+        .add_columns(assignments.c.id.label("assignment_id"), assignments.c.revision)
+        .add_columns(*standings.c["due", "closes", "extra_attempts"])
+        .add_columns(*worksheets.c["config", "asked", "decimals"])
+    )
+
+
+_AUTHORIZER = Authorizer(_with_work)
+_STUDENTS_WORK = Prebuilt(
+    _with_work(select().join_from(enrolments, courses).where(enrolments.c.id == bindparam("who")))
+)
+
+
+# Showing a problem and its solution
+
+
+@dataclass(frozen=True)
+class ProblemView:
+    """`posed` holds the key. Show its solution only if `solution_visible`."""
+
+    slug: str
+    points: float
+    title: str | None
+    introduction: str | None
+    posed: Posed
+    terms: Terms
+    attempts_used: int
+    can_submit: bool
+    solution_visible: bool
+    # Staff see sample numbers. Nothing is stored, so the problem can still be edited.
+    preview: bool
+
+    @property
+    def attempts_left(self) -> int | None:
+        return self.terms.attempts_left(self.attempts_used)
+
+
+def show_problem(site: Site, caller: Caller, address: ProblemAddress) -> ProblemView:
+    """Raises AuthorError if the exercise is broken."""
+    now = site.clock()
+    with site.database.read() as connection:
+        while True:
+            with suppress(StaleRead):
+                context = load_context(site, connection, caller, address)
+                if context.student is None:
+                    return preview_problem(site, connection, context)
+                return _show(site, connection, context, context.student, now)
+
+
+def show_solution(site: Site, caller: Caller, address: ProblemAddress) -> ProblemView:
+    view = show_problem(site, caller, address)
+    if not view.solution_visible:
+        raise Forbidden(Message("The solution is not shown, or not yet."))
+    return view
+
+
+def preview_problem(site: Site, connection: Connection, context: ProblemContext) -> ProblemView:
+    problem = context.problem
+    worksheet = find_or_draw_worksheet(site, connection, context)
+    return ProblemView(
+        problem.slug,
+        problem.points,
+        problem.title,
+        problem.introduction,
+        pose_worksheet(site, problem, worksheet),
+        terms_of(context.assignment),
+        attempts_used=0,
+        can_submit=True,
+        solution_visible=True,
+        preview=True,
+    )
+
+
+def _show(
+    site: Site, connection: Connection, context: ProblemContext, student: Student, now: datetime
+) -> ProblemView:
+    problem = context.problem
+    terms, stored = context.terms, context.worksheet
+    terms.require_opened(now)
+    worksheet = find_or_draw_worksheet(site, connection, context)
+    posed = pose_worksheet(site, problem, worksheet)
+    if stored is None:
+        store_worksheet(site, connection, context, student, worksheet, now)
+    record = load_record(connection, context.assignment.id, student.enrolment_id)
+    return ProblemView(
+        problem.slug,
+        problem.points,
+        problem.title,
+        problem.introduction,
+        posed,
+        terms,
+        attempts_used=record.attempts_used(problem.id),
+        can_submit=_can_submit(context, record, now),
+        solution_visible=_solution_visible(connection, context, record, now),
+        preview=False,
+    )
+
+
+def _can_submit(context: ProblemContext, record: Record, now: datetime) -> bool:
+    terms = terms_of(context.assignment, record.extension)
+    return (
+        not terms.has_closed(now)
+        and terms.attempts_left(record.attempts_used(context.problem.id)) != 0
+    )
+
+
+def _solution_visible(
+    connection: Connection, context: ProblemContext, record: Record, now: datetime
+) -> bool:
+    assignment = context.assignment
+    if assignment.solutions == "never" or _can_submit(context, record, now):
+        return False
+    closed = terms_of(assignment, record.extension).has_closed(now)
+    if assignment.solutions == "after_close" and not closed:
+        return False
+    return context.problem.has_own_numbers or not _anyone_can_submit(connection, context, now)
+
+
+def _anyone_can_submit(connection: Connection, context: ProblemContext, now: datetime) -> bool:
+    assignment = context.assignment
+    students = select(enrolments.c.id).where(
+        enrolments.c.course_id == assignment.course_id, IS_CURRENT_STUDENT
+    )
+    if terms_of(assignment).has_closed(now):
+        # This only narrows the search. Each student's own terms decide.
+        earliest = now - REST_OF_MINUTE
+        extended = (standings.c.due >= earliest) | (standings.c.closes >= earliest)
+        students = students.join(standings).where(
+            standings.c.assignment_id == assignment.id, extended
+        )
+    return any(
+        _can_submit(context, record, now)
+        for batch in batches(connection.scalars(students).all())
+        for record in load_records(connection, assignment.id, batch).values()
+    )

@@ -1,1 +1,0 @@
-"""A course of simulated students, made through the same services as a real one."""

@@ -1,0 +1,60 @@
+"""The outbox of grades to send to an LMS, which is the table `lti_scores`.
+
+Call these functions in the transaction that changes the grade. `lms/passback.py` does the sending.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, literal, select, update
+
+from grader.storage.columns import Moment
+from grader.storage.statements import upsert
+from grader.storage.tables import lti_links, lti_scores, standings
+
+PENDING, SENT, FAILED = DELIVERY_STATES = ("pending", "sent", "failed")
+
+_TAKES_GRADES = lti_links.c.grades.is_not(None)
+# For a statement that runs anyway, so that a course with no LMS needs none of its own.
+HAS_LINKS = (
+    select(lti_links.c.id).where(lti_links.c.assignment_id == bindparam("assignment")).exists()
+)
+
+
+def queue_grade(
+    connection: Connection, assignment_id: int, enrolment_id: int, now: datetime
+) -> None:
+    _queue(
+        connection,
+        now,
+        lti_links.c.assignment_id == assignment_id,
+        standings.c.enrolment_id == enrolment_id,
+    )
+
+
+def queue_every_grade(connection: Connection, link_id: int, now: datetime) -> None:
+    """Also to those whom the link was sent a grade for, and who have none now."""
+    queue_again(connection, now, lti_scores.c.link_id == link_id)
+    _queue(connection, now, lti_links.c.id == link_id, standings.c.announced_points.is_not(None))
+
+
+def queue_again(connection: Connection, now: datetime, *among: ColumnElement[bool]) -> int:
+    return connection.execute(update(lti_scores).where(*among).values(_reopened(now))).rowcount
+
+
+def _queue(connection: Connection, now: datetime, *among: ColumnElement[bool]) -> None:
+    fresh = literal(1), literal(PENDING), literal(now, Moment), literal(0)
+    owed = (
+        select(lti_links.c.id, standings.c.enrolment_id, *fresh)
+        .join_from(lti_links, standings, standings.c.assignment_id == lti_links.c.assignment_id)
+        .where(_TAKES_GRADES, *among)
+    )
+    keys = ["link_id", "enrolment_id"]
+    new = upsert(connection.dialect, lti_scores)
+    new = new.from_select([*keys, "version", "state", "due_at", "tries"], owed)
+    connection.execute(new.on_conflict_do_update(index_elements=keys, set_=_reopened(now)))
+
+
+def _reopened(now: datetime) -> dict[str, Any]:
+    version = lti_scores.c.version + 1
+    return {"version": version, "state": PENDING, "due_at": now, "tries": 0, "reason": None}

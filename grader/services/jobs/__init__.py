@@ -1,1 +1,0 @@
-"""Long work, done in batches whose progress is stored, so that any worker can take it up."""

@@ -1,0 +1,276 @@
+"""A course that comes from an LMS: finding or making it, and keeping its roster in step.
+
+People are matched only by the LMS's id for them. A launch enrols the one person who launched, and
+a background worker reads the whole roster.
+"""
+
+import logging
+import re
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from threading import Event
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from grader import lti
+from grader.errors import Message
+from grader.lti import Launch
+from grader.services.base.audit import audit
+from grader.services.base.checks import MAX_TEXT
+from grader.services.base.jobs import enqueue
+from grader.services.base.refusals import Conflict
+from grader.services.base.rights import Access, Caller, Right, SiteRole, authorize
+from grader.services.base.rows import from_row
+from grader.services.base.site import Site
+from grader.services.grades.outbox import queue_again
+from grader.services.lms.client import client_of, message_to_json
+from grader.services.lms.platforms import find_registration
+from grader.services.people.courses import insert_course, lock_course
+from grader.services.people.roster import (
+    ACTIONS,
+    Change,
+    Member,
+    Person,
+    dropping,
+    plan_changes,
+    write_changes,
+)
+from grader.services.people.sessions import CONFINED_LIFETIME
+from grader.storage.tables import (
+    courses,
+    enrolments,
+    lti_courses,
+    lti_members,
+    lti_platforms,
+    lti_scores,
+)
+
+# Whom the audit log names for what a launch or a roster sync changes.
+_LMS = Caller("(LMS)", None, SiteRole.ADMIN)
+_ROSTER_FRESH_FOR = timedelta(days=1)
+
+logger = logging.getLogger(__name__)
+
+
+# The course
+
+
+def lms_access(connection: Connection, course_id: int) -> Access:
+    """It takes the course's lock, so launches and roster syncs of one course take turns."""
+    lock_course(connection, course_id)
+    slug = connection.execute(select(courses.c.slug).where(courses.c.id == course_id)).scalar_one()
+    return authorize(connection, _LMS, slug, Right.MANAGE_COURSE)
+
+
+def course_of(site: Site, launch: Launch) -> int:
+    key = {
+        "issuer": launch.issuer,
+        "deployment_id": launch.deployment_id,
+        "context_id": _context_id(launch),
+    }
+    known = select(lti_courses.c.course_id).filter_by(**key)
+    with site.database.read() as connection:
+        if (course_id := connection.scalar(known)) is not None:
+            return int(course_id)
+        with site.database.transaction(connection):
+            # A whole class may launch for the first time at once, and must get one course.
+            turn = select(lti_platforms.c.id).where(lti_platforms.c.issuer == launch.issuer)
+            connection.execute(turn.order_by("id").with_for_update(key_share=True)).all()
+            return connection.scalar(known) or _create_course(connection, launch, key, site.clock())
+
+
+def note_roster(
+    connection: Connection, course_id: int, platform_id: int, url: str, now: datetime
+) -> None:
+    """A course that is in use has its roster read daily, and one that is over is left alone."""
+    that = lti_courses.c.course_id == course_id
+    row = connection.execute(select(lti_courses).where(that)).one()
+    values: dict[str, object] = {"platform_id": platform_id, "roster_url": url}
+    if not row.sync_due_at and (
+        not row.sync_tried_at or now - row.sync_tried_at > _ROSTER_FRESH_FOR
+    ):
+        values["sync_due_at"] = now
+    connection.execute(update(lti_courses).where(that), values)
+
+
+def _context_id(launch: Launch) -> str:
+    """Outside any course, a link is a course of its own, and so is an instructor's choosing."""
+    if launch.context:
+        return f"context {launch.context.id}"
+    return f"link {launch.link.id}" if launch.link else f"user {launch.user.id}"
+
+
+def _create_course(
+    connection: Connection, launch: Launch, key: dict[str, str], now: datetime
+) -> int:
+    place = launch.context or launch.link
+    label = launch.context.label if launch.context else None
+    title = ((place.title if place else None) or label or launch.issuer)[:MAX_TEXT]
+    words = re.findall("[a-z0-9]+", (label or title).lower()[:40])
+    slug = "-".join([*words, secrets.token_hex(4)])
+    course = insert_course(connection, slug, title, "UTC", now)
+    connection.execute(insert(lti_courses).values(course_id=course.id), key)
+    audit(connection, lms_access(connection, course.id), "course.created", {"title": title}, now)
+    return course.id
+
+
+# Its members
+
+
+# An observer, or someone who only has a role in the institution, gets no place.
+LMS_ROLES = {
+    lti.Role.INSTRUCTOR: "instructor",
+    lti.Role.ASSISTANT: "ta",
+    lti.Role.STUDENT: "student",
+}
+
+
+def known_members(
+    connection: Connection, course_id: int, *among: ColumnElement[bool]
+) -> dict[str, Member]:
+    """By the LMS's id, dropped ones too."""
+    query = select(enrolments, lti_members.c.subject).join_from(lti_members, enrolments)
+    rows = connection.execute(query.where(lti_members.c.course_id == course_id, *among))
+    return {row.subject: from_row(Member, row) for row in rows}
+
+
+def enrol_person(
+    connection: Connection, access: Access, person: lti.Person, now: datetime
+) -> Member:
+    theirs = lti_members.c.subject == person.id
+    enrol_people(
+        connection, access, [person], known_members(connection, access.course.id, theirs), now
+    )
+    return known_members(connection, access.course.id, theirs)[person.id]
+
+
+def enrol_people(
+    connection: Connection,
+    access: Access,
+    people: Sequence[lti.Person],
+    known: dict[str, Member],
+    now: datetime,
+) -> list[Change]:
+    """Add them or bring them up to date. The caller holds the course's lock."""
+    changes = [_change(known.get(person.id), person) for person in people]
+    if any(change.action != "unchanged" for change in changes):
+        write_changes(connection, access, changes, now)
+    for person, change in zip(people, changes, strict=True):
+        if change.before is None:
+            made = select(enrolments.c.id).filter_by(
+                course_id=access.course.id, username=change.after.username
+            )
+            row = {"course_id": access.course.id, "subject": person.id}
+            connection.execute(insert(lti_members).values(enrolment_id=made.scalar_subquery()), row)
+        elif change.before.dropped_at:
+            # An LMS refuses the grades of someone who has left, and Moodle deletes those it had.
+            queue_again(connection, now, lti_scores.c.enrolment_id == change.before.id)
+    return changes
+
+
+def _change(member: Member | None, person: lti.Person) -> Change:
+    details = (person.name, person.email, person.student_number)
+    name, email, number = (detail and detail[:MAX_TEXT] for detail in details)
+    said = Person(
+        member.username if member else _new_username(person),
+        LMS_ROLES[person.role],
+        name,
+        email,
+        number,
+        # A roster does not always repeat what a launch said of a test student.
+        is_test=person.is_test_user or None,
+    )
+    return plan_changes([member] if member else [], [said])[0]
+
+
+def _new_username(person: lti.Person) -> str:
+    """Never the email or a login: a roster row joins the operator's account of the same name."""
+    words = re.findall(r"\w+", (person.name or "").lower()[:40]) or ["lms"]
+    return "-".join([*words, secrets.token_hex(4)])
+
+
+# Roster sync
+
+
+SYNC_ROSTER = "sync-roster"
+# Taking a sync puts it off by this long, so one that fails or loses its worker comes round again.
+_RETRY = timedelta(minutes=5)
+_HAS_ROSTER = lti_courses.c.roster_url.is_not(None) & lti_courses.c.platform_id.is_not(None)
+
+
+def ask_for_sync(site: Site, caller: Caller, course: str) -> None:
+    with site.database.write() as connection:
+        course_id = authorize(connection, caller, course, Right.MANAGE_COURSE).course.id
+        that = update(lti_courses).where(lti_courses.c.course_id == course_id, _HAS_ROSTER)
+        if not connection.execute(that.values(sync_due_at=site.clock())).rowcount:
+            raise Conflict(Message("The LMS does not share this course's roster."))
+    enqueue(site, SYNC_ROSTER, course_id)
+
+
+def sweep_rosters(site: Site) -> None:
+    due = select(lti_courses.c.course_id).where(lti_courses.c.sync_due_at <= site.clock())
+    with site.database.read() as connection:
+        found = connection.scalars(due.where(_HAS_ROSTER)).all()
+    for course_id in found:
+        enqueue(site, SYNC_ROSTER, course_id)
+
+
+def sync_lms_roster(site: Site, _stopping: Event, course_id: int) -> None:
+    began = site.clock()
+    that = update(lti_courses).where(lti_courses.c.course_id == course_id)
+    with site.database.write() as connection:
+        due = that.where(lti_courses.c.sync_due_at <= began, _HAS_ROSTER)
+        taken = due.values(sync_due_at=began + _RETRY, sync_tried_at=began)
+        if (row := connection.execute(taken.returning(lti_courses)).first()) is None:
+            return
+        platform = find_registration(connection, row.platform_id).platform
+    try:
+        people = _people(client_of(site).fetch_roster(platform, row.roster_url))
+    except lti.LtiError as error:
+        logger.warning("The roster of course %s was not read: %s", course_id, error)
+        final = {"sync_due_at": None} if isinstance(error, lti.Refused) else {}
+        with site.database.write() as connection:
+            connection.execute(that.values(reason=message_to_json(error.message), **final))
+        return
+    with site.database.write() as connection:
+        _apply_roster(connection, course_id, people, began)
+        connection.execute(that.values(sync_due_at=None, synced_at=began, reason=None))
+
+
+def _people(listed: Sequence[lti.Member]) -> list[lti.Person]:
+    people = [each.person for each in listed if each.is_active and each.person.role in LMS_ROLES]
+    if not people:
+        raise lti.Refused("empty_roster", Message("The LMS listed nobody, so nobody was dropped."))
+    return people
+
+
+def _outranks_the_list(began: datetime) -> ColumnElement[bool]:
+    """A launch made while the list was being read does, and so does one that signed staff in.
+
+    Moodle launches its managers and non-editing teachers as instructors. Its list leaves the first
+    out, and calls the second learners.
+    """
+    launched = lti_members.c.launched_at
+    is_staff = enrolments.c.role != "student"
+    return (launched > began) | (is_staff & (launched > began - CONFINED_LIFETIME))
+
+
+def _apply_roster(
+    connection: Connection, course_id: int, people: Sequence[lti.Person], began: datetime
+) -> None:
+    access = lms_access(connection, course_id)
+    kept = known_members(connection, course_id, _outranks_the_list(began))
+    known = known_members(connection, course_id)
+    changes = enrol_people(
+        connection, access, [p for p in people if p.id not in kept], known, began
+    )
+    gone = known.keys() - kept.keys() - {person.id for person in people}
+    drops = [dropping(known[subject]) for subject in sorted(gone) if not known[subject].dropped_at]
+    write_changes(connection, access, drops, began)
+    counted = Counter(change.action for change in (*changes, *drops))
+    if counted.keys() - {"unchanged"}:
+        audit(
+            connection, access, "roster.imported", {name: counted[name] for name in ACTIONS}, began
+        )

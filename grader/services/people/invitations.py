@@ -1,0 +1,170 @@
+"""Invitations, by which a roster row joins an account.
+
+Staff can redeem a link that they issue. So the account that it makes is named within the course,
+as course/username, and an account that exists joins only through its holder's own sign-in.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import Connection, delete, select, update
+
+from grader.errors import Message
+from grader.services.base.audit import audit
+from grader.services.base.checks import MAX_TEXT
+from grader.services.base.refusals import Conflict
+from grader.services.base.rights import (
+    Access,
+    Caller,
+    Right,
+    SiteRole,
+    authorize,
+    require_account,
+    require_person,
+)
+from grader.services.base.rows import AnyRow, from_row
+from grader.services.base.site import Site
+from grader.services.people.accounts import insert_account, join_operator_accounts
+from grader.services.people.links import (
+    DeadLink,
+    Link,
+    LinkKind,
+    find_link,
+    issue_for_member,
+    member_of,
+    redeem_link,
+    require_right_over,
+    withdraw_links,
+)
+from grader.services.people.passwords import hash_new_password, store_password
+from grader.services.people.roster import Member, find_member, load_members
+from grader.services.people.sessions import SignIn, start_for_account
+from grader.storage.tables import enrolments, links, sign_ins
+
+_LONGEST_STEM = MAX_TEXT - 10
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """`slug` and `title` are the course's."""
+
+    slug: str
+    title: str
+    username: str
+    name: str | None
+    role: str
+
+
+def invite_member(site: Site, caller: Caller, course: str, username: str) -> Link:
+    """The member's earlier invitation stops working."""
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        member = find_member(connection, access.course.id, username)
+        if member.joined:
+            raise Conflict(Message("{username} has joined already.", username=username))
+        audit(connection, access, "member.invited", {}, now, enrolment_id=member.id)
+        return _invite(connection, access, member, now)
+
+
+def invite_members(site: Site, caller: Caller, course: str) -> list[Link]:
+    """A new link for each who has not joined, and whom the caller may invite."""
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        waiting = [
+            member
+            for member in load_members(connection, access.course.id)
+            if not member.joined and member.dropped_at is None
+            if member.role == "student" or access.may(Right.MANAGE_COURSE)
+        ]
+        audit(connection, access, "roster.invited", {"invited": len(waiting)}, now)
+        return [_invite(connection, access, member, now) for member in waiting]
+
+
+def read_invitation(site: Site, secret: str) -> Invitation:
+    with site.database.read() as connection:
+        link = find_link(connection, LinkKind.INVITATION, secret, site.clock())
+        member = member_of(connection, link)
+    if member.user_id is not None:
+        raise DeadLink
+    return from_row(Invitation, member)
+
+
+def join_with_new_account(site: Site, secret: str, password: str) -> SignIn:
+    password_hash = hash_new_password(password, read_invitation(site, secret).username)
+    now = site.clock()
+    with site.database.write() as connection:
+        member = _redeem(connection, secret, now)
+        user_id = _new_account(connection, f"{member.slug}/{member.username}", now)
+        store_password(connection, user_id, member.username, password_hash)
+        _join(connection, member, user_id)
+        return start_for_account(connection, user_id, now)
+
+
+def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
+    user_id = require_account(caller)
+    with site.database.write() as connection:
+        member = _redeem(connection, secret, site.clock())
+        own = (enrolments.c.course_id == member.course_id) & (enrolments.c.user_id == user_id)
+        if connection.scalar(select(enrolments.c.id).where(own)):
+            raise Conflict(Message("Your account has a place in this course already."))
+        _join(connection, member, user_id)
+
+
+def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: int) -> Link | None:
+    """Takes a place, with its work, from the account that used its invitation wrongly.
+
+    Gives a new invitation, or None if the operator's account of that name has stepped in.
+    """
+    require_person(caller)
+    now = site.clock()
+    with site.database.write() as connection:
+        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        member = find_member(connection, access.course.id, username)
+        require_right_over(access, member)
+        if member.id == access.enrolment_id:
+            raise Conflict(Message("You cannot detach your own account."))
+        _vacate(connection, member, user_id)
+        join_operator_accounts(connection, enrolments.c.id == member.id)
+        member = find_member(connection, access.course.id, username)
+        if member.user_id == user_id:
+            raise Conflict(
+                Message(
+                    "This place belongs to the operator's account {username}.", username=username
+                )
+            )
+        audit(connection, access, "member.detached", {}, now, enrolment_id=member.id)
+        return None if member.joined else _invite(connection, access, member, now)
+
+
+def _vacate(connection: Connection, member: Member, user_id: int) -> None:
+    """A form that is sent again must not put out whoever has joined since."""
+    held = update(enrolments).filter_by(id=member.id, user_id=user_id)
+    if member.user_id != user_id or not connection.execute(held.values(user_id=None)).rowcount:
+        raise Conflict(Message("That account has been detached already."))
+    # Its holder may have given themselves another way into the place.
+    for table in (links, sign_ins):
+        connection.execute(delete(table).filter_by(enrolment_id=member.id))
+
+
+def _invite(connection: Connection, access: Access, member: Member, now: datetime) -> Link:
+    withdraw_links(connection, LinkKind.INVITATION, links.c.enrolment_id == member.id)
+    return issue_for_member(connection, LinkKind.INVITATION, access, member, now)
+
+
+def _redeem(connection: Connection, secret: str, now: datetime) -> AnyRow:
+    return member_of(connection, redeem_link(connection, LinkKind.INVITATION, secret, now))
+
+
+def _new_account(connection: Connection, name: str, now: datetime) -> int:
+    stem = name[:_LONGEST_STEM].rstrip()
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(filter(None, (insert_account(connection, n, SiteRole.STUDENT, now) for n in names)))
+
+
+def _join(connection: Connection, member: AnyRow, user_id: int) -> None:
+    vacant = (enrolments.c.id == member.id) & enrolments.c.user_id.is_(None)
+    if not connection.execute(update(enrolments).where(vacant).values(user_id=user_id)).rowcount:
+        raise DeadLink

@@ -1,0 +1,92 @@
+"""Sign-ins. They live in the database, so every node knows them and any node can end one."""
+
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from grader.services.base.rights import Caller, SiteRole
+from grader.services.base.site import Site
+from grader.services.people.tokens import digest_of
+from grader.storage.statements import Prebuilt
+from grader.storage.tables import credentials, enrolments, sign_ins, users
+
+ACCOUNT_LIFETIME = timedelta(days=7)
+CONFINED_LIFETIME = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """Only the secret's digest is stored. `person` is the same for all sign-ins of one person."""
+
+    secret: str = field(repr=False)
+    person: str
+    language: str | None = None
+
+
+def person_of(user_id: int) -> str:
+    return f"account {user_id}"
+
+
+def start_for_account(connection: Connection, user_id: int, now: datetime) -> SignIn:
+    language = connection.scalar(
+        select(credentials.c.language).where(credentials.c.user_id == user_id)
+    )
+    secret = _start(connection, now, ACCOUNT_LIFETIME, user_id=user_id)
+    return SignIn(secret, person_of(user_id), language)
+
+
+def start_for_enrolment(
+    connection: Connection, enrolment_id: int, role: str, now: datetime
+) -> SignIn:
+    """It opens that course alone, and only while the person is in it with that role."""
+    secret = _start(connection, now, CONFINED_LIFETIME, enrolment_id=enrolment_id, role=role)
+    return SignIn(secret, f"enrolment {enrolment_id}")
+
+
+def caller_of(site: Site, secret: str) -> Caller | None:
+    with site.database.read() as connection:
+        row = _HOLDER.first(connection, digest=digest_of(secret), now=site.clock())
+    if row is None:
+        return None
+    if row.user_id is not None:
+        return Caller(row.username, row.user_id, SiteRole(row.role))
+    if row.member is None:
+        return None
+    return Caller(row.member, None, course_id=row.course_id, enrolment_id=row.enrolment_id)
+
+
+def end_sign_in(site: Site, secret: str) -> None:
+    with site.database.write() as connection:
+        connection.execute(delete(sign_ins).where(sign_ins.c.digest == digest_of(secret)))
+
+
+def end_sign_ins_of(connection: Connection, user_id: int) -> None:
+    connection.execute(delete(sign_ins).where(sign_ins.c.user_id == user_id))
+
+
+def _start(connection: Connection, now: datetime, lifetime: timedelta, **whose: object) -> str:
+    connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
+    secret = secrets.token_urlsafe(32)
+    row = {"digest": digest_of(secret), "expires_at": now + lifetime, **whose}
+    connection.execute(insert(sign_ins), row)
+    return secret
+
+
+_STILL_ENROLLED = (
+    (enrolments.c.id == sign_ins.c.enrolment_id)
+    & (enrolments.c.role == sign_ins.c.role)
+    & enrolments.c.dropped_at.is_(None)
+)
+_HOLDER = Prebuilt(
+    select(
+        *sign_ins.c["user_id", "enrolment_id"],
+        *users.c["username", "role"],
+        enrolments.c.username.label("member"),
+        enrolments.c.course_id,
+    )
+    .outerjoin_from(sign_ins, users, users.c.id == sign_ins.c.user_id)
+    .outerjoin(enrolments, _STILL_ENROLLED)
+    .where(sign_ins.c.digest == bindparam("digest"), sign_ins.c.expires_at > bindparam("now"))
+)
