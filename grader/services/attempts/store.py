@@ -6,7 +6,7 @@ the submission again, the key leads to the first attempt, and no second one is m
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -26,8 +26,10 @@ from grader.services.attempts.marks import (
     mark_columns,
 )
 from grader.services.base.checks import character_fault, data_fault, refuse, required_text_fault
+from grader.services.base.rate_limit import count_use
 from grader.services.base.refusals import StaleRead
 from grader.services.base.rows import from_row
+from grader.services.base.site import Site
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import (
     assignments,
@@ -41,12 +43,15 @@ from grader.storage.tables import (
     users,
 )
 
+KEY_HEADER = "Idempotency-Key"
+MAX_KEY = 255
+MAX_CHARACTERS = 40_000
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
-    """Practice has a `variant`, and no `assignment` or `problem`."""
+    """An attempt with its current mark. Practice has a `variant`, and no `assignment`."""
 
     id: int
     username: str
@@ -72,7 +77,7 @@ class Attempt:
         return vars(self) | {"submitted_at": self.submitted_at.isoformat(), "status": self.status}
 
     def with_feedback(self, feedback: Feedback) -> "Attempt":
-        """What is left for a student when an assignment gives this much feedback."""
+        """The attempt without what a student may not see at this level of feedback."""
         if feedback == "mistakes" or self.steps is None:
             return self
         if feedback == "score":
@@ -88,14 +93,39 @@ class Receipt:
     is_new: bool
 
 
-# Checking answers
+# Receiving answers
 
 
-MAX_CHARACTERS = 40_000
+@dataclass(frozen=True)
+class Submission:
+    """Answers that have arrived and are not yet stored. `receive` makes one."""
+
+    person: str  # whose rate limit and idempotency keys apply
+    answers: Answers
+    received_at: datetime
+    idempotency_key: str | None
+    request_digest: str | None  # tells a request that is sent again from a key that is reused
+
+
+def receive(
+    person: str, answers: Answers, key: str | None, now: datetime, request: Sequence[object]
+) -> Submission:
+    """Refuse answers that cannot be stored. Whether they can be read is found out in marking.
+
+    `request` is all that must be the same when the idempotency `key` is sent again.
+    """
+    if not answers:
+        raise InputError({"answers": Message("Answer at least one step.")})
+    _check_size(answers)
+    refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
+    if key is None:
+        return Submission(person, answers, now, None, None)
+    refuse({KEY_HEADER: required_text_fault(key, MAX_KEY)})
+    return Submission(person, answers, now, key, digest(request))
 
 
 def _check_size(answers: object) -> None:
-    """Names count too, as a refusal repeats each unknown one."""
+    """Reading formulas is slow, so the text is limited. Names count, since errors quote them."""
     waiting, characters = [answers], 0
     for value in waiting:
         if isinstance(value, str):
@@ -111,38 +141,105 @@ def _check_size(answers: object) -> None:
         raise InputError({"answers": cause})
 
 
+# Recognising a repeat
+
+
+def find_by_key(connection: Connection, submission: Submission) -> Receipt | None:
+    """The attempt that was stored under the submission's idempotency key, if there is one."""
+    if submission.idempotency_key is None:
+        return None
+    row = _FIND_KEY.first(connection, owner=submission.person, key=submission.idempotency_key)
+    if row is None:
+        return None
+    if row.digest != submission.request_digest:
+        cause = Message("This key was already used for a different submission.")
+        raise InputError({KEY_HEADER: cause})
+    return _receipt_for(connection, row.attempt_id)
+
+
+def store_repeat(connection: Connection, submission: Submission, attempt_id: int) -> Receipt:
+    """Answer with an earlier attempt that has the same values, and store only the new key."""
+    _store_key(connection, submission, attempt_id)
+    return _receipt_for(connection, attempt_id)
+
+
 def digest(value: object) -> str:
     return hashlib.blake2b(_canonical(value).encode(), digest_size=16).hexdigest()
 
 
-def check_answers(answers: Answers) -> None:
-    """What must hold even for an attempt that is stored without having been read."""
-    if not answers:
-        raise InputError({"answers": Message("Answer at least one step.")})
-    _check_size(answers)
-    refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
-
-
 def answers_digest(answers: Answers, mark: Mark) -> str:
-    """The same for the same values, however they were typed."""
+    """A digest of the values that were read, so `0.5` and `1/2` give the same one."""
     if mark.steps is None:
         return typed_digest(answers)
     return digest({name: step["read"] for name, step in mark.steps.items()})
 
 
 def typed_digest(answers: Answers) -> str:
-    """What an attempt is known by if it could not be marked when it came."""
+    """A digest of the text as typed, for an attempt that could not be marked when it came."""
     return digest(["as typed", answers])
 
 
+def _receipt_for(connection: Connection, attempt_id: int) -> Receipt:
+    [row] = load_attempts(connection, [attempt_id])
+    return Receipt(as_attempt(row, as_staff=False), is_new=False)
+
+
+# Storing and loading
+
+
+def store_attempt(
+    site: Site,
+    connection: Connection,
+    submission: Submission,
+    mark: Mark,
+    columns: Mapping[str, Any],
+    **labels: Any,
+) -> Attempt:
+    """Count the submission towards the rate limit, and store it with its mark and its key.
+
+    Call it in a transaction. `columns` fill the rest of the row, and `labels` are the fields of
+    Attempt that the row does not hold, such as `username`.
+    """
+    count_use(connection, submission.person, site.settings.rate_limit, site.clock())
+    sent: dict[str, Any] = {
+        "answers": submission.answers,
+        "submitted_at": submission.received_at,
+        "exercise_version": mark.exercise_version,
+    }
+    attempt_id = insert_attempt(connection, mark, **sent, **columns)
+    _store_key(connection, submission, attempt_id)
+    return Attempt(
+        id=attempt_id,
+        exercise=columns["exercise"],
+        variant=columns.get("variant"),
+        submitted_by=columns.get("submitted_by"),
+        score=mark.score,
+        first_error=mark.first_error,
+        steps=mark.steps,
+        **sent,
+        **labels,
+    )
+
+
 def insert_attempt(connection: Connection, mark: Mark, **values: object) -> int:
-    """`values` are columns of `attempts`; the others are null."""
+    """Insert a row of `attempts` with its first mark. Columns that are left out are null."""
     given = {f"new_{name}": values.get(name) for name in _COLUMNS}
     if connection.dialect.name == "postgresql":
         return int(_INSERT_WITH_MARK.first(connection, **given, **mark_columns(mark)).attempt_id)
     attempt_id: int = _INSERT.first(connection, **given).id
     insert_mark(connection, attempt_id, mark)
     return attempt_id
+
+
+def _store_key(connection: Connection, submission: Submission, attempt_id: int) -> None:
+    """Raises StaleRead if another request has just stored the same idempotency key."""
+    if submission.idempotency_key is None:
+        return
+    key = {"owner": submission.person, "key": submission.idempotency_key}
+    if not _STORE_KEY.all(
+        connection, attempt_id=attempt_id, digest=submission.request_digest, **key
+    ):
+        raise StaleRead
 
 
 def load_attempts(connection: Connection, ids: Sequence[int]) -> list[Any]:
@@ -161,7 +258,7 @@ def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
 _COLUMNS = [column.name for column in attempts.c if column.name != "id"]
 _NEW = insert(attempts).values({name: bindparam(f"new_{name}") for name in _COLUMNS})
 _INSERT = Prebuilt(_NEW.returning(attempts.c.id))
-# It saves a round trip, which SQLite does not have.
+# On PostgreSQL, one statement stores the attempt and its mark, which saves a round trip.
 _INSERT_WITH_MARK = Prebuilt(
     insert(marks)
     .values(attempt_id=select(_NEW.returning(attempts.c.id).cte()).scalar_subquery())
@@ -192,56 +289,6 @@ _WHOLE = (
         ),
     )
 )
-
-
-# Idempotency keys
-
-
-KEY_HEADER = "Idempotency-Key"
-MAX_KEY = 255
-
-
-@dataclass(frozen=True)
-class IdempotencyKey:
-    """A person's key, and a digest of the request that they sent with it."""
-
-    owner: str
-    key: str
-    digest: str
-
-
-def idempotency_key(owner: str, key: str | None, *request: object) -> IdempotencyKey | None:
-    if key is None:
-        return None
-    refuse({KEY_HEADER: required_text_fault(key, MAX_KEY)})
-    return IdempotencyKey(owner, key, digest(request))
-
-
-def find_by_key(connection: Connection, claim: IdempotencyKey | None) -> Receipt | None:
-    """The attempt that this key already stands for, if any."""
-    if claim is None:
-        return None
-    row = _FIND_KEY.first(connection, owner=claim.owner, key=claim.key)
-    if row is None:
-        return None
-    if row.digest != claim.digest:
-        raise InputError(
-            {KEY_HEADER: Message("This key was already used for a different submission.")}
-        )
-    return repeat_of(connection, row.attempt_id)
-
-
-def repeat_of(connection: Connection, attempt_id: int) -> Receipt:
-    [row] = load_attempts(connection, [attempt_id])
-    return Receipt(as_attempt(row, as_staff=False), is_new=False)
-
-
-def store_key(connection: Connection, claim: IdempotencyKey | None, attempt_id: int) -> None:
-    """Tie the key to the attempt. Raises StaleRead if a racing request has just used the key."""
-    if claim and not _STORE_KEY.all(connection, attempt_id=attempt_id, **vars(claim)):
-        raise StaleRead
-
-
 _FIND_KEY = Prebuilt(
     select(*idempotency_keys.c["digest", "attempt_id"]).where(
         idempotency_keys.c.owner == bindparam("owner"), idempotency_keys.c.key == bindparam("key")

@@ -1,8 +1,7 @@
-"""Attempts that count for nothing: a student's practice, and staff trying out a problem."""
+"""Attempts that earn no grade: a student's practice, and staff trying out a problem."""
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,17 +9,14 @@ from sqlalchemy import Connection
 from grader.errors import Message
 from grader.services.attempts.marks import Answers, mark_answers
 from grader.services.attempts.store import (
-    Attempt,
-    IdempotencyKey,
     Receipt,
+    Submission,
     answers_digest,
-    check_answers,
     find_by_key,
-    idempotency_key,
-    insert_attempt,
-    store_key,
+    receive,
+    store_attempt,
 )
-from grader.services.base.rate_limit import count_use, person_key
+from grader.services.base.rate_limit import person_key
 from grader.services.base.refusals import Forbidden, StaleRead
 from grader.services.base.rights import Access, Caller, accesses, require_person
 from grader.services.base.site import Site
@@ -49,7 +45,6 @@ def practise(
     require_person(caller)
     plugin = find_exercise(practice_catalogue(site, caller, course), exercise)
     posed = pose_practice(site, plugin, variant)
-    check_answers(answers)
     request: list[object] = [exercise, variant, answers]
     shared_as: str | None = variant
     if course and isinstance(plugin, CoursePlugin):
@@ -57,12 +52,13 @@ def practise(
         request.append(course)
         # An account's attempt with no variant is hidden from the staff of its courses.
         shared_as = variant if caller.is_confined else None
-    request_key = idempotency_key(person_key(caller.user_id, caller.enrolment_id), key, *request)
+    person = person_key(caller.user_id, caller.enrolment_id)
+    submission = receive(person, answers, key, now, request)
     with site.database.read() as connection:
         while True:
             with suppress(StaleRead):
-                return find_by_key(connection, request_key) or store_practice(
-                    site, connection, caller, posed, shared_as, answers, request_key, now
+                return find_by_key(connection, submission) or store_practice(
+                    site, connection, caller, posed, shared_as, submission
                 )
 
 
@@ -80,48 +76,24 @@ def store_practice(
     caller: Caller,
     posed: Posed,
     variant: str | None,
-    answers: Answers,
-    request_key: IdempotencyKey | None,
-    now: datetime,
+    submission: Submission,
 ) -> Receipt:
-    """Someone who is confined to a course practises within it, as their enrolment."""
+    """The attempt belongs to the caller's account, or to their enrolment if they are confined."""
     course = _confining_course(connection, caller)
-    mark = mark_answers(posed, answers, now)
+    mark = mark_answers(posed, submission.answers, submission.received_at)
+    columns = {
+        "user_id": None if caller.is_confined else caller.user_id,
+        "enrolment_id": caller.enrolment_id,
+        "course_id": caller.course_id,
+        "exercise": posed.plugin.id,
+        "digest": answers_digest(submission.answers, mark),
+        "variant": variant,
+        "config": posed.config,
+    }
     with site.database.transaction(connection):
-        count_use(
-            connection,
-            person_key(caller.user_id, caller.enrolment_id),
-            site.settings.rate_limit,
-            now,
+        attempt = store_attempt(
+            site, connection, submission, mark, columns, username=caller.username, course=course
         )
-        attempt_id = insert_attempt(
-            connection,
-            mark,
-            user_id=None if caller.is_confined else caller.user_id,
-            enrolment_id=caller.enrolment_id,
-            course_id=caller.course_id,
-            submitted_at=now,
-            exercise=posed.plugin.id,
-            exercise_version=mark.exercise_version,
-            digest=answers_digest(answers, mark),
-            answers=answers,
-            variant=variant,
-            config=posed.config,
-        )
-        store_key(connection, request_key, attempt_id)
-    attempt = Attempt(
-        id=attempt_id,
-        username=caller.username,
-        exercise=posed.plugin.id,
-        exercise_version=mark.exercise_version,
-        course=course,
-        variant=variant,
-        answers=answers,
-        submitted_at=now,
-        score=mark.score,
-        first_error=mark.first_error,
-        steps=mark.steps,
-    )
     return Receipt(attempt, is_new=True)
 
 

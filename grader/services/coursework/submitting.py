@@ -1,13 +1,12 @@
 """Takes a student's attempt at a problem of an assignment.
 
-This is the path that deadline night tests. Marking happens before the transaction, which holds
-only what must be decided under the student's lock: repeats, limits and the new grade.
+A whole class may submit in the minute before a deadline, so the transaction is kept short. Marking
+happens before it. It holds only what needs the student's lock: repeats, limits and the new grade.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -15,19 +14,16 @@ from grader.errors import AuthorError, Message
 from grader.services.assignments.deadlines import UnacceptedPenalty, terms_of
 from grader.services.attempts.marks import Answers, Mark, mark_answers, unmarked
 from grader.services.attempts.store import (
-    Attempt,
-    IdempotencyKey,
     Receipt,
+    Submission,
     answers_digest,
-    check_answers,
     find_by_key,
-    idempotency_key,
-    insert_attempt,
-    repeat_of,
-    store_key,
+    receive,
+    store_attempt,
+    store_repeat,
     typed_digest,
 )
-from grader.services.base.rate_limit import count_use, person_key
+from grader.services.base.rate_limit import person_key
 from grader.services.base.refusals import Conflict, StaleRead
 from grader.services.base.rights import Caller, require_person
 from grader.services.base.site import Site
@@ -36,7 +32,6 @@ from grader.services.coursework.worksheets import (
     ProblemAddress,
     ProblemContext,
     Student,
-    Worksheet,
     find_or_draw_worksheet,
     load_context,
     pose_worksheet,
@@ -48,17 +43,6 @@ from grader.services.grades.changes import announce_grade
 from grader.services.grades.rule import ScoredAttempt, lock_record, penalty_at
 
 
-@dataclass(frozen=True)
-class _Submission:
-    context: ProblemContext
-    student: Student
-    owner: str
-    answers: Answers
-    request_key: IdempotencyKey | None
-    received_at: datetime
-    accepted_penalty: float
-
-
 def submit(
     site: Site,
     caller: Caller,
@@ -68,128 +52,133 @@ def submit(
     arrived_at: datetime | None = None,
     accepted_penalty: float = 1.0,
 ) -> Receipt:
-    """`key` is the client's idempotency key. What staff submit is kept as their practice.
+    """Mark and store the answers. What staff submit is stored as their practice.
 
-    The attempt is dated `arrived_at`, so that waiting for a worker never makes it late.
-    It is refused if it would lose a greater share than `accepted_penalty` for being late.
+    `key` is the client's idempotency key. The attempt is dated `arrived_at`, so that waiting for a
+    worker never makes it late. It is refused if its late penalty is above `accepted_penalty`.
     """
     now = arrived_at or site.clock()
     with site.database.read() as connection:
         while True:
+            # If the assignment is edited meanwhile, or the same key is sent twice, start again.
             with suppress(StaleRead):
                 context = load_context(site, connection, caller, address)
-                return _submit(site, connection, context, answers, key, now, accepted_penalty)
+                request = (context.problem.id, answers)
+                submission = receive(_submitter(context), answers, key, now, request)
+                if earlier := find_by_key(connection, submission):
+                    return earlier
+                if context.student is None:
+                    return _try_out(site, connection, context, submission)
+                context.terms.require_open(now)
+                mark = _mark(site, connection, context, context.student, submission)
+                with site.database.transaction(connection):
+                    return _store(
+                        site,
+                        connection,
+                        context,
+                        context.student,
+                        submission,
+                        mark,
+                        accepted_penalty,
+                    )
 
 
-def _submit(
-    site: Site,
-    connection: Connection,
-    context: ProblemContext,
-    answers: Answers,
-    key: str | None,
-    now: datetime,
-    accepted_penalty: float,
+def _submitter(context: ProblemContext) -> str:
+    """An integration that acts for a student uses that student's rate limit and keys."""
+    if context.student:
+        return person_key(context.student.user_id, context.student.enrolment_id)
+    caller = context.access.caller
+    require_person(caller)
+    return person_key(caller.user_id, caller.enrolment_id)
+
+
+def _try_out(
+    site: Site, connection: Connection, context: ProblemContext, submission: Submission
 ) -> Receipt:
-    caller, student = context.access.caller, context.student
-    check_answers(answers)
-    if student is None:
-        require_person(caller)
-        owner = person_key(caller.user_id, caller.enrolment_id)
-    else:
-        owner = person_key(student.user_id, student.enrolment_id)
-    request_key = idempotency_key(owner, key, context.problem.id, answers)
-    if earlier := find_by_key(connection, request_key):
-        return earlier
-    if student is None:
-        posed = preview_problem(site, connection, context).posed
-        return store_practice(
-            site, connection, as_enrolment(context.access), posed, None, answers, request_key, now
-        )
-    context.terms.require_open(now)
-    worksheet = find_or_draw_worksheet(site, connection, context)
-    if context.worksheet is None:
-        store_worksheet(site, connection, context, student, worksheet, now)
-    mark = _mark(site, context, worksheet, answers, now)
-    submission = _Submission(context, student, owner, answers, request_key, now, accepted_penalty)
-    with site.database.transaction(connection):
-        return _store(site, connection, submission, mark)
+    posed = preview_problem(site, connection, context).posed
+    return store_practice(site, connection, as_enrolment(context.access), posed, None, submission)
 
 
 def _mark(
-    site: Site, context: ProblemContext, worksheet: Worksheet, answers: Answers, now: datetime
+    site: Site,
+    connection: Connection,
+    context: ProblemContext,
+    student: Student,
+    submission: Submission,
 ) -> Mark:
+    """If the exercise is broken, the mark has no score, and the attempt waits for a regrade."""
+    problem, worksheet, now = context.problem, context.worksheet, submission.received_at
+    if worksheet is None:
+        worksheet = find_or_draw_worksheet(site, connection, context)
+        store_worksheet(site, connection, context, student, worksheet, now)
     try:
-        posed = pose_worksheet(site, context.problem, worksheet)
+        posed = pose_worksheet(site, problem, worksheet)
     except AuthorError as error:
-        plugin = find_plugin(site, context.problem.exercise, context.problem.own)
+        plugin = find_plugin(site, problem.exercise, problem.own)
         return unmarked(error, plugin.version if plugin else 0, now)
-    return mark_answers(posed, answers, now)
+    return mark_answers(posed, submission.answers, now)
 
 
-def _store(site: Site, connection: Connection, submission: _Submission, mark: Mark) -> Receipt:
-    context, now = submission.context, submission.received_at
-    record = lock_record(connection, context.assignment, submission.student.enrolment_id)
+def _store(
+    site: Site,
+    connection: Connection,
+    context: ProblemContext,
+    student: Student,
+    submission: Submission,
+    mark: Mark,
+    accepted_penalty: float,
+) -> Receipt:
+    """Lock the student's record, check it, store the attempt and announce the new grade."""
+    assignment, problem, now = context.assignment, context.problem, submission.received_at
+    record = lock_record(connection, assignment, student.enrolment_id)
+
     digest = answers_digest(submission.answers, mark)
-    earlier = record.attempts_at(context.problem.id)
-    # Attempts that queued for different workers may have been stored out of order.
-    latest = max(earlier, key=lambda attempt: (attempt.submitted_at, attempt.id), default=None)
-    if latest and _repeats(latest, digest, submission.answers):
-        store_key(connection, submission.request_key, latest.id)
-        return repeat_of(connection, latest.id)
-    terms = terms_of(context.assignment, record.extension)
-    if terms.attempts_left(record.attempts_used(context.problem.id)) == 0:
-        if twin := find_by_key(connection, submission.request_key):
-            return twin
+    latest = record.latest_at(problem.id)
+    if latest and _has_same_answers(latest, digest, submission.answers):
+        return store_repeat(connection, submission, latest.id)
+
+    # An extension may have changed since the context was loaded.
+    terms = terms_of(assignment, record.extension)
+    if terms.attempts_left(record.attempts_used(problem.id)) == 0:
+        # This same request, sent twice at once, may be what used the last attempt.
+        if earlier := find_by_key(connection, submission):
+            return earlier
         raise Conflict(Message("You have no attempt left at this problem."))
-    if penalty_at(context.assignment, terms, now) > submission.accepted_penalty:
+    if penalty_at(assignment, terms, now) > accepted_penalty:
         raise UnacceptedPenalty(Message("To send these answers late, submit them again."))
-    count_use(connection, submission.owner, site.settings.rate_limit, site.clock())
-    attempt = _insert(connection, submission, mark, digest, terms.is_late(now))
-    store_key(connection, submission.request_key, attempt.id)
-    new = ScoredAttempt(attempt.id, context.problem.id, now, digest, mark.score)
-    record = replace(record, attempts=(*record.attempts, new))
-    # The grade changes now, which may be some time after the attempt arrived.
-    announce_grade(connection, context.assignment, record, "attempt", site.clock())
-    return Receipt(attempt.with_feedback(context.assignment.feedback), is_new=True)
 
-
-def _repeats(latest: ScoredAttempt, digest: str, answers: Answers) -> bool:
-    """An attempt that only a regrade could mark is still known by its text."""
-    return latest.digest == digest or (
-        latest.score is not None and latest.digest == typed_digest(answers)
-    )
-
-
-def _insert(
-    connection: Connection, submission: _Submission, mark: Mark, digest: str, late: bool
-) -> Attempt:
-    context, caller = submission.context, submission.context.access.caller
-    facts: dict[str, Any] = {
-        "exercise": context.problem.exercise,
-        "exercise_version": mark.exercise_version,
-        "answers": submission.answers,
-        "submitted_at": submission.received_at,
+    caller = context.access.caller
+    columns = {
+        "enrolment_id": student.enrolment_id,
+        "course_id": assignment.course_id,
+        "assignment_id": assignment.id,
+        "problem_id": problem.id,
+        "exercise": problem.exercise,
+        "digest": digest,
         "submitted_by": None if caller.scopes is None else caller.username,
     }
-    attempt_id = insert_attempt(
+    attempt = store_attempt(
+        site,
         connection,
+        submission,
         mark,
-        enrolment_id=submission.student.enrolment_id,
-        course_id=context.assignment.course_id,
-        assignment_id=context.assignment.id,
-        problem_id=context.problem.id,
-        digest=digest,
-        **facts,
-    )
-    return Attempt(
-        id=attempt_id,
-        username=submission.student.username,
+        columns,
+        username=student.username,
         course=context.access.course.slug,
-        assignment=context.assignment.slug,
-        problem=context.problem.slug,
-        late=late,
-        score=mark.score,
-        first_error=mark.first_error,
-        steps=mark.steps,
-        **facts,
+        assignment=assignment.slug,
+        problem=problem.slug,
+        late=terms.is_late(now),
+    )
+
+    new = ScoredAttempt(attempt.id, problem.id, now, digest, mark.score)
+    record = replace(record, attempts=(*record.attempts, new))
+    # The grade changes now, which may be some time after the attempt arrived.
+    announce_grade(connection, assignment, record, "attempt", site.clock())
+    return Receipt(attempt.with_feedback(assignment.feedback), is_new=True)
+
+
+def _has_same_answers(latest: ScoredAttempt, digest: str, answers: Answers) -> bool:
+    """An attempt that was first marked by a regrade still has the digest of its typed text."""
+    return latest.digest == digest or (
+        latest.score is not None and latest.digest == typed_digest(answers)
     )

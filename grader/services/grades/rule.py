@@ -57,6 +57,11 @@ class Record:
     def attempts_at(self, problem_id: int) -> list[ScoredAttempt]:
         return [attempt for attempt in self.attempts if attempt.problem_id == problem_id]
 
+    def latest_at(self, problem_id: int) -> ScoredAttempt | None:
+        """By time of arrival, since different workers may have stored attempts out of order."""
+        theirs = self.attempts_at(problem_id)
+        return max(theirs, key=lambda attempt: (attempt.submitted_at, attempt.id), default=None)
+
     def attempts_used(self, problem_id: int) -> int:
         """An attempt that we failed to mark costs the student nothing."""
         return sum(attempt.score is not None for attempt in self.attempts_at(problem_id))
