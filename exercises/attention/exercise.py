@@ -28,7 +28,7 @@ class Head(Config):
             self.refuse("Wk", cause, rows=len(self.Wq))
 
 
-@operation("√(a key's width)", cell="√{width}")
+@operation("√(key width)", cell="√{width}")
 def root_of(width: int) -> float:
     return float(width**0.5)
 

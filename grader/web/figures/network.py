@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from grader.web.figures.markup import element, picture, text, text_width
 MOST_LAYERS, MOST_UNITS, MOST_EDGES = 3, 4, 12
 _ACTIVATIONS = {relu: "ReLU", sigmoid: "sigmoid", tanh: "tanh", softmax: "softmax", identity: ""}
 _SUBSCRIPTS = "₁₂₃₄"
-_ACROSS, _DOWN, _RADIUS, _SIDE, _TOP = 150, 92, 20, 42, 58
+_ACROSS, _WIDE, _DOWN, _RADIUS, _SIDE, _TOP = 150, 210, 92, 20, 42, 58
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,12 +153,12 @@ def _is_small(weights: Array) -> bool:
 
 def draw_network(network: Network, alternative: str, name_of: Callable[[str], str] = str) -> Markup:
     tallest = max(network.sizes)
+    # The weights of a fuller layer stand nearer its neurons, and need room to clear their biases.
+    gaps = [_ACROSS if min(layer.weights.shape) < 3 else _WIDE for layer in network.layers]
+    across = list(accumulate(gaps, initial=_SIDE))
     columns = [
-        [
-            (_SIDE + place * _ACROSS, _TOP + (unit + (tallest - size) / 2) * _DOWN)
-            for unit in range(size)
-        ]
-        for place, size in enumerate(network.sizes)
+        [(x, _TOP + (unit + (tallest - size) / 2) * _DOWN) for unit in range(size)]
+        for x, size in zip(across, network.sizes, strict=True)
     ]
     parts: list[Markup] = []
     for layer, sources, targets in zip(network.layers, columns, columns[1:], strict=False):
@@ -171,7 +172,7 @@ def draw_network(network: Network, alternative: str, name_of: Callable[[str], st
             parts.append(
                 text(f"= {exact_figure(network.inputs[unit])}", x, y + _RADIUS + 14, "strong")
             )
-    width = 2 * _SIDE + len(network.layers) * _ACROSS
+    width = across[-1] + _SIDE
     return picture("network", width, _TOP + (tallest - 1) * _DOWN + 48, alternative, *parts)
 
 
