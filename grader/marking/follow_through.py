@@ -22,6 +22,7 @@ from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step
 
 NEAR = 100  # margins; a cell this close to a value was worked out from the same numbers
+WHOLE_SLIP = 9  # whole-number arithmetic goes wrong by a whole number, up to about this
 SATURATED = 10  # margins; a cell this close to 0 or 1 is as good as that
 PLAINLY = 5  # the right values must be this many times past a threshold, or chance would decide
 FEWER = 3  # work is trivial when it shrinks by more than this factor
@@ -87,7 +88,11 @@ class FollowThrough:
                 return True
             if self._has_worked:
                 # Any number is one cell away from a step of one cell, so that alone proves little.
-                return bool(np.isfinite(answer).sum() > 1) or not later().is_wiped_out()
+                return (
+                    bool(np.isfinite(answer).sum() > 1)
+                    or self._is_whole_number_slip(step, answer, wrong)
+                    or not later().is_wiped_out()
+                )
         self._has_invented = True
         # Beside a dropped error, a second invention could earn only by chance.
         return not (self.dropped and wrong.sum() > 1) and not later().is_trivial()
@@ -99,6 +104,12 @@ class FollowThrough:
         miss = abs(written - self._carried.expected(step)[wrong].item())
         is_near = miss <= NEAR * self._margin or abs(miss - 1) <= self._margin
         return bool(is_near and abs(written) > self._margin)
+
+    def _is_whole_number_slip(self, step: Step, answer: Array, wrong: Mask) -> bool:
+        """Among small whole numbers a slip often lands on 0, 1 or the target by chance."""
+        written, right = answer[wrong].item(), self._carried.expected(step)[wrong].item()
+        are_whole = all(abs(each - round(each)) <= self._margin for each in (written, right))
+        return are_whole and bool(abs(round(written) - round(right)) <= WHOLE_SLIP)
 
     @cached_property
     def _is_one_number_everywhere(self) -> bool:

@@ -11,12 +11,12 @@ from tests.support.marking import marked, posed, posed_solver, statuses
 W = np.array([[2.0, -3], [4, 5]])
 
 
-def backpropagating(**written):
+def backpropagating(variant="default", **written):
     invents = {
         name.replace("_", "."): lambda _, v=v: np.array(v, float) for name, v in written.items()
     }
     student = Student(rounds_each_step=True, invents=invents)
-    return handed_in(posed("mlp-backprop"), work_backpropagation, student).to_json()
+    return handed_in(posed("mlp-backprop", variant), work_backpropagation, student).to_json()
 
 
 def followed(result):
@@ -35,15 +35,27 @@ def test_no_work_earns_at_most_35_percent(exercise):
     [
         {"z": [-7, -8]},
         {"z": [0.0001, 0.0002]},
-        {"y": [5]},
-        {"grad_y": [0]},
-        {"grad_y": [1]},
         {"grad_h": [0, 0]},
     ],
     ids=str,
 )
 def test_an_invented_step_first_or_later_earns_nothing_after_it(written):
     assert followed(backpropagating(**written)) == []
+
+
+@pytest.mark.parametrize("written", [{"y": [3]}, {"grad_y": [0]}, {"grad_y": [1]}], ids=str)
+def test_a_lone_number_that_no_slip_would_give_earns_nothing_after_it(written):
+    """With a sigmoid, y is 2.731, and only the target is 3."""
+    assert followed(backpropagating("sigmoid", **written)) == []
+
+
+@pytest.mark.parametrize("step", ["y", "grad.y"])
+@pytest.mark.parametrize("written", range(-4, 8))
+def test_a_whole_number_slip_costs_once_even_if_it_lands_on_the_target(step, written):
+    result = backpropagating(**{step: [written]})
+    is_right = written == {"y": 3, "grad.y": -2}[step]
+    lost = [name for name, each in result["steps"].items() if each["score"] < 1]
+    assert lost == ([] if is_right else [step])
 
 
 def test_a_slip_is_no_excuse_after_an_invention():
