@@ -21,7 +21,6 @@ _STATUS_OF_REFUSAL = {
     refusals.Forbidden: 403,
     refusals.NotFound: 404,
     refusals.Conflict: 409,
-    Outdated: 412,
 }
 
 
@@ -47,6 +46,9 @@ def failure_of(error: Exception) -> Failure:
             return Failure(429, error.message, headers={"Retry-After": str(error.seconds)})
         case StillRunning():
             return Failure(503, error.message, headers=_RETRY_SOON)
+        case Outdated():
+            cause = Message("This has changed since you read it.")
+            return Failure(412, error.message, dict.fromkeys(error.changed, cause))
         case refusals.Refusal():
             status = next(s for kind, s in _STATUS_OF_REFUSAL.items() if isinstance(error, kind))
             return Failure(status, error.message)

@@ -33,6 +33,21 @@ def test_a_change_from_an_old_reading_is_refused(classroom, path):
 
 
 @on_sqlite
+def test_a_refusal_names_what_others_have_changed(classroom):
+    classroom.assign(due=DUE, closes=CLOSES)
+    prof = classroom.prof
+    old, hers = tag_of(prof, ASSIGNMENT), tag_of(prof, STANDING)
+    prof.patch(ASSIGNMENT, {"due": "2090-01-11T00:00Z", "problems": [TEXTBOOK | {"points": 1}]})
+    refused = prof.send("PATCH", ASSIGNMENT, {"title": "Mine"}, headers=old, expect=412)
+    assert sorted(refused["errors"]) == ["due", "problems"]
+    classroom.ta.put(EXTENSION, {"due": CLOSES})
+    refused = prof.send("PUT", EXTENSION, {"extra_attempts": 1}, headers=hers, expect=412)
+    assert list(refused["errors"]) == ["due"]
+    unknown = prof.send("PATCH", ASSIGNMENT, {}, headers={"If-Match": '"x"'}, expect=412)
+    assert "errors" not in unknown
+
+
+@on_sqlite
 def test_an_assignments_tag_covers_its_problems_and_is_for_staff_alone(classroom):
     both = [TEXTBOOK, TEXTBOOK | {"slug": "q"}]
     classroom.assign(problems=both)

@@ -6,7 +6,7 @@ from grader.services.authoring import copying, editing, viewing
 from grader.services.authoring.editing import Saved
 from grader.services.authoring.viewing import ExerciseView
 from grader.services.base.rights import Right
-from grader.services.base.versions import version_of
+from grader.services.base.versions import tag_of
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.exercises import (
     CourseCatalogue,
@@ -145,7 +145,7 @@ def _saved(saved: Saved) -> Response:
 
 def _reply(view: ExerciseView, status: int = 200) -> Response:
     reply = json_reply(CourseExerciseSchema().dump(_as_json(view)), status)
-    reply.set_etag(version_of(view.state))
+    reply.set_etag(tag_of(view.state))
     return reply
 
 

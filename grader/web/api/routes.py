@@ -15,7 +15,7 @@ from grader.services.base.paging import Paging
 from grader.services.base.refusals import NotSignedIn
 from grader.services.base.rights import Caller
 from grader.services.base.site import Site
-from grader.services.base.versions import Expected, State, version_of
+from grader.services.base.versions import Expected, State, tag_of
 from grader.services.people.tokens import authenticate
 from grader.web.api.json_io import JSON, json_body, json_reply, load
 from grader.web.api.problem_details import PROBLEM_JSON, ProblemDetailsSchema
@@ -99,7 +99,7 @@ class Routes:
                     return Response(status=status)
                 response = json_reply(reply_schema.dump(answer), status)
                 if state and (current := state(answer)):
-                    response.set_etag(version_of(current))
+                    response.set_etag(tag_of(current))
                 return response
 
             takes_tag = state and method not in ("GET", "POST")
