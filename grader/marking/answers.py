@@ -40,4 +40,5 @@ def read_step(problem: Problem, step: Step, raw: object) -> Array:
     if step.options:
         spellings = [(option, *problem.option_names.get(option, ())) for option in step.options]
         return np.array(read_choices(raw, step.shape, spellings), dtype=float).reshape(step.shape)
-    return np.array(read_numbers(raw, step.shape, step.name), dtype=float).reshape(step.shape)
+    cells = read_numbers(raw, step.shape, step.name, problem.formula_digests.get(step.name))
+    return np.array(cells, dtype=float).reshape(step.shape)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.engine import Array
+from grader.engine.writing import formula
 from grader.errors import AuthorError, InputError, Message
 from grader.marking.cells import plain_values
 from grader.marking.decimals import (
@@ -24,6 +25,7 @@ from grader.marking.drift import Drift
 from grader.marking.replay import Replay
 from grader.marking.rules import Rules
 from grader.marking.tolerance import agree, margin, reach
+from grader.reading import formula_digest
 from grader.sdk.config import read_config
 from grader.sdk.exercise import Exercise, run_solver
 from grader.sdk.steps import Step, Tolerance, Twin, Work
@@ -49,6 +51,12 @@ class Problem:
     def forward_steps(self) -> list[Step]:
         """Those whose formulas may be shown with the problem. Gradients are left to the student."""
         return [step for step in self.steps if not step.is_gradient and step.kind != "open"]
+
+    @cached_property
+    def formula_digests(self) -> dict[str, str]:
+        """For the steps whose formula may label an answer. A gradient's would be a free hint."""
+        steps = (s for s in self.forward_steps if s in self.asked and s.call.leaves)
+        return {step.name: formula_digest(formula(step.call)[0].text) for step in steps}
 
     @cached_property
     def decimals(self) -> int:

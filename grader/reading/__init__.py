@@ -5,7 +5,8 @@ stage guesses: text with two meanings raises `Unreadable`, whose message says wh
 """
 
 from grader.reading.choices import read_choices
+from grader.reading.labels import formula_digest
 from grader.reading.numbers import read_numbers
 from grader.reading.refusals import Misfit, Unreadable
 
-__all__ = ["Misfit", "Unreadable", "read_choices", "read_numbers"]
+__all__ = ["Misfit", "Unreadable", "formula_digest", "read_choices", "read_numbers"]

@@ -56,6 +56,7 @@ _EXPONENT = re.compile(r"(?<=[\d.])e[-+]?\d++")
 _CAPITAL_E = re.compile(r"(?<![A-Za-z])(?!(?<=[\d.])E[-+]?\d)E(?![A-Za-z])")
 _LOST_CARET = re.compile(r"([-+]?\d++\.?\d*+) ?\* ?10(-\d++)")
 _PLUS_OR_MINUS = re.compile(r"[±∓]|\+ ?/ ?-|\+-|-\+|\+ - ")
+_RANGE = re.compile(r"(?=.*[.%])(-?\d*\.?\d++)%? ?- ?(-?\d*+\.\d++|-?\d++(?=%))%?")
 _LAST_BRACKET = re.compile(
     r"(.*[\d.%)\]πei])( *+)[(\[]((?:[^()\[\]]|\((?:[^()]|\([^()]*+\))*+\))++)[)\]]"
 )
@@ -79,6 +80,7 @@ def read_entry(text: str) -> float:
         raise Unreadable(
             Message("A formula may have {limit} characters at most.", limit=MAX_FORMULA_LENGTH)
         )
+    _check_no_range(text)
     chain = _EQUALS_IN_BRACKETS.sub(r"\1", text).removeprefix("=").split("=")
     sides = [(side.strip(), _meanings(side.strip())) for side in chain]
     certain = [meanings[0] for _, meanings in sides if len(meanings) == 1]
@@ -110,6 +112,20 @@ def check_words(text: str) -> None:
         raise not_finite()
     if word := unknown_word(text):
         raise Unreadable(Message("“{text}” is not a number.", text=excerpt(word)))
+
+
+def _check_no_range(text: str) -> None:
+    """`1.46-1.47` rises a little, as a range does. `0.731 - 1` and `0.2 - 0.7` are differences."""
+    if not (ends := _RANGE.fullmatch(text)):
+        return
+    low, high = Decimal(ends[1]), Decimal(ends[2])
+    last_place = Decimal(10) ** -max(len(end.partition(".")[2]) for end in ends.groups())
+    if 0 < high - low <= max(last_place, abs(high) / 10):
+        raise Ambiguous(
+            Message(
+                "“{text}” could be a range or a subtraction. Give one value.", text=excerpt(text)
+            )
+        )
 
 
 def _settled(text: str, meanings: list[float], certain: list[float]) -> float:

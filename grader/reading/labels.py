@@ -5,6 +5,7 @@ A label is dropped only if it cannot change what the numbers mean. So it must be
 to a name, as in `-y`, `exp(L)`, `p (%)` or "half of y", is refused.
 """
 
+import hashlib
 import re
 import unicodedata
 from itertools import pairwise
@@ -12,6 +13,7 @@ from itertools import pairwise
 from grader.errors import Message
 from grader.reading.arrays import Shape
 from grader.reading.formulas import unknown_word
+from grader.reading.notation import fold_characters
 from grader.reading.refusals import Unreadable, excerpt
 
 _LONGEST_LABEL = 100
@@ -43,7 +45,8 @@ _DESCRIPTION = _any_of(
 _CHANGES_VALUE = _any_of(
     "not|or|minus|neg(?:ative|ated)?|opposite|abs(?:olute)?|inverse|reciprocal|half|twice"
     "|doubled?|squared|reversed?|backwards|sorted|pct|deg(?:rees)?|bits|(?:thousand|[mb]illion)s?"
-    "|(?:ln|lg|log|exp|sqrt)(?-i:[A-Z])?",
+    "|(?:ln|lg|log|exp|sqrt)[a-z]?"
+    r"|(?:neg|minus|abs|inv|half|ln|log|exp|sqrt)_(?!e\b)[a-z]\w*|\w+_(?:sq|squared|inv|pct)",
     "[不非或的倍%]|百分|一半|平方|相反|倒[数數序]|逆序|[万萬]",
 )
 # These exchange the rows and columns of a matrix. They change nothing in a vector.
@@ -104,6 +107,23 @@ _PRECISION = (
 _NOTE = re.compile(rf"(?i) ?[(\[](?:{_PRECISION})\.?[)\]]\.?$|(?: ?, ?| )(?:{_PRECISION})\.?$")
 _UNIT = re.compile(r"(?i)(?<=[\d.)\]π]) ?(?:rad(?:ians?)?\b|nats?\b|弧度)")
 _CLOSING = re.compile(r"(?i)(?: ?(?:parameters|params|[个個](?:参数|參數)?|左右)\.?|(?<!\.)\.)$")
+
+
+def formula_digest(formula: str) -> str:
+    """The same for `x W1 + b1` and `x @ W₁ + b₁`. A page can carry it without showing a formula."""
+    plain = fold_characters(formula).lower().replace("**", "^")
+    plain = re.sub(r"(?<=[_^])\((\w+)\)", r"\1", plain.replace(".t", "^t"))
+    # A product sign matters only before a digit, where `W*2` is not `W2`.
+    plain = re.sub(r"[@*×·](?![\d.])", "", re.sub(r"[\s_]", "", plain))
+    return hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:16]
+
+
+def without_own_label(text: str, name: str | None, formula: str | None) -> str:
+    """The step's own name or formula can mean nothing else, so a plain name takes its place."""
+    first = re.match(rf"([^=:≈＝：]{{1,{_LONGEST_LABEL}}}+)[=:≈＝：]", text)
+    if first and (first[1].strip() == name or formula_digest(first[1]) == formula):
+        return f"x{text[first.end(1) :]}"
+    return text
 
 
 def without_labels(text: str, shape: Shape) -> str:

@@ -16,7 +16,7 @@ from itertools import pairwise
 from grader.errors import Message
 from grader.reading.arrays import Shape, fit, lay_out, misfit, squeezed, tidy_spaces
 from grader.reading.formulas import PLAIN_NUMBER, agree, check_words, finite, read_entry
-from grader.reading.labels import without_labels
+from grader.reading.labels import without_labels, without_own_label
 from grader.reading.notation import (
     bracket_scaled_block,
     fold_characters,
@@ -39,13 +39,18 @@ from grader.reading.refusals import (
 _PLAIN_LIST = re.compile(r"\[[-+\d.eE, \[\]]*+")
 
 
-def read_numbers(raw: object, shape: Shape, name: str | None = None) -> list[float | None]:
+def read_numbers(
+    raw: object, shape: Shape, name: str | None = None, formula: str | None = None
+) -> list[float | None]:
     """The cells of any decoded JSON value, row by row. None is a blank cell.
 
     `name` is the step's. It is accepted as a label even if it is one like `W_T` or `columns`.
+    So is the step's formula, which `formula` gives as a `formula_digest`.
     """
-    if name and isinstance(raw, str):
-        raw = re.sub(rf"^\s*+{re.escape(name)}(?= ?[=:≈＝：])", "x", raw)
+    if isinstance(raw, str):
+        raw = without_own_label(raw, name, formula)
+    elif isinstance(raw, list) and len(raw) == 1 and isinstance(raw[0], str):
+        raw = [without_own_label(raw[0], name, formula)]
     return fit(raw, squeezed(shape), _read_value)
 
 
@@ -100,12 +105,17 @@ _ANGLE_BRACKETS = re.compile(r"^<([^<>]*+)>")
 _BETWEEN_ARRAYS = re.compile(r"= *(?=\[)|(?<=\)) *= *(?=\()")
 _PERCENT_AFTER_LIST = re.compile(r"[\])] *%$")
 _PERCENT_ON_LAST = re.compile(r"[^%]*+%[\s\])]*+")
+_BULLETS = re.compile(r"(?:^|\n) ?- [^\n]++")
 
 
 def _read_typed(typed: str, shape: Shape) -> list[float | None]:
     text = tidy_spaces(fold_characters(typed))
     if not text:
         return [None] * math.prod(shape)
+    if len(_BULLETS.findall(text)) == math.prod(shape[:1]) > 1:
+        raise Ambiguous(
+            Message("The dashes could be bullets or minus signs. Write a minus like -1.")
+        )
     text = _bare_notation(text, shape)
     if not text:
         raise Unreadable(Message("There is no number here."))

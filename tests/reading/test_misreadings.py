@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from grader.errors import InputError
 from grader.reading import Unreadable, read_choices, read_numbers
 from tests.reading.test_refusals import refusal
+from tests.support.marking import marked, posed
 
 LINES = Path(__file__).with_name("misread_answers.jsonl").read_text(encoding="utf-8").splitlines()
 MATRIX = "[[1, 2], [3, 4]]"
@@ -60,6 +62,7 @@ CHANGES_OF_VALUE = listed(r"""
     angle in degrees ¦ params (millions) ¦ half of y ¦ twice y ¦ y squared ¦ negative y ¦ minus y
     log loss / 2 ¦ y的一半 ¦ y的相反数 ¦ 两倍y ¦ 百分比 ¦ reversed ¦ y + ¦ Wx + b ¦ answer: -y
     The answer is -y ¦ y: y/2 ¦ => -y ¦ ∴ -y ¦ (y, x) ¦ -loss ¦ loss/2 ¦ log loss
+    lny ¦ logp ¦ neg_y ¦ log_p ¦ y_sq ¦ p_pct
 """)
 
 
@@ -108,6 +111,21 @@ def test_a_step_s_own_name_is_always_a_label(name):
     assert refusal(f"{name} = {MATRIX}", (2, 2))
 
 
+@pytest.mark.parametrize(("text", "shape"), [("- 1\n- 2", (2,)), ("z:\n- 1, 2\n- 3, 4", (2, 2))])
+def test_a_bulleted_list_is_not_read_as_negative_numbers(text, shape):
+    assert "bullets or minus signs" in refusal(text, shape)
+    assert read_numbers("-1\n-2", (2,)) == [-1, -2]
+
+
+def test_a_step_s_own_formula_is_a_label_for_that_step_alone():
+    problem = posed("mlp-forward")
+    answers = {"z": "x @ W₁ + b₁ = [1, -1]", "h": "relu(z) = [1, 0]", "y": ["h*W2+b2 = 3"]}
+    assert marked(problem, answers)["score"] == 1
+    for wrong in ({"z": "relu(z) = [1, 0]"}, {"h": "-relu(z) = [1, 0]"}, {"y": "h*W*2+b2 = 3"}):
+        with pytest.raises(InputError, match="may change what the numbers mean"):
+            marked(problem, wrong)
+
+
 def test_the_label_of_a_choice_follows_the_same_rule():
     options = [["cat"], ["dog"]]
     assert read_choices("next token: dog", (), options) == [1]
@@ -128,6 +146,10 @@ def test_the_label_of_a_choice_follows_the_same_rule():
             "margin of error": r"""
                 1.464 +- 0.005 ¦ 1.464+-0.005 ¦ 1.464 +/- 0.005 ¦ 1.464 ± 0.005 ¦ 1.464 \pm 0.005
                 1.464 -+ 0.005 ¦ 1.464 + - 0.005 ¦ 1.464 (+-0.005) ¦ 1.464 ＋－ 0.005
+            """,
+            "range or a subtraction": """
+                1.46-1.47 ¦ 1.46–1.47 ¦ 1.46 - 1.47 ¦ L = 1.4-1.5 ¦ 23%-24% ¦ 23-24% ¦ 0.1-0.2
+                -1.47--1.46 ¦ 0.46-0.465
             """,
             "power of ten": """
                 E-3 ¦ e-3 ¦ E+3 ¦ -e-3 ¦ 4E(3) ¦ 4e(-3) ¦ 4E^3 ¦ 12 e-3 ¦ 0.5 E-3 ¦ 4e- 3 ¦ 4e - 3
@@ -158,6 +180,8 @@ def test_arithmetic_that_was_probably_not_meant_is_refused(cause, text):
                 L = -log 0.2312 = 1.464 ¦ 1.0x1.464 ¦ max(0, 1.464) = 1.464
             """,
             -log(0.2312): "1.464 = -log(0.2312)",
+            -0.01: "1.46 - 1.47 = -0.01 ¦ 0.99 - 1",
+            -0.5: "0.2-0.7 ¦ 0.5 - 1.0",
             0.462: "tanh(0.5) = 0.462",
             1: "2(1) + 1(-1) ¦ 2*1 + -1 ¦ 2(0.5) ¦ 1(1) ¦ 4(0.5)(0.5) ¦ 0.25 (3 - 1)^2 ¦ 2*10 - 19",
             0.24: "0.4(1 - 0.4) ¦ (0.4)(0.6)",

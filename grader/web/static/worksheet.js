@@ -29,6 +29,7 @@
 
   async function ask(step, boxes) {
     const body = new URLSearchParams({ step: step.dataset.name, shape: step.dataset.shape });
+    body.append("formula", step.dataset.formula);
     body.append("csrf_token", form.elements.csrf_token.value);
     body.append("older", step.querySelector("input.older")?.value ?? "");
     boxes.forEach((text) => body.append("box", text));

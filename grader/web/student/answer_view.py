@@ -51,6 +51,7 @@ class StepView:
     is_choice: bool = False
     options: Sequence[tuple[str, str]] = ()  # each with its words
     is_exact: bool = False
+    formula_digest: str = ""
     status: str | None = None
     is_first_error: bool = False
     is_voided: bool = False
@@ -112,6 +113,7 @@ def form_steps(
             is_choice=bool(step.options),
             options=[(option, notation.option(option)) for option in step.options],
             is_exact=step.kind == "exact",
+            formula_digest=problem.formula_digests.get(step.name, ""),
             is_voided=step.name in problem.rules.voided,
             error=(errors or {}).get(step.name),
         )

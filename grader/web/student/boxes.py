@@ -31,6 +31,7 @@ class Boxes:
     step: str
     shape: Shape
     is_choice: bool
+    formula: str | None = None  # its digest
 
 
 def box_name(step: str, cell: int) -> str:
@@ -38,7 +39,10 @@ def box_name(step: str, cell: int) -> str:
 
 
 def layout_of(problem: Problem) -> list[Boxes]:
-    return [Boxes(step.name, step.shape, bool(step.options)) for step in problem.asked]
+    return [
+        Boxes(step.name, step.shape, bool(step.options), problem.formula_digests.get(step.name))
+        for step in problem.asked
+    ]
 
 
 def layout_in(form: Mapping[str, str]) -> list[Boxes]:
@@ -75,17 +79,18 @@ def answers_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> dict[str, An
     return {
         boxes.step: nest(typed[boxes.step], boxes.shape)
         if boxes.is_choice
-        else answer_of(typed[boxes.step], boxes.shape, form.get(f"older:{boxes.step}", ""))
+        else answer_of(typed[boxes.step], boxes, form.get(f"older:{boxes.step}", ""))
         for boxes in layout
     }
 
 
-def answer_of(boxes: Sequence[str], shape: Shape, older: str) -> Any:
+def answer_of(boxes: Sequence[str], layout: Boxes, older: str) -> Any:
     """A whole vector or matrix may stand in the first box, if the others are empty or older.
 
     `older` is what the other boxes held before the first was typed in, with | between them.
     """
     first, *others = boxes
+    shape, labels = layout.shape, (layout.step, layout.formula)
     if not others or not first.strip():
         return nest(boxes, shape)
     is_filled = any(box.strip() for box in others)
@@ -93,10 +98,10 @@ def answer_of(boxes: Sequence[str], shape: Shape, older: str) -> Any:
         return nest(boxes, shape)
     with suppress(Unreadable):
         try:
-            read_numbers(first, shape)
+            read_numbers(first, shape, *labels)
         except Misfit:
             # A box holds one line, so a matrix that is pasted without JavaScript loses its rows.
-            return nest(read_numbers(first, (len(boxes),)), shape)
+            return nest(read_numbers(first, (len(boxes),), *labels), shape)
         return first
     return nest(boxes, shape) if is_filled or fits_one_box(first) else first
 

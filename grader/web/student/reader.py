@@ -11,7 +11,7 @@ from grader.reading import Unreadable, read_numbers
 from grader.services.attempts.store import _check_size
 from grader.web.pages import Visit, translate
 from grader.web.student.answer_view import written
-from grader.web.student.boxes import MISSHAPEN, answer_of, as_text, fits_one_box, read_shape
+from grader.web.student.boxes import MISSHAPEN, Boxes, answer_of, as_text, fits_one_box, read_shape
 
 
 def read(visit: Visit) -> dict[str, object]:
@@ -21,9 +21,10 @@ def read(visit: Visit) -> dict[str, object]:
     shape = read_shape(request.form.get("shape", ""))
     if not math.prod(shape) == len(boxes) <= MOST_CELLS:
         raise InputError({"shape": MISSHAPEN})
-    answer = answer_of(boxes, shape, request.form.get("older", ""))
+    layout = Boxes(request.form.get("step", ""), shape, False, request.form.get("formula"))
+    answer = answer_of(boxes, layout, request.form.get("older", ""))
     try:
-        cells = read_numbers(answer, shape, request.form.get("step"))
+        cells = read_numbers(answer, shape, layout.step, layout.formula)
     except Unreadable as unreadable:
         return {"words": translate(unreadable.message), "unreadable": True}
     values = written(cells[0] if len(cells) == 1 else nest(cells, shape))

@@ -202,3 +202,10 @@ def test_a_whole_vector_never_replaces_a_newer_cell(open_page, live, course, hol
         submit(page)
         expect(page.locator("#result")).to_contain_text("Nothing was submitted")
         holds(page, {"z[0]": "1 -1", "z[1]": "5"})
+
+
+def test_a_step_s_own_formula_may_label_a_whole_vector(sheet, holds):
+    fill(sheet, RIGHT | {"h[0]": "9", "h[1]": "9"})
+    box(sheet, "h[0]").fill("relu(z) = [1, 0]")
+    sheet.keyboard.press("Enter")
+    holds(sheet, RIGHT)
