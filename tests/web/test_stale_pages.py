@@ -87,6 +87,48 @@ def test_a_share_is_listed_as_the_form_takes_it(prof, classroom):
     assert changes_on(send(prof, EDIT, tab, SAVE)) == ["Late penalty: 0% → 7%"]
 
 
+@pytest.mark.parametrize("button", [SAVE, {}], ids=["save", "redraw"])
+def test_the_form_of_a_deleted_assignment_comes_back_as_a_new_one(prof, classroom, button):
+    own = {"config": {"x": [4, 1]}, "ask": ["z", "y"], "weights": {"y": 2}}
+    before = classroom.assign(TEXTBOOK | own, due="2090-01-10T23:59")
+    tab = prof.get(EDIT)
+    classroom.prof.delete(ASSIGNMENT)
+    back = send(prof, EDIT, tab, button | {"title": "Mine"})
+    assert "was deleted after you opened" in back.text
+    assert f'action="{NEW}"' in back.text
+    classroom.prof.get(ASSIGNMENT, expect=404)
+    assert send(prof, NEW, back, SAVE).status_code == 303
+    after = classroom.prof.get(ASSIGNMENT)
+    assert (after["title"], after["due"]) == ("Mine", before["due"])
+    assert after["problems"] == before["problems"]
+
+
+@pytest.mark.parametrize("ask", [["z", "y"], "all"], ids=str)
+@pytest.mark.parametrize("typed", [{}, {"p2.points": "4"}], ids=["untouched", "changed"])
+def test_a_removed_problem_returns_only_if_changed_and_keeps_its_steps(prof, classroom, ask, typed):
+    classroom.assign(problems=[TEXTBOOK, TEXTBOOK | {"slug": "q", "ask": ask}])
+    tab = prof.get(EDIT)
+    classroom.prof.patch(ASSIGNMENT, {"problems": [TEXTBOOK]})
+    assert send(prof, EDIT, send(prof, EDIT, tab, SAVE | typed), SAVE).status_code == 303
+    asks = {slug: each["ask"] for slug, each in problems_of(classroom).items()}
+    assert asks == {"p": None} | ({"q": ask} if typed else {})
+
+
+@pytest.mark.parametrize("role", ["ta", None], ids=["demoted", "dropped"])
+def test_someone_who_has_lost_their_rights_keeps_what_they_typed(prof, classroom, role):
+    classroom.assign()
+    tab, head = prof.get(EDIT), classroom.member("head", "instructor")
+    place = f"{COURSE}/roster/prof"
+    head.put(place, {"role": role}) if role else head.delete(place)
+    fields = Form(tab).fields.to_dict(flat=False) | SAVE | {"p1.introduction": "Long words"}
+    refused = prof.post(EDIT, fields, headers={"Sec-Fetch-Site": "same-origin"})
+    assert refused.status_code == (403 if role else 404)
+    assert "p1.introduction: Long words" in refused.text
+    head.put(place, {"role": "instructor"})
+    assert send(prof, EDIT, refused, {}).status_code == 303
+    assert problems_of(classroom)["p"]["introduction"] == "Long words"
+
+
 def test_an_older_tab_deletes_nothing(prof, classroom):
     classroom.assign()
     tab = prof.get(EDIT)

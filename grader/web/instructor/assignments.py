@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from grader.errors import Message
 from grader.plugins.topics import topic_title
 from grader.services.assignments.model import AssignmentDraft
+from grader.services.base.refusals import Conflict, NotFound
 from grader.services.base.versions import Outdated
 from grader.services.coursework import assignments
 from grader.services.coursework.assignments import AssignmentView
@@ -45,7 +46,26 @@ def edit_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
             strict=True,
         )
 
-    return _serve(staff, staff.assignment(assignment), change)
+    try:
+        return _serve(staff, staff.assignment(assignment), change)
+    except NotFound:
+        if request.method != "POST":
+            raise
+    return _offer_as_new(staff, assignment)
+
+
+def _offer_as_new(staff: Staff, slug: str) -> ResponseReturnValue:
+    """The assignment was deleted while its form was open. What was typed can still be saved."""
+    deleted = Message(
+        "This assignment was deleted after you opened the page. Save again to create it anew."
+    )
+
+    def refuse(form: AssignmentForm, _: Action) -> AssignmentView:
+        raise Conflict(deleted)
+
+    if not Action.read().save.data:
+        flash(deleted, "danger")
+    return _serve(staff, None, refuse, slug)
 
 
 def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
@@ -59,8 +79,10 @@ def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
     return done(Message("The assignment is deleted."), ".home")
 
 
-def _serve(staff: Staff, view: AssignmentView | None, save: Save) -> ResponseReturnValue:
-    """All buttons but Save show the form again."""
+def _serve(
+    staff: Staff, view: AssignmentView | None, save: Save, slug: str = ""
+) -> ResponseReturnValue:
+    """All buttons but Save show the form again. `slug` is suggested for a new assignment."""
     stored = view.draft if view and view.draft else _BLANK
     assigned = assigned_problems(view) if view else {}
     form = AssignmentForm(
@@ -68,6 +90,7 @@ def _serve(staff: Staff, view: AssignmentView | None, save: Save) -> ResponseRet
     )
     action = Action.read()
     if request.method == "POST":
+        form.values.setdefault("slug", slug)
         form.apply(action)
     else:
         form.fill(stored)

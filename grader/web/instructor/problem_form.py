@@ -36,6 +36,7 @@ from grader.web.student.presets import preset_names
 
 # The seed whose numbers stand in for a student's.
 _SAMPLE_SEED = "0"
+_EVERY_STEP = "*"
 
 
 class ProblemFields(Form):
@@ -54,6 +55,8 @@ class ProblemFields(Form):
     # What the page showed: the steps that were ticked, and the variant behind the grids.
     usual = Several()
     shown = Text(blank=None)
+    # The stored `ask`, in case someone deletes the problem while the page is open.
+    stored_ask = Several()
 
 
 @dataclass(frozen=True)
@@ -198,7 +201,10 @@ class ProblemForm:
 
     @property
     def _usual_rules(self) -> Rules:
-        return Rules(ask=self.saved.ask if self.saved else None)
+        if self.saved:
+            return Rules(ask=self.saved.ask)
+        names = self.fields.stored_ask.data
+        return Rules(ask="all" if names == [_EVERY_STEP] else names or None)
 
     def _weight_fields(self) -> BaseForm:
         weights = {step: Number() for step in self.fields.ask.data}
@@ -215,6 +221,8 @@ def problem_values(key: str, problem: ProblemDraft) -> Iterator[tuple[str, str]]
         **{f"weight.{step}": number_text(weight) for step, weight in problem.weights.items()},
     }
     yield "problem", key
+    for name in [_EVERY_STEP] if problem.ask == "all" else problem.ask or ():
+        yield f"{key}.stored_ask", name
     yield from ((f"{key}.{name}", text) for name, text in settings.items())
     for name, value in (problem.config or {}).items():
         yield from Layout.of(value).values(f"{key}.config.{name}")

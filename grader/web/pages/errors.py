@@ -19,13 +19,18 @@ def error_page(error: Exception) -> ResponseReturnValue:
     with suppress(DatabaseUnavailable):
         current_caller()
     failure = failure_of(error)
-    passing = failure.status in (429, 503) or isinstance(error, NotSignedIn | StaleForm)
-    held = hold_form() if passing else None
+    held = hold_form()
     if isinstance(error, NotSignedIn):
         return _ask_to_sign_in(held)
     if isinstance(error, StaleForm) and held:
         return offer_again(held), failure.status
-    page = render_template("error.html", failure=failure, title=_title(failure.status), held=held)
+    page = render_template(
+        "error.html",
+        failure=failure,
+        title=_title(failure.status),
+        held=held,
+        is_passing=failure.status in (429, 503),
+    )
     return page, failure.status, dict(failure.headers)
 
 

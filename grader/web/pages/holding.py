@@ -9,6 +9,9 @@ from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 from grader.web.pages.addresses import local_path, public_address, this_path
 from grader.web.pages.fields import ExactText, Form
 
+# Pages fill these in themselves.
+_NOT_TYPED = ("form_id", "seen", "key", "after", "penalty", "zone", "file", "version")
+
 
 @dataclass(frozen=True)
 class HeldForm:
@@ -20,6 +23,12 @@ class HeldForm:
     @property
     def fields(self) -> list[tuple[str, str]]:
         return parse_qsl(self.encoded, keep_blank_values=True)
+
+    @property
+    def text(self) -> str:
+        """What was typed, to copy from if the form can never be taken."""
+        typed = ((name, text) for name, text in self.fields if text and name not in _NOT_TYPED)
+        return "\n".join(f"{name}: {text}" for name, text in typed if ":" not in name)
 
 
 class _Carried(Form):
