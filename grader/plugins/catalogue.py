@@ -72,9 +72,15 @@ def plugins_in(folder: Path) -> list[Path]:
 
 
 def refuse_duplicate(plugin: Plugin, namesake: Plugin | None) -> None:
-    if namesake and namesake.source != plugin.source:
+    if namesake and namesake.source != plugin.source and not _gives_way(namesake):
         cause = f"The id {plugin.id!r} is a duplicate of that in {namesake.source}."
         raise AuthorError(cause, "Give this exercise an id of its own.", plugin.source)
+
+
+def _gives_way(plugin: Plugin) -> bool:
+    """A release may bundle formulas under an id that a site's assignments already rely on."""
+    is_bundled = plugin.source.is_relative_to(bundled_folder("exercises").resolve())
+    return is_bundled and plugin.source.name != SOURCE_FILE
 
 
 def _package_folder(entry: EntryPoint) -> Path:

@@ -29,6 +29,12 @@ def test_a_duplicate_id_does_not_displace_the_first(plant):
     assert len(catalogue.faults) == 1
 
 
+def test_a_site_keeps_an_id_that_a_later_release_bundles(plant):
+    folder = plant(('id="mine"', 'id="lora"'))
+    catalogue = load_catalogue([folder])
+    assert (catalogue.find("lora").source.parent, catalogue.faults) == (folder, ())
+
+
 def test_a_plugin_may_be_written_in_one_language(plant):
     folder = plant(("One layer of neurons", "一层神经元"))
     (folder / "statement.en.md").rename(folder / "statement.zh-Hans.md")
