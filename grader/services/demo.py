@@ -64,7 +64,10 @@ IN_ENGLISH = Translator("en", str)
 
 
 def syllabus(catalogue: Catalogue, now: datetime, translator: Translator) -> list[AssignmentDraft]:
-    """A topic a week. The last week is still open, and the first also has shared numbers."""
+    """One assignment a week, each on its own topic.
+
+    The last week is still open, and the first also has a problem with shared numbers.
+    """
     plugins = _one_of_each_topic(catalogue)[:WEEKS]
     if not plugins:
         raise OperatorError("No installed exercise suits a demo. Run `grader check`.")
@@ -116,7 +119,7 @@ _MEAN_HEAD_START = 30  # hours before the deadline
 
 @dataclass(frozen=True)
 class Habits:
-    """Each is a probability."""
+    """The probabilities that a student errs, skips a week, is late and tries again."""
 
     errs: float
     skips: float
@@ -190,7 +193,7 @@ def _typed(problem: Problem, answers: Answers) -> dict[str, str]:
 DEMO_JOB = "demo"
 COUNTS = ("attempts",)
 _BATCH = 20
-# The students, by number, on whom the first week shows what else can happen in a term.
+# In the first week, these students get an extension, an excusal and an override, and one copies.
 _EXTENDED, _EXCUSED, _OVERRIDDEN, _COPIES = 2, 3, 4, 6
 
 
@@ -208,7 +211,7 @@ def username_of(number: int) -> str:
 
 
 def demo_batch(site: Site, running: RunningJob) -> RunningJob | None:
-    """A batch that is cut short can be done again: its chance and its keys are the same."""
+    """An interrupted batch can be run again, since its seeds and idempotency keys are fixed."""
     job = running.job
     course, size = job.parameters["course"], job.parameters["students"]
     if job.done == job.total:

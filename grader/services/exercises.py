@@ -40,7 +40,7 @@ IS_NEWEST = exercise_versions.c.version == exercises.c.newest_version
 
 @dataclass(frozen=True)
 class ExerciseVersion:
-    """One saved version of a course's own exercise. Its text holds the key."""
+    """One saved version of a course's own exercise. Its text reveals the answer key."""
 
     id: int
     exercise_id: int
@@ -89,7 +89,10 @@ class CourseCatalogue:
 
 @dataclass(frozen=True)
 class Posed:
-    """A problem, with the plugin that words it. It holds the key: show only `describe()`."""
+    """An exercise solved on one set of numbers.
+
+    It holds the answer key, so show students only `describe()`.
+    """
 
     plugin: Plugin
     config: Config
@@ -125,7 +128,7 @@ def course_plugin(
     course_id: int, slug: str, version: int, text: str, pictures: Pictures
 ) -> CoursePlugin:
     """Raises FormulaError."""
-    # A course's ids are slugs, as its assignments' are, and so are freer than a plugin's.
+    # A course's exercise ids allow more characters than a plugin's, so a placeholder id is used.
     plugin = formula_plugin("course-exercise", text, version)
     return from_row(CoursePlugin, plugin, course_id=course_id, slug=slug, stored_pictures=pictures)
 
@@ -136,7 +139,7 @@ def load_versions(connection: Connection, *wanted: ColumnElement[bool]) -> list[
 
 
 def course_catalogue(site: Site, course_id: int, *wanted: ColumnElement[bool]) -> CourseCatalogue:
-    """Rights are the caller's to check. A student may see its titles, but not its problems."""
+    """The caller must check rights. A student may see the titles, but not the problems."""
     with site.database.read() as connection:
         own = load_versions(connection, exercises.c.course_id == course_id, IS_NEWEST, *wanted)
     return CourseCatalogue(site, {each.slug: each for each in own})
@@ -144,7 +147,7 @@ def course_catalogue(site: Site, course_id: int, *wanted: ColumnElement[bool]) -
 
 @lru_cache(maxsize=256)
 def can_vary(plugin: Plugin) -> bool:
-    """Formulas may ask for numbers that no draw gives. They are then set on their defaults."""
+    """Whether numbers can be drawn for it. If no draw meets its conditions, it uses defaults."""
     return plugin.generates and (plugin.text is None or review(plugin).can_vary)
 
 
@@ -152,7 +155,11 @@ def can_vary(plugin: Plugin) -> bool:
 
 
 def practice_catalogue(site: Site, caller: Caller, course: str | None) -> CourseCatalogue:
-    """With a course: also those of its own that are in practice, and for its staff all of them."""
+    """The exercises that the caller may practise.
+
+    With a course, that includes its own exercises that are open for practice, or all of them for
+    its staff.
+    """
     if course is None:
         return CourseCatalogue(site, {})
     refuse({"course": text_fault(course)})
@@ -163,7 +170,7 @@ def practice_catalogue(site: Site, caller: Caller, course: str | None) -> Course
 
 
 def own_practice(site: Site, caller: Caller) -> list[tuple[Access, list[ExerciseVersion]]]:
-    """The caller's courses that have put exercises of their own into practice, with those."""
+    """Each of the caller's courses that offers its own exercises for practice, with those."""
     with site.database.read() as connection:
         courses = accesses(connection, caller)
         among = exercises.c.course_id.in_([access.course.id for access in courses])
@@ -209,6 +216,6 @@ def pose_practice(site: Site, plugin: Plugin, variant: str = DEFAULT_VARIANT) ->
 
 
 def _room(posed: Posed) -> float:
-    """An estimate of its memory, in which 1 is about 50 kB."""
+    """An estimate of the problem's size in memory, in units of about 50 kB."""
     cells = sum(step.key.size for step in posed.problem.steps)
     return len(posed.problem.steps) / 30 + (cells + len(repr(posed.config))) / 2000

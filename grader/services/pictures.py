@@ -3,7 +3,7 @@
 A course stores each picture once, under its digest, and a version maps names to digests. So a new
 picture under an old name changes no saved version.
 
-A page that shows a statement gives its reader a ticket for each picture. A ticket works for that
+A page that shows a statement gives its reader a signed id for each picture. It works for that
 person alone, so whoever decides who sees a statement has also decided who sees its pictures.
 """
 
@@ -123,7 +123,7 @@ def stored_digests(connection: Connection, course_id: int) -> set[str]:
 def delete_unused_pictures(
     connection: Connection, course_id: int, now: datetime, at_once: Collection[str] = ()
 ) -> None:
-    """Those that no version names go after 30 days, or now if their digest is in `at_once`."""
+    """Delete pictures that no version uses: after 30 days, or now if they are in `at_once`."""
     named = select(exercise_versions.c.pictures).join_from(exercise_versions, exercises)
     versions = connection.scalars(named.where(exercises.c.course_id == course_id))
     used = {digest for by_name in versions for digest in by_name.values()}
@@ -136,7 +136,7 @@ def delete_unused_pictures(
 
 
 def pictures_of(plugin: Plugin) -> Mapping[str, str | Path]:
-    """Each one's digest in the course, or its file in the plugin's folder."""
+    """Each picture's digest in the course, or its file in the plugin's folder, by name."""
     if isinstance(plugin, CoursePlugin):
         return plugin.stored_pictures
     return {picture_name(name): path for name, path in plugin.pictures.items()}
@@ -154,7 +154,7 @@ def plugin_picture(site: Site, plugin: Plugin, name: str) -> Picture:
 
 
 def statement_picture(site: Site, plugin: Plugin, name: str) -> Picture:
-    """For someone who may see the statement. A picture that it does not show is not theirs."""
+    """For someone who may see the statement. Only pictures that it shows are found."""
     texts = (text for file in plugin.statements.values() for text in (file.body, file.hint))
     if not any(picture_name(name) in pictures_named(text) for text in texts):
         raise _no_such_picture()
@@ -177,7 +177,7 @@ def load_picture(connection: Connection, course_id: int, digest: str | None) -> 
 
 
 def sign_pictures(site: Site, caller: Caller, plugin: Plugin) -> dict[str, str]:
-    """By name. Give out only those that the caller's statement shows."""
+    """A signed id for each picture, by name. Send only those that the caller's statement shows."""
     if isinstance(plugin, CoursePlugin):
         return sign_stored_pictures(site, caller, plugin.course_id, plugin.stored_pictures)
     return {name: _signer(site, caller).dumps([plugin.id, name]) for name in pictures_of(plugin)}
@@ -191,7 +191,7 @@ def sign_stored_pictures(
 
 
 def open_picture(site: Site, caller: Caller, signed_id: str) -> Picture:
-    """A ticket for a course's picture ends when its holder leaves the course."""
+    """A signed id for a course's picture stops working when its holder leaves the course."""
     try:
         owner, key = _signer(site, caller).loads(signed_id)
     except BadData:

@@ -31,7 +31,7 @@ class UnacceptedPenalty(Conflict):
 
 @dataclass(frozen=True)
 class Terms:
-    """None is no limit."""
+    """The times and the attempt limit that apply to one student. None means no limit."""
 
     opens: datetime | None
     due: datetime | None
@@ -97,5 +97,5 @@ def is_past(deadline: datetime | None, moment: datetime) -> bool:
 
 
 def extended(deadline: datetime | None, *later: datetime | None) -> datetime | None:
-    """Where there was no deadline, an extension makes none."""
+    """The latest of these times. If there was no deadline, an extension does not create one."""
     return deadline and max([deadline, *filter(None, later)], key=last_moment)

@@ -39,11 +39,11 @@ class ProblemDraft:
     slug: str
     exercise: str
     points: float
-    # Left out, it is the exercise's title.
+    # None means the exercise's title.
     title: str | None = None
     # The instructor's Markdown, shown above the statement. It is never a template.
     introduction: str | None = None
-    # Left out, it is "per-student"; or "default" with a config, or if nothing can be generated.
+    # None means "per-student", or "default" if there is a config or no numbers can be drawn.
     variant: str | None = None
     config: Config | None = None
     ask: Literal["all"] | Sequence[str] | None = None
@@ -55,7 +55,7 @@ class ProblemDraft:
 
     @property
     def has_own_numbers(self) -> bool:
-        """A config may replace every generated number, so it counts as shared."""
+        """Whether each student gets different numbers. A config may replace them all."""
         return self.variant == PER_STUDENT and not self.config
 
 
@@ -72,7 +72,7 @@ class AssignedProblem(ProblemDraft):
         return self.own.title if self.own else None
 
     def numbers_for(self, plugin: Plugin, enrolment_id: int) -> Config:
-        """Draw a student's numbers. Their seed goes nowhere else: practice would accept it."""
+        """Draw a student's numbers. Their seed is never shown, since practice would accept it."""
         variant: str | int = str(self.variant)
         if variant == PER_STUDENT:
             digest = hmac.digest(self.seed.encode(), str(enrolment_id).encode(), "sha256")
@@ -80,7 +80,10 @@ class AssignedProblem(ProblemDraft):
         return plugin.configure(variant, self.config)
 
     def rules(self, asked: Sequence[str] | None = None) -> Rules:
-        """Today's rules, on the steps that a worksheet asked if they are given."""
+        """The current marking rules.
+
+        Pass `asked` to apply them to the steps of a stored worksheet.
+        """
         return Rules(
             ask=asked or self.ask,
             decimals=self.decimals,
@@ -99,7 +102,7 @@ class Policy:
     title: str
     opens: datetime | None = None
     due: datetime | None = None
-    # None follows `due`, wherever that moves.
+    # None means that it closes when it is due.
     closes: datetime | None = None
     late_penalty: float = 0.0
     max_attempts: int | None = None
@@ -110,7 +113,7 @@ class Policy:
 
 @dataclass(frozen=True, kw_only=True)
 class AssignmentDraft(Policy):
-    """A time without an offset is in the course's zone."""
+    """An assignment as an instructor sets it. A time without an offset is in the course's zone."""
 
     problems: Sequence[ProblemDraft]
 
@@ -136,7 +139,7 @@ def draft_of(policy: Policy, problems: Sequence[ProblemDraft]) -> AssignmentDraf
 
 @dataclass(frozen=True, kw_only=True)
 class Assignment(Policy):
-    """It holds seeds and configurations. Students get an AssignmentView instead."""
+    """A stored assignment. It holds secret seeds, so students get an AssignmentView instead."""
 
     id: int
     course_id: int
@@ -192,7 +195,7 @@ def load_assignment(connection: Connection, assignment_id: int) -> Assignment:
 
 
 def new_revision() -> str:
-    """Random, not counted: a number cached from a change that rolled back would come up again."""
+    """A revision is random, because a counter would repeat a cached number after a rollback."""
     return secrets.token_hex(12)
 
 
@@ -206,7 +209,7 @@ def revise(connection: Connection, assignment_id: int) -> None:
 
 
 def hold_revision(connection: Connection, assignment: Assignment) -> None:
-    """Keep the assignment from being edited until the transaction ends."""
+    """Block edits until the transaction ends. Raises StaleRead if there has been one already."""
     query = select(assignments.c.revision).where(assignments.c.id == assignment.id)
     if connection.scalar(query.with_for_update(read=True)) != assignment.revision:
         raise StaleRead

@@ -116,7 +116,7 @@ def idle_settings(policy: Policy) -> dict[str, Message]:
 
 @lru_cache(maxsize=256)
 def drawn_keys(plugin: Plugin) -> tuple[str, ...]:
-    """The keys of the configuration whose values differ from student to student."""
+    """The names of the givens whose values differ from student to student."""
     first, *others = (plugin.configure(seed) for seed in range(_DRAWS))
     return tuple(key for key in first if any(other.get(key) != first[key] for other in others))
 
@@ -152,7 +152,7 @@ def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
 
 
 def practice_warning(site: Site, problem: AssignedProblem) -> Message | None:
-    """For a course's own exercise, if practice offers the numbers that everyone has here."""
+    """A warning if students can practise the course's own exercise on this problem's numbers."""
     if problem.own is None or not problem.own.in_practice:
         return None
     try:
@@ -237,7 +237,7 @@ def _with_defaults(catalogue: CourseCatalogue, problem: ProblemDraft) -> Problem
         introduction=_tidied(problem.introduction),
         variant=problem.variant or (DEFAULT_VARIANT if fixed else PER_STUDENT),
         config=problem.config or None,
-        # As it will come back from the database, so that the two compare equal.
+        # The database returns a list, and a draft must compare equal to what is stored.
         ask=list(problem.ask) if isinstance(problem.ask, tuple) else problem.ask,
     )
 

@@ -1,8 +1,8 @@
 """Marks answers, and stores each mark with all that is needed to explain it later.
 
-A void marks nothing again. A mark keeps every step's result and weight, and lists the voids that
-it has been through; `with_voids` derives the score from those. So a void is undone by taking it
-off the list, whatever has happened to the problem since.
+Voiding a step needs no new marking. A mark keeps each step's result and weight, and lists the voids
+applied to it. `with_voids` derives the score from those. So a void is undone by taking it off
+the list, whatever has happened to the problem since.
 """
 
 import logging
@@ -36,7 +36,7 @@ IS_CURRENT_MARK = marks.c.id == (
 
 
 class AttemptStatus(StrEnum):
-    """It follows from the score alone, so it tells nothing that an assignment may withhold."""
+    """The status follows from the score alone, so it reveals no feedback that is withheld."""
 
     CORRECT = "correct"
     PARTIAL = "partial"
@@ -60,7 +60,10 @@ class Void(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
-    """`evidence` holds the key, and `fault` may: both are for staff only."""
+    """The result of marking an attempt.
+
+    `evidence` and `fault` can reveal the answer key, so they are for staff only.
+    """
 
     score: float | None = None
     first_error: str | None = None
@@ -133,7 +136,7 @@ def amend_voids(
 
 
 def with_voids(given: Mark, voids: Sequence[Void]) -> Mark:
-    """The same results under these voids, in place of any that the mark had."""
+    """The mark scored again under these voids, which replace any that it had."""
     if given.steps is None or given.evidence is None:
         return given
     voids = [void for void in voids if void["step"] in given.steps]
@@ -190,12 +193,12 @@ def unmarked(error: Exception, exercise_version: int, now: datetime) -> Mark:
 
 
 def insert_mark(connection: Connection, attempt_id: int, new: Mark) -> None:
-    """The mark becomes the attempt's current one. On an assignment, publish the grade after it."""
+    """Add a mark, which becomes the attempt's current one. Announce the grade afterwards."""
     _INSERT.all(connection, attempt_id=attempt_id, **mark_columns(new))
 
 
 def insert_marks(connection: Connection, by_attempt: Mapping[int, Mark]) -> None:
-    """As `insert_mark`, without waiting for the database after each."""
+    """Add many marks in one statement."""
     if by_attempt:
         rows = [{"attempt_id": key, **mark_columns(new)} for key, new in by_attempt.items()]
         connection.execute(insert(marks).inline(), rows)
@@ -214,5 +217,5 @@ _INSERT = Prebuilt(insert(marks).inline())
 
 
 def on_assignment(assignment_id: int) -> ColumnElement[bool]:
-    """A whole class's attempts, in the words that their index needs."""
+    """Selects an assignment's attempts. The test on `course_id` lets it use a partial index."""
     return and_(attempts.c.assignment_id == assignment_id, attempts.c.course_id.is_not(None))

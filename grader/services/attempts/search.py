@@ -21,12 +21,12 @@ class Visibility:
     # The caller's own practice and enrolments.
     user_id: int | None
     enrolment_ids: tuple[int, ...]
-    # Where the caller is staff, and whether that also shows the practice of those who joined.
+    # The courses where the caller is staff, and whether they see their members' practice.
     course_ids: tuple[int, ...]
     members_practice: bool
 
     def accounts(self) -> Query:
-        """The ids of the accounts whose practice is in sight."""
+        """The ids of the accounts whose practice the caller may see."""
         if self.everything:
             return select(users.c.id)
         joined = select(enrolments.c.user_id).where(
@@ -37,7 +37,10 @@ class Visibility:
         return select(users.c.id).where(users.c.id.in_(own.union_all(joined)))
 
     def accounts_called(self, username: str) -> Query:
-        """Also by their name on a roster in sight, since an invited account has another."""
+        """The visible accounts with this name.
+
+        A name on a visible roster counts too, since an invited account's own name is different.
+        """
         listed = select(enrolments.c.user_id).where(enrolments.c.username == username)
         if not self.everything:
             listed = listed.where(
@@ -47,15 +50,15 @@ class Visibility:
         return self.accounts().where((users.c.username == username) | users.c.id.in_(listed))
 
     def practice_of(self, accounts: Query) -> ColumnElement[bool]:
-        # Implied by the IN, but without it PostgreSQL walks every attempt, not the partial index.
+        # The IN implies NOT NULL, but PostgreSQL needs both to use the partial index.
         theirs = attempts.c.user_id.is_not(None) & attempts.c.user_id.in_(accounts)
         if self.everything:
             return theirs
-        # With no variant it is an administrator's try at some course's problem, and holds its key.
+        # Practice with no variant is an administrator's try at a problem, and reveals its answers.
         return theirs & (attempts.c.variant.is_not(None) | (attempts.c.user_id == self.user_id))
 
     def condition(self) -> ColumnElement[bool]:
-        """Whether a row of `attempts` is in sight. For one row: no index can search by it."""
+        """Whether a row of `attempts` is visible. Use it on one row only, since it has no index."""
         if self.everything:
             return true()
         return or_(
@@ -65,7 +68,7 @@ class Visibility:
         )
 
     def is_staff_for(self, attempt: Any) -> bool:
-        """For a row of `attempts` that is known to be visible."""
+        """Whether the caller sees this visible attempt as staff, and not as its owner."""
         if self.everything or attempt.course_id in self.course_ids:
             return True
         return attempt.user_id not in (None, self.user_id)
@@ -79,7 +82,7 @@ def visibility_of(connection: Connection, caller: Caller) -> Visibility:
     if caller.is_confined:
         own = (a.enrolment_id for a in seen if a.enrolment_id and caller.scopes is None)
         return Visibility(False, None, tuple(own), taught, False)
-    # A student who is dropped keeps sight of their own work.
+    # A student who is dropped can still see their own work.
     ever = select(enrolments.c.id).where(enrolments.c.user_id == bindparam("who", caller.user_id))
     return Visibility(False, caller.user_id, tuple(connection.scalars(ever)), taught, True)
 
@@ -150,7 +153,11 @@ def _filtered(filters: Filters, course: Course | None) -> Query:
 def _taught(
     connection: Connection, visibility: Visibility, filters: Filters, course: Course | None
 ) -> list[Condition]:
-    """Rights are settled on the small tables, so that `attempts` gets one narrow condition."""
+    """Conditions for the attempts that the caller sees as staff.
+
+    Rights are looked up in the small tables first, so that each condition can use one index of
+    `attempts`.
+    """
 
     def is_visible(course_id: ColumnElement[int]) -> Condition:
         taught = true() if visibility.everything else course_id.in_(visibility.course_ids)
@@ -189,10 +196,10 @@ def _of_enrolments(
 
 
 def _practice(visibility: Visibility, filters: Filters) -> list[Condition]:
-    """Practice outside any course, which accounts own."""
+    """Conditions for practice outside any course, which belongs to accounts."""
     if (filters.course, filters.assignment, filters.problem) != (None, None, None):
         return []
     if filters.username is not None:
         return [visibility.practice_of(visibility.accounts_called(filters.username))]
-    # Who sees everything has been given all practice already, by `_taught`.
+    # For an administrator, `_taught` has already included all practice.
     return [] if visibility.everything else [visibility.practice_of(visibility.accounts())]

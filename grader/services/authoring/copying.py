@@ -69,7 +69,10 @@ def copy_exercise(
 def carry_over(
     connection: Connection, access: Access, own: ExerciseVersion, now: datetime
 ) -> ExerciseVersion:
-    """For a copied assignment, in its transaction: the same exercise, in the course of `access`."""
+    """Copy the exercise into the course of `access`, unless that has an identical one.
+
+    Call it in the transaction that copies an assignment.
+    """
     course_id = access.course.id
     lock_course(connection, course_id)
     present = load_versions(connection, exercises.c.course_id == course_id, IS_NEWEST)
@@ -100,7 +103,7 @@ def _pictures(connection: Connection, own: ExerciseVersion) -> dict[str, Picture
 
 
 def _translated(plugin: Plugin, text: str, language: str) -> str:
-    """The formula file, with the words of its folder's translation in place of its own."""
+    """The formula file with its English statement, labels and feedback translated."""
     own, wanted = (nearest_statement(plugin.statements, each) for each in ("en", language))
     found = _BLOCK.search(text)
     if wanted is own or not found:

@@ -44,7 +44,7 @@ MAX_PICTURES = 20
 
 @dataclass(frozen=True)
 class Content:
-    """What a version holds."""
+    """The text and pictures of one version."""
 
     text: str
     pictures: Pictures
@@ -75,7 +75,7 @@ def save_exercise(
     *,
     expected: Expected = None,
 ) -> Saved:
-    """The first version or a new one, unless it is the same as the newest.
+    """Save the first version or a new one. Nothing is added if it equals the newest.
 
     Without `pictures`, it keeps those of the newest. Marks stay as they are until a regrade.
     """
@@ -108,7 +108,7 @@ def set_picture(
 def upload_picture(
     site: Site, caller: Caller, course: str, name: str, content: bytes
 ) -> dict[str, str]:
-    """Stores it for a version to come. Gives its digest, by its name in a statement."""
+    """Store a picture before any version uses it. Returns its digest under its name."""
     with site.database.write() as connection:
         authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
         count_preview(site, connection, caller)
@@ -144,12 +144,12 @@ def set_practice(
 def delete_exercise(
     site: Site, caller: Caller, course: str, slug: str, *, expected: Expected = None
 ) -> None:
-    """Only while no assignment uses it. Practice attempts at it are kept, with their marks."""
+    """Refused while an assignment uses it. Practice attempts are kept, with their marks."""
     with site.database.write() as connection:
         access = _lock(connection, caller, course)
         own = require_own(connection, access, slug)
         require_version(expected, state_of_exercise(own), {})
-        # Waits for an assignment that is being saved with one of them.
+        # Locking the versions waits for any assignment that is being saved with one of them.
         versions = select(exercise_versions.c.pictures).where(
             exercise_versions.c.exercise_id == own.exercise_id
         )
@@ -191,7 +191,7 @@ def _save_over(
     content: Content,
     expected: Expected,
 ) -> Saved:
-    """The slow checks come before the transaction, which submissions would have to wait for."""
+    """The slow checks run before the transaction, because submissions wait while it is open."""
     is_changed = old is None or content != Content.of(old)
     if is_changed:
         require_version(expected, state_of_exercise(old), {})
@@ -226,7 +226,7 @@ def _require_free(site: Site, slug: str) -> None:
 def insert_version(
     connection: Connection, access: Access, slug: str, title: str, content: Content, now: datetime
 ) -> None:
-    """The exercise's next version, or its first. Whoever calls this holds the course's lock."""
+    """Add the exercise's next version, or its first. The caller must hold the course's lock."""
     old = find_own(connection, access, slug)
     version = old.version + 1 if old else 1
     if old is None:
@@ -256,7 +256,7 @@ def _check_pictures(connection: Connection, plugin: CoursePlugin) -> None:
 def _move_problems(
     site: Site, connection: Connection, access: Access, own: ExerciseVersion, check: FitCheck
 ) -> tuple[Message, ...]:
-    """Gives the reason for each one that stays behind."""
+    """Move each problem that fits to the new version. Returns why the others do not fit."""
 
     def behind() -> list[Use]:
         return [use for use in uses_of(connection, own.exercise_id) if use.own.id != own.id]

@@ -59,13 +59,13 @@ def uses_of(connection: Connection, exercise_id: int) -> list[Use]:
 
 
 def count_students(connection: Connection, use: Use) -> int:
-    """Those who have seen the problem."""
+    """How many students have seen the problem."""
     query = select(func.count()).where(worksheets.c.problem_id == use.problem.id)
     return connection.execute(query).scalar_one()
 
 
 def count_older_marks(connection: Connection, use: Use) -> int:
-    """The attempts that were last marked by another version than the problem's."""
+    """How many attempts were last marked by a version other than the problem's own."""
     query = (
         select(func.count())
         .join_from(attempts, marks, IS_CURRENT_MARK)
@@ -76,7 +76,10 @@ def count_older_marks(connection: Connection, use: Use) -> int:
 
 
 def trial_numbers(plugin: Plugin, variant: str, overrides: Config | None = None) -> Config:
-    """As `configure`, whose cache would keep alive every text that was ever previewed."""
+    """Like `plugin.configure`, but uncached.
+
+    The cache would keep every previewed text in memory.
+    """
     is_seed = variant.isascii() and variant.isdecimal()
     drawn = {} if variant == DEFAULT_VARIANT else plugin.draw(int(variant) if is_seed else 0)
     return plugin.configure(None, {**drawn, **(overrides or {})})
@@ -109,7 +112,7 @@ class FitCheck:
         return None
 
     def _try(self, use: Use, sheet: Worksheet | None) -> Message | None:
-        """With no worksheet, it is tried on the next student to come."""
+        """With no worksheet, try the numbers that a new student would get."""
         new, problem = self._new, use.problem
         try:
             if sheet is not None:

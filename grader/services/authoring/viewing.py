@@ -98,7 +98,7 @@ def view_exercise(
 
 
 def list_versions(site: Site, caller: Caller, course: str, slug: str) -> dict[int, datetime]:
-    """When each was saved, newest first."""
+    """The time at which each version was saved, newest first."""
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_ASSIGNMENTS)
         query = select(*exercise_versions.c["version", "saved_at"]).where(
@@ -193,7 +193,7 @@ def preview_exercise(
     warnings = [*found.warnings, *missing_pictures(plugin)]
     if own:
         check = FitCheck(site, plugin, found.can_vary)
-        # For the saved text, the reason why a problem stayed behind is found wherever it lies.
+        # For the saved text, try every worksheet, to explain why a problem did not move.
         most = None if text == own.text else _WORKSHEETS_PREVIEWED
         with site.database.read() as connection:
             warnings += [
@@ -224,7 +224,7 @@ def check_text(
 
 
 def _check_statement(plugin: CoursePlugin) -> None:
-    """It must be quick to typeset, as it is written and with its values filled in."""
+    """Refuse a statement that would be slow to typeset, with or without its values filled in."""
     [file] = plugin.statements.values()
     refuse({"text": _markup_fault(file.body + file.hint)})
     wording = plugin.wording(plugin.pose(plugin.configure()))

@@ -39,7 +39,10 @@ def audit(
     enrolment_id: int | None = None,
     reason: str | None = None,
 ) -> None:
-    """Call it in the change's own transaction. Name a person only through `enrolment_id`."""
+    """Add an entry, in the transaction of the change.
+
+    Name a person only through `enrolment_id`, so that erasing them also erases the entry.
+    """
     refuse({"reason": text_fault(reason, MAX_REASON)})
     entry = {
         "course_id": access.course.id,

@@ -33,7 +33,7 @@ def character_fault(text: str) -> Message | None:
 
 
 def text_fault(text: str | None, longest: int = MAX_TEXT) -> Message | None:
-    """For text that may be left out."""
+    """Why optional text is not acceptable, or None if it is."""
     if text is not None and len(text) > longest:
         return Message("This is longer than {longest} characters.", longest=longest)
     return character_fault(text or "")
@@ -69,7 +69,7 @@ def choice_fault(value: str | None, choices: Iterable[str]) -> Message | None:
 
 
 def data_fault(value: object, depth: int = MAX_DEPTH) -> Message | None:
-    """Whether parsed JSON can be stored, and sent back as JSON that any client can read."""
+    """Why parsed JSON cannot be stored or sent back as valid JSON, or None if it can."""
     if isinstance(value, str):
         return character_fault(value)
     if isinstance(value, float) and not math.isfinite(value):

@@ -133,7 +133,7 @@ Perform = Callable[..., object]
 
 
 def enqueue(site: Site, task: str, *arguments: object) -> None:
-    """Call it after the commit that recorded the work. `task` is a name in `worker.TASKS`."""
+    """Ask a worker to run a task from `worker.TASKS`. Call it after committing the work's row."""
     queue = open_queue(site.database)
     try:
         register_task(queue, lambda *_: None)(task, *arguments)
@@ -146,7 +146,7 @@ def enqueue(site: Site, task: str, *arguments: object) -> None:
 
 
 def register_task(queue: Huey, perform: Perform) -> Perform:
-    """Huey knows a single task, so that a sender need not import what the worker will run."""
+    """All work goes through one huey task, so a sender need not import the worker's code."""
 
     def task(name: str, *arguments: object) -> None:
         perform(name, *arguments)
@@ -238,7 +238,7 @@ def create_job(
     counts: tuple[str, ...],
     assignment_id: int | None = None,
 ) -> RunningJob:
-    """The caller has the first lease. If its process dies, a worker takes the job over."""
+    """Create a job that this process holds. If the process dies, a worker takes the job over."""
     new = insert(jobs).values(
         course_id=access.course.id,
         assignment_id=assignment_id,
@@ -289,7 +289,7 @@ def leave_to_workers(_: Job) -> bool:
 
 
 def while_quick(seconds: float, most: int) -> KeepRunning:
-    """For a request, which finishes a small job itself."""
+    """Lets a request run a job of at most `most` items itself, for up to `seconds`."""
     deadline = time.monotonic() + seconds
     return lambda job: job.total <= most and time.monotonic() < deadline
 

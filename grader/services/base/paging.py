@@ -48,7 +48,7 @@ class Paging:
         return self._limited(query.order_by(key.desc()))
 
     def page(self, rows: Sequence[Any], make: Callable[[Any], T]) -> Page[T]:
-        """The page for what a query from above gave. Rows are keyed by their `id`."""
+        """Make a page from the rows of `oldest_first` or `newest_first`. Each row needs an `id`."""
         shown = rows[: self.limit]
         more = len(rows) > self.limit
         return Page(tuple(map(make, shown)), str(shown[-1].id) if more else None)
@@ -59,7 +59,7 @@ class Paging:
         return Page(tuple(items[self.after : end]), str(end) if end < len(items) else None)
 
     def _limited(self, query: Query) -> Query:
-        # The one row too many tells whether another page follows.
+        # One extra row shows whether another page follows.
         return query.limit(self.limit + 1)
 
 
@@ -76,6 +76,6 @@ def every_item(fetch: Callable[[Paging], Page[T]]) -> Iterator[T]:
 
 
 def batches(enrolment_ids: Sequence[int], size: int = _BATCH) -> Iterator[Sequence[int]]:
-    """By default, pieces that are small enough for `load_records`."""
+    """Split ids into pieces that are small enough for one SQL `IN` list."""
     for start in range(0, len(enrolment_ids), size):
         yield enrolment_ids[start : start + size]

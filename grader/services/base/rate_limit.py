@@ -16,7 +16,10 @@ MINUTE = timedelta(minutes=1)
 def count_use(
     connection: Connection, key: str, limit: int, now: datetime, period: timedelta = MINUTE
 ) -> None:
-    """Count a use in the caller's transaction. A period starts at its first use; 0 is no limit."""
+    """Count one use in the caller's transaction, and raise TooOften if it is over the limit.
+
+    A period starts at its first use. A limit of 0 means no limit.
+    """
     if limit == 0:
         return
     window = _COUNT_USE.first(connection, key=key, ends_at=now + period, used=1, now=now)
@@ -40,5 +43,5 @@ _COUNT_USE = Prebuilt(_count_use)
 
 
 def person_key(user_id: int | None, enrolment_id: int | None) -> str:
-    """Names the person whose keys and rate limit these are."""
+    """Identifies a person in rate limits and idempotency keys."""
     return f"user:{user_id}" if user_id is not None else f"enrolment:{enrolment_id}"

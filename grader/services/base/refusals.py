@@ -14,15 +14,15 @@ class NotSignedIn(Refusal):
 
 
 class Forbidden(Refusal):
-    """The caller may know of the thing, but may not do this to it, or not now."""
+    """The caller may know that the thing exists, but may not do this to it now."""
 
 
 class NotFound(Refusal):
-    """The thing does not exist, or is none of the caller's business: the two look alike."""
+    """The thing does not exist, or the caller may not know that it does."""
 
 
 class Conflict(Refusal):
-    """What has already happened rules this out."""
+    """The request cannot be carried out in the thing's current state."""
 
 
 class TooOften(Refusal):

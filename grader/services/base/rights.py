@@ -53,7 +53,7 @@ class Caller:
 
     @property
     def is_confined(self) -> bool:
-        """Nothing outside the one course exists for this caller, not even their own account."""
+        """Whether the caller is limited to one course, without access even to their own account."""
         return self.course_id is not None
 
     @property
@@ -61,7 +61,7 @@ class Caller:
         return self.role is SiteRole.ADMIN and not self.is_confined
 
 
-# Whoever runs a command has the database itself, so no right is worth withholding.
+# Whoever runs a command can already write to the database, so they have every right.
 OPERATOR = Caller("operator", None, SiteRole.ADMIN)
 
 
@@ -132,13 +132,16 @@ class Access:
 
 
 def authorize(connection: Connection, caller: Caller, slug: str, right: Right) -> Access:
-    """NotFound for an outsider, and Forbidden for a member who lacks the right."""
+    """The caller's access to a course, if they have this right in it.
+
+    Raises NotFound for an outsider, and Forbidden for a member who lacks the right.
+    """
     access, _ = _PLAIN.authorize(connection, caller, slug, right)
     return access
 
 
 class Authorizer:
-    """Authorizes in one statement, to which `widen` may add what will be needed next."""
+    """Checks rights in one query. `widen` adds joins to it, to fetch more in the same trip."""
 
     def __init__(self, widen: Callable[[Query], Query] = lambda query: query) -> None:
         named = courses.c.slug == bindparam("slug")
@@ -150,7 +153,7 @@ class Authorizer:
     def authorize(
         self, connection: Connection, caller: Caller, slug: str, right: Right, **more: object
     ) -> tuple[Access, Any]:
-        """Also gives the row that was read."""
+        """Like the function `authorize`, but also returns the row that was read."""
         statement, who = self._as_enrolment, caller.enrolment_id
         if who is None:
             statement, who = self._as_account, caller.user_id

@@ -28,11 +28,11 @@ _POLL_SECONDS = 0.05
 
 
 class StillRunning(Refusal):
-    """The first send of this form has not finished."""
+    """The first request that sent this form has not finished."""
 
 
 class SentForm:
-    """`content` is all that was sent. Two sends with the same content are the same form."""
+    """One sending of a form. Two requests with the same `content` count as the same form."""
 
     def __init__(self, site: Site, content: bytes) -> None:
         derived = hmac.digest(site.secret_key.encode(), content, "sha512")
@@ -42,7 +42,7 @@ class SentForm:
         self._row = sent_forms.c.digest == self._digest
 
     def claim(self) -> bool:
-        """Whether this send is the first. If it is, it must end with `keep` or `release`."""
+        """Whether this request is the first. If it is, it must end with `keep` or `release`."""
         now = self._site.clock()
         with self._site.database.write() as connection:
             connection.execute(delete(sent_forms).where(sent_forms.c.expires_at <= now))
@@ -57,12 +57,12 @@ class SentForm:
             connection.execute(update(sent_forms).where(self._row), kept)
 
     def release(self) -> None:
-        """The form was refused, so the next send is tried afresh."""
+        """Forget a form that was refused, so that sending it again runs it again."""
         with self._site.database.write() as connection:
             connection.execute(delete(sent_forms).where(self._row))
 
     def reply(self) -> bytes | None:
-        """The first send's reply, once it is ready. None if there was no send, or it failed."""
+        """Wait for the first request's reply. None if there was no such request, or it failed."""
         query = select(sent_forms.c.reply).where(
             self._row, sent_forms.c.expires_at > self._site.clock()
         )

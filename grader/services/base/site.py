@@ -23,12 +23,15 @@ T = TypeVar("T")
 
 Clock = Callable[[], datetime]
 
-# Python's 700 new objects would start a collection every few requests.
+# Python's default of 700 new objects would start a collection every few requests.
 _COLLECT_AFTER = 10_000
 
 
 class Cache:
-    """A key must say everything about its value, since other workers cannot evict it."""
+    """A bounded cache that drops the least recently used value first.
+
+    A value must never change for its key, since one worker cannot clear another worker's cache.
+    """
 
     def __init__(self, size: int) -> None:
         self._free: float = size
@@ -38,7 +41,7 @@ class Cache:
     def get(
         self, key: Hashable, make: Callable[[], T], room: Callable[[T], float] = lambda _: 1
     ) -> T:
-        """`room` says how much of the cache's size a value takes."""
+        """The cached value, or a new one from `make`. `room` says how much space it takes."""
         with self._lock:
             if key in self._values:
                 self._values.move_to_end(key)
@@ -83,7 +86,7 @@ def open_site(settings: Settings, clock: Clock = system_clock) -> Site:
 
 
 def shared_secret(database: Database, name: str) -> str:
-    """Made by the first node that needs it, and the same on every node from then on."""
+    """A stored secret. The first node that needs it creates it, and all nodes share it."""
     stored = select(site_secrets.c.value).where(site_secrets.c.name == name)
     with database.read() as connection:
         if connection.scalar(stored) is None:
@@ -99,9 +102,9 @@ def is_ready(site: Site) -> bool:
 
 
 def tune_garbage_collector() -> None:
-    """Call it once everything is loaded, and before any fork.
+    """Make collections rarer and cheaper. Call it once everything is loaded, before any fork.
 
-    A collection that visited what is loaded by now would be slow, and unshare its pages.
+    Scanning the loaded objects would be slow, and would copy memory that forked workers share.
     """
     gc.freeze()
     gc.set_threshold(_COLLECT_AFTER)

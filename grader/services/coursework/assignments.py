@@ -207,14 +207,14 @@ def change_assignment(
 def delete_assignment(
     site: Site, caller: Caller, course: str, slug: str, *, expected: Expected = None
 ) -> None:
-    """Only while nobody has an attempt or a grade to lose."""
+    """Refused once anyone has an attempt or a grade."""
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.EDIT_ASSIGNMENTS)
         assignment = find_assignment(site, connection, access.course.id, slug)
         revise(connection, assignment.id)
         old = load_assignment(connection, assignment.id)
         require_version(expected, draft_of(old, old.problems).state, {})
-        # Waits for submissions that are under way, and sends later ones back to the start.
+        # This waits for submissions that are under way. Later ones get StaleRead and retry.
         announce_grades(connection, assignment.id, "policy", site.clock())
         for at_stake in (
             on_assignment(assignment.id),
@@ -236,13 +236,13 @@ def _changed(
 
 
 def _try_out_changed(catalogue: CourseCatalogue, old: Assignment, new: AssignmentDraft) -> None:
-    """An exercise that has broken since must not keep anyone from moving a deadline."""
+    """Try only the changed problems, so that a broken exercise cannot block a new deadline."""
     unchanged = draft_of(old, old.problems).problems
     stored = {problem.slug: problem for problem in old.problems}
     for index, problem in enumerate(new.problems):
         if problem not in unchanged:
             was = stored.get(problem.slug)
-            # Only a problem that nobody has seen can be set anew, and it then takes the newest.
+            # A new problem, or one whose exercise or numbers changed, gets the newest version.
             own = (
                 catalogue.own.get(problem.exercise)
                 if not was or _is_set_anew(was, problem)
@@ -256,7 +256,7 @@ def _is_set_anew(old: AssignedProblem, new: ProblemDraft) -> bool:
 
 
 def _refuse_idle(draft: AssignmentDraft, old: Assignment | None = None) -> None:
-    """A setting that was idle already does not stand in the way of another change."""
+    """Refuse settings that have no effect, unless they had none before and are unchanged."""
     was_idle = idle_settings(old) if old else {}
     refuse(
         {
@@ -296,7 +296,7 @@ def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | 
     connection.execute(delete(problem_versions).where(problem_versions.c.problem_id == problem_id))
     if own is None:
         return
-    # The lock keeps the exercise from being deleted until this problem can be seen to use it.
+    # The lock keeps the exercise from being deleted before this problem is committed.
     version = select(exercise_versions.c.id).where(exercise_versions.c.id == own.id)
     if connection.scalar(version.with_for_update(read=True)) is None:
         raise Conflict(Message("The exercise has been deleted."))

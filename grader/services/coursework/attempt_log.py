@@ -36,7 +36,7 @@ from grader.storage.tables import (
 
 @dataclass(frozen=True)
 class AttemptDetail:
-    """`marks` holds keys, so it is None except for staff. Its last mark is the current one.
+    """`marks` holds answer keys, so it is None except for staff. The last mark is current.
 
     Practice has no `grade`.
     """
@@ -180,7 +180,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def export_attempts(site: Site, caller: Caller, filters: Filters, format: str) -> Iterator[str]:
-    """Lines, newest attempt first. A refusal comes from this call, before anything streams."""
+    """The file's lines, newest attempt first. Any refusal is raised before the first line."""
     refuse({"format": choice_fault(format, FORMATS)})
     rest = every_item(lambda paging: list_attempts(site, caller, filters, paging))
     found = chain(list(islice(rest, 1)), rest)

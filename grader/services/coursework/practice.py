@@ -63,7 +63,7 @@ def practise(
 
 
 def as_enrolment(access: Access) -> Caller:
-    """The caller as their enrolment, so that the staff of their other courses see no attempt."""
+    """Limit the caller to this course, so that staff of their other courses see no attempt."""
     if access.enrolment_id is None or access.username is None:
         return access.caller
     inside: dict[str, Any] = {"course_id": access.course.id, "enrolment_id": access.enrolment_id}

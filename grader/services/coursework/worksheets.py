@@ -60,7 +60,10 @@ class Worksheet:
 
 @dataclass(frozen=True)
 class ProblemContext:
-    """Someone at one problem. `student` is None for staff, who only try it out."""
+    """One problem, with the caller's rights, terms and worksheet.
+
+    `student` is None for staff, who only try the problem out.
+    """
 
     access: Access
     assignment: Assignment
@@ -73,7 +76,7 @@ class ProblemContext:
 def load_context(
     site: Site, connection: Connection, caller: Caller, address: ProblemAddress
 ) -> ProblemContext:
-    """One statement finds all of it, for a student who acts for themself."""
+    """Check the caller's rights and load the context. For a student, that takes one query."""
     names = {"assignment": address.assignment, "problem": address.problem}
     access, row = _AUTHORIZER.authorize(
         connection, caller, address.course, Right.VIEW_COURSE, **names
@@ -91,7 +94,7 @@ def load_context(
 
 
 def draw_worksheet(site: Site, problem: AssignedProblem, enrolment_id: int) -> Worksheet:
-    """The same numbers every time, for as long as the plugin stays the same."""
+    """Draw a student's numbers. They are the same each time, unless the exercise changes."""
     try:
         config = problem.numbers_for(
             require_plugin(site, problem.exercise, problem.own), enrolment_id
@@ -111,7 +114,7 @@ def draw_worksheet(site: Site, problem: AssignedProblem, enrolment_id: int) -> W
 def find_or_draw_worksheet(
     site: Site, connection: Connection, context: ProblemContext
 ) -> Worksheet:
-    """The stored one, or a new one. Students who share numbers are asked for the same decimals."""
+    """The stored worksheet, or a new one. Students who share numbers get the same decimals."""
     if context.worksheet:
         return context.worksheet
     who = context.student.enrolment_id if context.student else context.access.enrolment_id or 0
@@ -135,7 +138,7 @@ def store_worksheet(
     drawn: Worksheet,
     now: datetime,
 ) -> None:
-    """In a transaction of its own. Raises Overtaken if the problem was edited meanwhile."""
+    """Runs its own transaction. Raises StaleRead if the problem was edited meanwhile."""
     row = {"problem_id": context.problem.id, "enrolment_id": student.enrolment_id, "shown_at": now}
     new = upsert(connection.dialect, worksheets).on_conflict_do_nothing()
     with site.database.transaction(connection):
@@ -145,7 +148,10 @@ def store_worksheet(
 
 
 def pose_worksheet(site: Site, problem: AssignedProblem, worksheet: Worksheet) -> Posed:
-    """Stored numbers under today's plugin and rules. Any failure is an AuthorError."""
+    """Build the problem from stored numbers, with the current exercise and marking rules.
+
+    Any failure is an AuthorError.
+    """
     plugin = require_plugin(site, problem.exercise, problem.own)
     # A course's new version reaches a problem only if it fits: see `authoring/uses.py`.
     config = plugin.refit(worksheet.config) if problem.own else worksheet.config
@@ -182,7 +188,7 @@ def _misfit(problem: AssignedProblem, error: InputError) -> AuthorError:
 
 
 def _with_work(query: Query) -> Query:
-    """Joins to an enrolment in a course its standing and its worksheet, where they exist."""
+    """Add the student's standing and worksheet, where they exist, to a query for an enrolment."""
     assignment = assignments.c.slug == bindparam("assignment")
     problem = problems.c.slug == bindparam("problem")
     standing = standings.c.enrolment_id == enrolments.c.id
@@ -209,7 +215,7 @@ _STUDENTS_WORK = Prebuilt(
 
 @dataclass(frozen=True)
 class ProblemView:
-    """`posed` holds the key. Show its solution only if `solution_visible`."""
+    """`posed` holds the answer key. Show its solution only if `solution_visible`."""
 
     slug: str
     points: float

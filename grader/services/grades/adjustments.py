@@ -134,7 +134,7 @@ def override(
     *,
     expected: Expected = None,
 ) -> Standing:
-    """The points stand whatever is submitted or regraded later. None takes the override away."""
+    """Set points that no later attempt or regrade changes. None removes the override."""
 
     def decide(*_: object) -> Mapping[str, object]:
         if points is None:
@@ -151,7 +151,7 @@ def override(
 
 
 def above_maximum(points: float | None, out_of: float) -> Message | None:
-    """Such an override may be a bonus, but is more often a slip of the finger."""
+    """A warning for an override above the maximum. It may be a bonus, but is often a typo."""
     # The maximum is a sum of decimal fractions, such as 0.1 + 0.7, and may fall a hair short.
     if points is None or points <= round(out_of, 9):
         return None
@@ -251,7 +251,7 @@ def _idle_parts(policy: Policy, extension: Extension, now: datetime) -> dict[str
     usual, theirs, idle = terms_of(policy), terms_of(policy, extension), {}
     if extension.due and terms_of(policy, Extension(due=extension.due)) == usual:
         idle["due"] = Message("This due time has no effect: the class has at least as long.")
-    # Beside a later due time, the class's own closing time is only said again.
+    # Repeating the class's closing time along with a later due time deserves no warning.
     is_restated = extension.closes == usual.closes and theirs.due != usual.due
     if extension.closes and theirs.closes == usual.closes and not is_restated:
         idle["closes"] = Message("This closing time has no effect: the class has at least as long.")

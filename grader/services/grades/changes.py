@@ -37,7 +37,7 @@ def announce_grades(
     now: datetime,
     enrolment_ids: Collection[int] | None = None,
 ) -> None:
-    """Call this last, after writing anything that may move these grades, or all of them.
+    """Announce these students' grades, or everyone's. Call it after all other writes.
 
     It locks each student before it reads their work, so a racing submission is never missed.
     """
@@ -51,7 +51,7 @@ def announce_grades(
 def lock_standings(
     connection: Connection, assignment_id: int, enrolment_ids: Collection[int] | None
 ) -> Sequence[int]:
-    """Lock these students, or all. Gives those who have a standing."""
+    """Lock these students' standings, or all of them. Returns the enrolments that have one."""
     query = select(standings.c.enrolment_id).where(standings.c.assignment_id == assignment_id)
     if enrolment_ids is not None:
         query = query.where(standings.c.enrolment_id.in_(list(enrolment_ids)))
@@ -62,7 +62,7 @@ def lock_standings(
 def announce_grade(
     connection: Connection, assignment: Assignment, record: Record, cause: Cause, now: datetime
 ) -> None:
-    """If the grade has moved, tell the feed and owe any LMS. The caller holds the record's lock."""
+    """If the grade has changed, add it to the feed and the outbox. Lock the record first."""
     grade = derive_grade(assignment, record)
     out_of = None if grade.points is None else grade.out_of
     news = Announced(grade.points, out_of, grade.status is GradeStatus.EXCUSED)
@@ -172,7 +172,7 @@ def _without_position(course_id: int) -> Query:
 
 
 def _assign_positions(connection: Connection, course_id: int, now: datetime) -> None:
-    """One page's worth, which is all that this reader can use."""
+    """Give positions to at most one page of new entries, which is all that a reader can use."""
     lock_course(connection, course_id)
     entries = connection.scalars(_without_position(course_id).limit(MAX_LIMIT)).all()
     if not entries:

@@ -53,7 +53,7 @@ def gradebook(
 def export_gradebook(
     site: Site, caller: Caller, course: str, format: str = "plain", assignment: str | None = None
 ) -> Iterator[str]:
-    """Lines of CSV. A refusal comes from this call, before anything streams."""
+    """The lines of a CSV file. Any refusal is raised before the first line."""
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         if assignment is None:

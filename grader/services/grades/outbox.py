@@ -15,7 +15,7 @@ from grader.storage.tables import lti_links, lti_scores, standings
 PENDING, SENT, FAILED = DELIVERY_STATES = ("pending", "sent", "failed")
 
 _TAKES_GRADES = lti_links.c.grades.is_not(None)
-# For a statement that runs anyway, so that a course with no LMS needs none of its own.
+# `announce_grade` adds this to its update, so a course with no LMS needs no outbox query.
 HAS_LINKS = (
     select(lti_links.c.id).where(lti_links.c.assignment_id == bindparam("assignment")).exists()
 )
@@ -33,7 +33,7 @@ def queue_grade(
 
 
 def queue_every_grade(connection: Connection, link_id: int, now: datetime) -> None:
-    """Also to those whom the link was sent a grade for, and who have none now."""
+    """Queue the whole class, including students who were sent a grade and no longer have one."""
     queue_again(connection, now, lti_scores.c.link_id == link_id)
     _queue(connection, now, lti_links.c.id == link_id, standings.c.announced_points.is_not(None))
 
@@ -44,14 +44,14 @@ def queue_again(connection: Connection, now: datetime, *among: ColumnElement[boo
 
 def _queue(connection: Connection, now: datetime, *among: ColumnElement[bool]) -> None:
     fresh = literal(1), literal(PENDING), literal(now, Moment), literal(0)
-    owed = (
+    entries = (
         select(lti_links.c.id, standings.c.enrolment_id, *fresh)
         .join_from(lti_links, standings, standings.c.assignment_id == lti_links.c.assignment_id)
         .where(_TAKES_GRADES, *among)
     )
     keys = ["link_id", "enrolment_id"]
     new = upsert(connection.dialect, lti_scores)
-    new = new.from_select([*keys, "version", "state", "due_at", "tries"], owed)
+    new = new.from_select([*keys, "version", "state", "due_at", "tries"], entries)
     connection.execute(new.on_conflict_do_update(index_elements=keys, set_=_reopened(now)))
 
 

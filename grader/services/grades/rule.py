@@ -33,7 +33,7 @@ class ScoredAttempt(NamedTuple):
 
 
 class Announced(NamedTuple):
-    """What the feed last said of a grade."""
+    """A grade as it was last written to the feed."""
 
     points: float | None = None
     out_of: float | None = None
@@ -76,7 +76,7 @@ def load_records(
     theirs = theirs.where(
         attempts.c.assignment_id == assignment_id, attempts.c.enrolment_id.in_(enrolment_ids)
     )
-    # Ordered as the index is, so that neither database is tempted to read the whole class.
+    # Sorting in the index's order keeps the query planner from scanning the whole class.
     for row in connection.execute(
         theirs.order_by(*attempts.c["enrolment_id", "assignment_id", "id"])
     ):
@@ -106,7 +106,7 @@ def lock_record(connection: Connection, assignment: Assignment, enrolment_id: in
     """
     who = {"assignment_id": assignment.id, "enrolment_id": enrolment_id}
     standing = _LOCK.first(connection, **who)
-    # A statement of its own: one that waited for a lock does not see what was added meanwhile.
+    # This is a second query, because the first cannot see rows added while it waited for the lock.
     rows = _HISTORY.all(connection, **who)
     if standing is None or rows[0].revision != assignment.revision:
         raise StaleRead
@@ -171,7 +171,7 @@ class GradeStatus(StrEnum):
 
 @dataclass(frozen=True)
 class ProblemGrade:
-    """`attempt_id` names the attempt that counts, and `late` speaks of that one."""
+    """`attempt_id` is the attempt that counts, and `late` says whether that one was late."""
 
     slug: str
     points: float | None
@@ -221,7 +221,7 @@ def grade_attempt(
 
 
 def derive_grade(assignment: Assignment, record: Record) -> Grade:
-    """It needs no clock, so a grade changes only when something is written."""
+    """A grade does not depend on the current time, so it changes only when something is written."""
     terms = terms_of(assignment, record.extension)
     problems = tuple(_problem_grade(assignment, terms, p, record) for p in assignment.problems)
     earned = [problem.points for problem in problems if problem.points is not None]

@@ -39,7 +39,11 @@ Cell = tuple[str, int]
 
 @dataclass(frozen=True)
 class SuspectedCopy:
-    """`fits` names those whose key the answers match, or who sent the same for a better score."""
+    """An attempt that may be copied.
+
+    `fits` names the students whose answer key it matches, or who sent the same answers and scored
+    higher.
+    """
 
     username: str
     attempt_id: int
@@ -50,14 +54,14 @@ class SuspectedCopy:
 
 @dataclass(frozen=True)
 class AnswerKeys:
-    """For each cell, every student's key, in the order of `owners`. NaN matches nothing."""
+    """Every student's exact value for each cell, in the order of `owners`. NaN matches nothing."""
 
     owners: NDArray[np.int64]
     by_cell: Mapping[Cell, NDArray[np.float64]]
     tolerance: float
 
     def fitting(self, answer: Mapping[Cell, float]) -> set[int]:
-        """Each cell narrows the field, so only the first is held against the whole class."""
+        """The students whose answer key matches this answer in every cell."""
         left = np.arange(len(self.owners))
         for cell, value in answer.items():
             if cell in self.by_cell:
@@ -92,7 +96,7 @@ def load_keys(
 def find_copies(
     keys: AnswerKeys, work: Sequence[Sequence[Any]], students: Usernames
 ) -> tuple[SuspectedCopy, ...]:
-    """At most one attempt of each student."""
+    """The attempts that look copied, at most one for each student."""
     senders = defaultdict(list)
     for row in (row for theirs in work for row in theirs):
         senders[row.digest].append(row)
@@ -112,7 +116,7 @@ def _copies(
         }
         if len(set(answer.values()) - {0}) < FEWEST_VALUES:
             continue
-        # A source's own slip is copied too, and then the answers match no key.
+        # If the original had a slip, the copy matches no answer key, so also compare attempts.
         alike = {each.enrolment_id for each in senders[row.digest] if each.score > row.score}
         sources = sorted((keys.fitting(answer) or alike) - {row.enrolment_id})
         if 0 < len(sources) <= MOST_SOURCES:
@@ -121,7 +125,7 @@ def _copies(
 
 
 def _is_unexplained(row: Any) -> bool:
-    """One slip or one known mistake on the student's own numbers is the likelier story."""
+    """Whether the errors are more than one slip or one known mistake would explain."""
     wrong = [step for step in row.steps.values() if step["status"] == "wrong"]
     unnamed = (_cells_of(step["cells"]).count("wrong") for step in wrong if not step["mistake"])
     return len(wrong) > 1 or sum(unnamed) >= FEWEST_WRONG_CELLS
@@ -139,7 +143,10 @@ Work = Sequence[Sequence[Any]]
 
 @dataclass(frozen=True)
 class SharedAnswer:
-    """The same wrong values from many. With a `mistake` named, the key is less in doubt."""
+    """A wrong answer that many students gave.
+
+    Unless it is a known `mistake`, the answer key may be wrong.
+    """
 
     step: str
     answer: object
@@ -150,7 +157,10 @@ class SharedAnswer:
 
 @dataclass(frozen=True)
 class DoubtfulStep:
-    """Most got it wrong at their first try. A wrong key shows so where all numbers differ."""
+    """A step that most students got wrong at their first try.
+
+    When all students have different numbers, this is how a wrong answer key shows up.
+    """
 
     step: str
     students: int
@@ -211,7 +221,7 @@ def _doubtful(work: Work, voided: Sequence[str]) -> tuple[DoubtfulStep, ...]:
 
 
 def _cells_of(value: object) -> Sequence[Any]:
-    """Row by row, from a step's nested lists."""
+    """A step's cells as a flat list, row by row."""
     if isinstance(value, list):
         return [cell for item in value for cell in _cells_of(item)]
     return [value]

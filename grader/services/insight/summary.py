@@ -25,7 +25,7 @@ Usernames = Mapping[int, str]
 
 
 def real_students(connection: Connection, course_id: int) -> Usernames:
-    """By enrolment. Those who were dropped, and an LMS's test student, are left out."""
+    """Usernames by enrolment, without dropped students or an LMS's test student."""
     query = select(*enrolments.c["id", "username"]).where(
         enrolments.c.course_id == course_id, IS_CURRENT_STUDENT, ~enrolments.c.is_test
     )
@@ -61,7 +61,7 @@ BANDS = 10
 
 @dataclass(frozen=True)
 class StepCounts:
-    """Students, by their first attempt: later ones are shaped by the feedback."""
+    """How students did on a step at their first attempt, before any feedback."""
 
     name: str
     voided: bool
@@ -74,7 +74,10 @@ class StepCounts:
 
 @dataclass(frozen=True)
 class ScoreDistribution:
-    """Of the attempts that count, before any late penalty. `bands` are tenths, the last with 1."""
+    """The scores of the attempts that count, before any late penalty.
+
+    `bands` counts them by tenths, and the last band includes full marks.
+    """
 
     mean: float | None
     median: float | None
@@ -106,7 +109,7 @@ class ProblemInsight:
     attempts: int
     unmarked: int
     steps: tuple[StepCounts, ...]
-    # Students who made each in any attempt, commonest first.
+    # How many students made each mistake in any attempt, commonest first.
     mistakes: Mapping[str, int]
     scores: ScoreDistribution
     stuck: tuple[Stuck, ...]

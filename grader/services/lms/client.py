@@ -36,7 +36,7 @@ class ListedKey:
 
 
 def listed_keys(site: Site) -> list[ListedKey]:
-    """The one that signs comes first. It is made when it is first needed."""
+    """The published keys, with the current signing key first. It is created on first use."""
     still = lti_keys.c.listed_until.is_(None) | (lti_keys.c.listed_until > site.clock())
     query = select(lti_keys).where(still).order_by(lti_keys.c.generation.desc())
     with site.database.read() as connection:
@@ -52,7 +52,7 @@ def signing_key(site: Site) -> ToolKey:
 
 
 def rotate_key(site: Site, caller: Caller, *, withdraw: bool = False) -> ToolKey:
-    """`withdraw` takes the earlier keys off the list at once, as after a leak."""
+    """Start signing with a new key. `withdraw` unpublishes the old ones at once, after a leak."""
     require_admin(caller)
     _add_key(site, listed_keys(site)[0].generation + 1, timedelta() if withdraw else OVERLAP)
     return signing_key(site)
@@ -72,7 +72,7 @@ def _add_key(site: Site, generation: int, overlap: timedelta = OVERLAP) -> None:
 
 
 def client_of(site: Site) -> LtiClient:
-    """One for each process, since it caches access tokens and the platforms' keys."""
+    """Each process has one client, which caches access tokens and the platforms' public keys."""
 
     def make() -> LtiClient:
         given = site.settings
@@ -119,7 +119,7 @@ class OneTimeSecrets:
         return content
 
     def take(self, site: Site, secret: str) -> Content | None:
-        """Of all who ask, however close together, one gets it."""
+        """Use the secret up. If several requests race for it, only one gets its content."""
         taken = delete(lti_tickets).where(self._is(site, secret))
         with site.database.write() as connection:
             content: Content | None = connection.scalar(taken.returning(lti_tickets.c.content))

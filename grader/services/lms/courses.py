@@ -47,7 +47,7 @@ from grader.storage.tables import (
     lti_scores,
 )
 
-# Whom the audit log names for what a launch or a roster sync changes.
+# The actor in the audit log for changes that a launch or a roster sync makes.
 _LMS = Caller("(LMS)", None, SiteRole.ADMIN)
 _ROSTER_FRESH_FOR = timedelta(days=1)
 
@@ -58,7 +58,7 @@ logger = logging.getLogger(__name__)
 
 
 def lms_access(connection: Connection, course_id: int) -> Access:
-    """It takes the course's lock, so launches and roster syncs of one course take turns."""
+    """Act for the LMS in a course. This locks the course, so launches and syncs take turns."""
     lock_course(connection, course_id)
     slug = connection.execute(select(courses.c.slug).where(courses.c.id == course_id)).scalar_one()
     return authorize(connection, _LMS, slug, Right.MANAGE_COURSE)
@@ -84,7 +84,10 @@ def course_of(site: Site, launch: Launch) -> int:
 def note_roster(
     connection: Connection, course_id: int, platform_id: int, url: str, now: datetime
 ) -> None:
-    """A course that is in use has its roster read daily, and one that is over is left alone."""
+    """Store the roster's address, and ask for a sync if the last one is over a day old.
+
+    Only a launch calls this, so a course that has ended is not synced.
+    """
     that = lti_courses.c.course_id == course_id
     row = connection.execute(select(lti_courses).where(that)).one()
     values: dict[str, object] = {"platform_id": platform_id, "roster_url": url}
@@ -96,7 +99,7 @@ def note_roster(
 
 
 def _context_id(launch: Launch) -> str:
-    """Outside any course, a link is a course of its own, and so is an instructor's choosing."""
+    """A launch from outside any LMS course gets a course for its link, or else for its user."""
     if launch.context:
         return f"context {launch.context.id}"
     return f"link {launch.link.id}" if launch.link else f"user {launch.user.id}"
@@ -130,7 +133,7 @@ LMS_ROLES = {
 def known_members(
     connection: Connection, course_id: int, *among: ColumnElement[bool]
 ) -> dict[str, Member]:
-    """By the LMS's id, dropped ones too."""
+    """The members by their id in the LMS, including dropped ones."""
     query = select(enrolments, lti_members.c.subject).join_from(lti_members, enrolments)
     rows = connection.execute(query.where(lti_members.c.course_id == course_id, *among))
     return {row.subject: from_row(Member, row) for row in rows}
@@ -186,7 +189,11 @@ def _change(member: Member | None, person: lti.Person) -> Change:
 
 
 def _new_username(person: lti.Person) -> str:
-    """Never the email or a login: a roster row joins the operator's account of the same name."""
+    """A username with a random ending.
+
+    An email or a login would not be safe, because an enrolment joins any account of the same name
+    that the operator made.
+    """
     words = re.findall(r"\w+", (person.name or "").lower()[:40]) or ["lms"]
     return "-".join([*words, secrets.token_hex(4)])
 
@@ -195,7 +202,7 @@ def _new_username(person: lti.Person) -> str:
 
 
 SYNC_ROSTER = "sync-roster"
-# Taking a sync puts it off by this long, so one that fails or loses its worker comes round again.
+# Starting a sync schedules the next one this much later, so a failed sync is tried again.
 _RETRY = timedelta(minutes=5)
 _HAS_ROSTER = lti_courses.c.roster_url.is_not(None) & lti_courses.c.platform_id.is_not(None)
 
@@ -247,10 +254,13 @@ def _people(listed: Sequence[lti.Member]) -> list[lti.Person]:
 
 
 def _outranks_the_list(began: datetime) -> ColumnElement[bool]:
-    """A launch made while the list was being read does, and so does one that signed staff in.
+    """Selects members whose launch is trusted over the LMS's roster.
 
-    Moodle launches its managers and non-editing teachers as instructors. Its list leaves the first
-    out, and calls the second learners.
+    Those are people who launched while the roster was being read, and staff who may still be signed
+    in from a launch.
+
+    Moodle launches its managers and non-editing teachers as instructors. Its roster leaves the
+    first out, and calls the second learners.
     """
     launched = lti_members.c.launched_at
     is_staff = enrolments.c.role != "student"

@@ -27,7 +27,7 @@ _CHOICES = OneTimeSecrets("choice", timedelta(hours=2))
 
 @dataclass(frozen=True)
 class Choice:
-    """Exactly one of `request` and `placement` is set."""
+    """An instructor's pending choice. Exactly one of `request` and `placement` is set."""
 
     secret: str
     access: Access
@@ -63,7 +63,7 @@ def open_choice(site: Site, caller: Caller, course: str, secret: str) -> Choice:
 def make_assignment(
     site: Site, choice: Choice, title: str, exercises: Sequence[str], points: float
 ) -> str:
-    """One problem for each exercise, on each student's own numbers. Gives its slug."""
+    """Create an assignment with one problem for each exercise, and return its slug."""
     if not exercises:
         raise InputError({"exercise": Message("Choose at least one exercise.")})
     course = choice.access.course
@@ -77,7 +77,7 @@ def make_assignment(
 
 
 def choose(site: Site, choice: Choice, slug: str | None, tool: lti.Tool) -> lti.FormPost | None:
-    """Gives the reply for the LMS, if it asked for one. No slug cancels."""
+    """Returns the reply for the LMS, if it asked for one. A slug of None cancels the choice."""
     course_id = choice.access.course.id
     with site.database.write() as connection:
         lock_course(connection, course_id)

@@ -77,7 +77,7 @@ def list_deliveries(
     state: str | None = None,
     paging: Paging = FIRST_PAGE,
 ) -> Page[Delivery]:
-    """A grade that waits its turn takes the reason for which the whole link waits."""
+    """Each student's grade on this link. A pending grade with no error shows the link's error."""
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         columns = *enrolments.c["id", "username", "name"], lti_links.c.reason.label("link_reason")
@@ -101,7 +101,7 @@ def resend(
     username: str | None = None,
     only_failed: bool = False,
 ) -> int:
-    """Gives how many grades are owed again."""
+    """Put grades back into the outbox, and return how many."""
     with site.database.write() as connection:
         course_id = authorize(connection, caller, course, Right.CHANGE_GRADES).course.id
         ours = select(lti_links.c.id).filter_by(id=link_id, course_id=course_id)

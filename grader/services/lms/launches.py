@@ -55,7 +55,7 @@ def storage_of(site: Site, state: str) -> lti.Storage | None:
 
 
 def verify_launch(site: Site, posted: lti.PostedLaunch) -> tuple[Registration, lti.Launch]:
-    """For a launch that is known to have come from the browser that began it."""
+    """The caller must have checked that the launch comes from the browser that began the login."""
     if (login := LOGINS.take(site, posted.state)) is None:
         raise lti.refusal("used_state")
     with site.database.read() as connection:
@@ -79,7 +79,7 @@ _WINDOWS = OneTimeSecrets("window", timedelta(minutes=10))
 
 @dataclass(frozen=True)
 class Landing:
-    """`choice` is the ticket of an instructor who has an assignment to choose."""
+    """Where a launch leads. `choice` is the secret with which an instructor picks an assignment."""
 
     enrolment_id: int
     role: str
@@ -90,7 +90,7 @@ class Landing:
 
 
 def accept_launch(site: Site, platform_id: int, launch: Launch) -> Landing | None:
-    """None for someone whose role in the LMS's course gives them no place in ours."""
+    """Find or create the course and enrol the person. None if their LMS role has no place here."""
     if launch.user.role not in LMS_ROLES:
         return None
     course_id, now = course_of(site, launch), site.clock()
@@ -119,7 +119,7 @@ def sign_in(site: Site, landing: Landing) -> SignIn:
 
 
 def hold_for_window(site: Site, landing: Landing) -> str:
-    """For a frame that can keep no cookie: the ticket with which a new window takes over."""
+    """For a frame that cannot keep cookies: a secret with which a new window ends the launch."""
     return _WINDOWS.issue(site, asdict(landing))
 
 

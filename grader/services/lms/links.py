@@ -30,7 +30,11 @@ _SLUG_ROOM = 58
 
 @dataclass(frozen=True)
 class Reference:
-    """`slug` counts within the launch's own course. `source_id` is set only if we signed it."""
+    """How a link names its assignment.
+
+    `slug` is looked up in the launch's own course. `source_id` may be in another course, so it is
+    set only if we signed it.
+    """
 
     slug: str | None
     source_id: int | None
@@ -51,7 +55,7 @@ def read_reference(site: Site, launch: Launch) -> Reference:
 def _resolve(
     connection: Connection, access: Access, reference: Reference, now: datetime
 ) -> int | None:
-    """An assignment of this course. One from another course is copied, once."""
+    """The assignment that the reference names. One from another course is copied here, once."""
     course_id = access.course.id
     if reference.source_id is None:
         named: int | None = connection.scalar(
@@ -83,7 +87,7 @@ def _signed(site: Site, issuer: str, number: str) -> str:
 
 
 def _copy_assignment(connection: Connection, access: Access, source_id: int, now: datetime) -> int:
-    """The policy and the problems, with new numbers and without last term's dates."""
+    """Copy the settings and problems, with new seeds and without the old course's dates."""
     source = load_assignment(connection, source_id)
     slug = free_slug(connection, access.course.id, source.slug)
     row = to_row(source, assignments) | dict.fromkeys(("opens", "due", "closes"))
@@ -137,7 +141,7 @@ def grade_service(grades: dict[str, Any]) -> GradeService:
 def follow_link(
     connection: Connection, access: Access, placement: Placement, now: datetime
 ) -> int | None:
-    """Its assignment, or None if an instructor has yet to choose one."""
+    """Store the link and return its assignment. None if an instructor has yet to choose one."""
     link = _stored(connection, access, placement)
     if link and link.reference == placement.reference:
         assignment_id: int | None = link.assignment_id
@@ -152,7 +156,7 @@ def follow_link(
 def store_link(
     connection: Connection, access: Access, placement: Placement, assignment_id: int, now: datetime
 ) -> None:
-    """The caller holds the course's lock. A column that is new to us is owed every grade."""
+    """The caller must hold the course's lock. Every grade is queued for a new gradebook column."""
     link = _stored(connection, access, placement)
     values = asdict(placement) | {"assignment_id": assignment_id}
     if link and placement.grades is None:
@@ -188,7 +192,7 @@ def _stored(connection: Connection, access: Access, placement: Placement) -> Any
 
 
 def _would_count_twice(connection: Connection, placement: Placement, assignment_id: int) -> bool:
-    """We make a column for a link that has none only if its assignment has no other."""
+    """Whether creating a column for this link would give its assignment a second one."""
     if placement.grades is None or placement.grades["line_item_url"]:
         return False
     others = select(lti_links.c.id).where(

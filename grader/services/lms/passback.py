@@ -98,7 +98,7 @@ def _is_due(now: datetime) -> ColumnElement[bool]:
 
 
 def _send_next(site: Site, lease: Lease) -> bool:
-    """Whether to go on."""
+    """Send the next grade that is due. Returns False if there was none."""
     query = (
         select(lti_scores, lti_members.c.subject, lti_links.c.column_url)
         .join_from(lti_scores, lti_links)
@@ -123,7 +123,7 @@ def _send_next(site: Site, lease: Lease) -> bool:
 
 
 def _send(site: Site, lease: Lease, entry: Any) -> float | None:
-    """The grade is read after the debt, so it is never older than the version that it settles."""
+    """The grade is read after its outbox entry, so it is at least as new as that entry."""
     link = lease.row
     with site.database.read() as connection:
         platform = find_registration(connection, link.platform_id).platform
@@ -147,7 +147,7 @@ def _send(site: Site, lease: Lease, entry: Any) -> float | None:
 def _find_column(
     site: Site, lease: Lease, platform: lti.Platform, assignment: Assignment, lost: str | None
 ) -> str:
-    """One that takes the place of a `lost` one is owed every grade again."""
+    """Find or create the gradebook column. If it replaces a `lost` one, queue every grade again."""
     link = lease.row
     url = client_of(site).ensure_line_item(
         platform, grade_service(link.grades), column_for(assignment), link.resource_link_id

@@ -97,7 +97,7 @@ def accept_deployment(site: Site, caller: Caller, platform_id: int, deployment: 
 
 
 def note_deployment(site: Site, platform_id: int, deployment: str) -> None:
-    """For an id that came in a launch whose signature was good."""
+    """Remember an unknown deployment from a validly signed launch, for an admin to accept."""
 
     def latest(waiting: list[str]) -> list[str]:
         return list(dict.fromkeys([*waiting, deployment]))[-_MOST_WAITING:]

@@ -69,7 +69,7 @@ def invite_member(site: Site, caller: Caller, course: str, username: str) -> Lin
 
 
 def invite_members(site: Site, caller: Caller, course: str) -> list[Link]:
-    """A new link for each who has not joined, and whom the caller may invite."""
+    """A new invitation for each member who has not joined, and whom the caller may invite."""
     now = site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
@@ -114,9 +114,9 @@ def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
 
 
 def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: int) -> Link | None:
-    """Takes a place, with its work, from the account that used its invitation wrongly.
+    """Detach an enrolment, with its work, from an account that used someone else's invitation.
 
-    Gives a new invitation, or None if the operator's account of that name has stepped in.
+    Returns a new invitation, or None if the operator's account of that name has joined instead.
     """
     require_person(caller)
     now = site.clock()
@@ -140,7 +140,7 @@ def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: i
 
 
 def _vacate(connection: Connection, member: Member, user_id: int) -> None:
-    """A form that is sent again must not put out whoever has joined since."""
+    """Detach only this account, so that a repeated request cannot detach whoever joined since."""
     held = update(enrolments).filter_by(id=member.id, user_id=user_id)
     if member.user_id != user_id or not connection.execute(held.values(user_id=None)).rowcount:
         raise Conflict(Message("That account has been detached already."))

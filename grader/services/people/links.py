@@ -24,7 +24,7 @@ from grader.storage.tables import courses, enrolments, links
 
 
 class LinkKind(StrEnum):
-    """The value starts the link's path."""
+    """Each value is the first part of the link's path."""
 
     SETUP = "setup"
     INVITATION = "join"
@@ -74,7 +74,7 @@ def issue_link(
 
 
 def require_right_over(access: Access, member: Member) -> None:
-    """To say who gets into a place on the staff takes the right to appoint staff."""
+    """A link for a member of staff needs the same right as appointing staff."""
     if member.role != "student":
         access.require(Right.MANAGE_COURSE)
 
@@ -96,7 +96,7 @@ def find_link(connection: Connection, kind: LinkKind, secret: str, now: datetime
 
 
 def redeem_link(connection: Connection, kind: LinkKind, secret: str, now: datetime) -> AnyRow:
-    """Of two who come together, one gets the link. If the transaction fails, it stays good."""
+    """Use the link up. Of two racing requests, one gets it. A rollback leaves it usable."""
     used = delete(links).where(_is(kind, secret, now)).returning(links)
     return _require_found(connection.execute(used).first())
 

@@ -44,7 +44,7 @@ def hash_new_password(password: str, username: str) -> str:
 
 
 def password_matches(password_hash: str | None, password: str) -> bool:
-    """With no hash it takes as long, so that the time does not tell which names exist."""
+    """This takes as long without a hash, so timing does not reveal which accounts exist."""
     try:
         return _HASHER.verify(password_hash or _decoy(), _normal(password))
     except VerifyMismatchError:
@@ -52,7 +52,7 @@ def password_matches(password_hash: str | None, password: str) -> bool:
 
 
 def store_password(connection: Connection, user_id: int, name: str, password_hash: str) -> None:
-    """Ends the account's sign-ins and reset links. `name` counts only for a first password."""
+    """Also ends the account's sign-ins and reset links. `name` is stored only the first time."""
     new = upsert(connection.dialect, credentials).values(
         user_id=user_id, password_hash=password_hash, short_name=folded(name)
     )
@@ -95,7 +95,11 @@ _PREFIX = "sign-in "
 
 @dataclass(frozen=True)
 class SignInSource:
-    """`known_to` is the person whom this browser last signed in as, and `browser` its id then."""
+    """Where a sign-in comes from.
+
+    `known_to` is the person who last signed in from this browser, and `browser` is the id that it
+    was given then.
+    """
 
     address: str
     known_to: str | None = None
@@ -103,7 +107,7 @@ class SignInSource:
 
 
 def _count_try(site: Site, person: str, source: SignInSource) -> None:
-    """Before the password is checked, so that tries sent together all count. Raises TooOften."""
+    """Call it before checking the password, so that parallel tries all count. Raises TooOften."""
     now = site.clock()
     with site.database.write() as connection:
         count_use(connection, _rate_key(person, source), TRIES_FROM_ONE_SOURCE, now, PERIOD)
@@ -112,7 +116,7 @@ def _count_try(site: Site, person: str, source: SignInSource) -> None:
 
 
 def _clear_tries(site: Site, connection: Connection, person: str, source: SignInSource) -> None:
-    """Also sweeps away the counts that have run out."""
+    """Reset this source's count after a sign-in, and delete all counts that have expired."""
     over = rate_windows.c.key.startswith(_PREFIX) & (rate_windows.c.ends_at <= site.clock())
     forgiven = rate_windows.c.key == _rate_key(person, source)
     connection.execute(delete(rate_windows).where(forgiven | over))
@@ -126,7 +130,7 @@ def _rate_key(person: str, source: SignInSource) -> str:
 # Signing in, and changing one's own account
 
 
-# Each costs a hash. Later namesakes sign in with their full name, and push out no earlier one.
+# Each account with the typed name costs a hash. Accounts after these must use their full name.
 _MOST_NAMESAKES = 8
 
 
@@ -160,7 +164,7 @@ def change_password(site: Site, caller: Caller, old: str, new: str, source: Sign
 
 
 def keep_language(site: Site, caller: Caller, language: str | None) -> None:
-    """For the account's later sign-ins, in any browser. None leaves the choice to the browser."""
+    """Store the language for the account's later sign-ins. None lets the browser choose."""
     own = credentials.c.user_id == require_account(caller)
     with site.database.write() as connection:
         connection.execute(update(credentials).where(own).values(language=language))

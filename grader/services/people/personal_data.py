@@ -57,7 +57,7 @@ from grader.storage.tables import (
 
 @dataclass(frozen=True)
 class PersonalData:
-    """`namesakes` are roster rows of the same name that nothing ties to this person."""
+    """One person's rows. `namesakes` are enrolments of the same name that may be someone else's."""
 
     username: str
     user_id: int | None

@@ -90,13 +90,13 @@ def set_password(site: Site, secret: str, password: str) -> SignIn:
         account = _opened(connection, redeem_link(connection, LinkKind.RESET, secret, now))
         store_password(connection, account.id, account.username, password_hash)
         if _came_from_a_roster(account):
-            # Staff may have been in it, and a token of theirs must not follow it to other courses.
+            # Staff may have used this account, and any token that they made must stop working.
             revoke_tokens_of(connection, account.id, now)
         return start_for_account(connection, account.id, now)
 
 
 def _opened(connection: Connection, link: AnyRow) -> AnyRow:
-    """The account may have gained a course or a role since staff issued the link."""
+    """The link's account, checked again: it may have gained a course or a role since then."""
     account = _account(connection, link.user_id)
     if link.enrolment_id is not None:
         member = member_of(connection, link)
@@ -114,7 +114,10 @@ def _came_from_a_roster(account: AnyRow) -> bool:
 
 
 def _reaches_beyond(connection: Connection, account: AnyRow, enrolment_id: int) -> bool:
-    """A course that dropped the person counts too, since they still see their work there."""
+    """Whether the account is used outside this enrolment.
+
+    A course that dropped the person counts too, since they still see their work there.
+    """
     elsewhere = exists().where(enrolments.c.user_id == account.id, enrolments.c.id != enrolment_id)
     return not _came_from_a_roster(account) or bool(connection.scalar(select(elsewhere)))
 

@@ -152,7 +152,7 @@ class _Roster:
         self._lms_ids: set[str] = set()
 
     def claim(self, person: Person) -> Member | None:
-        """The LMS's id finds a member first, since it outlasts a change of login."""
+        """Match a person to a member, once. The LMS's id is tried first, as logins can change."""
         named = self._by_username.get(person.username)
         member = self._by_lms_id.get(person.lms_id or "", named or self._named_by_number(person))
         if member and named and member is not named:
@@ -169,7 +169,10 @@ class _Roster:
         return member
 
     def _named_by_number(self, person: Person) -> Member | None:
-        """A file of student numbers that gains or loses an email column lists the same people."""
+        """Match by student number, if either side uses that number as the username.
+
+        So a file that gains or loses an email column still lists the same people.
+        """
         member = self._by_number.get(person.student_number or "")
         names = (member.username, person.username) if member else ()
         return member if person.student_number in names else None
@@ -214,7 +217,7 @@ def _change(member: Member | None, person: Person) -> Change:
 def load_members(
     connection: Connection, course_id: int, about: Person | None = None
 ) -> list[Member]:
-    """Dropped members too. With `about`, only those whom a change to that person depends on."""
+    """All members, including dropped ones. With `about`, only those needed to plan that person."""
     query = select(enrolments).where(enrolments.c.course_id == course_id).order_by(enrolments.c.id)
     if about is not None:
         check_person(about)
@@ -332,7 +335,7 @@ class Import:
 
     @property
     def state(self) -> State:
-        """What a preview shows. An import that expects its version does this or nothing."""
+        """What a preview shows. Passing its version makes the import do exactly this or nothing."""
         return {
             change.after.username: [change.action, asdict(change.after)]
             for change in self.changes

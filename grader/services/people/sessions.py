@@ -40,7 +40,7 @@ def start_for_account(connection: Connection, user_id: int, now: datetime) -> Si
 def start_for_enrolment(
     connection: Connection, enrolment_id: int, role: str, now: datetime
 ) -> SignIn:
-    """It opens that course alone, and only while the person is in it with that role."""
+    """This sign-in opens one course, and only while the person is in it with this role."""
     secret = _start(connection, now, CONFINED_LIFETIME, enrolment_id=enrolment_id, role=role)
     return SignIn(secret, f"enrolment {enrolment_id}")
 

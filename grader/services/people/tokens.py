@@ -68,7 +68,7 @@ def revoke_token(site: Site, caller: Caller, token_id: int) -> None:
 
 
 def revoke_all_tokens(site: Site, caller: Caller) -> int:
-    """Also the integration tokens that the caller issued. Gives how many were still good."""
+    """Revoke the caller's personal and integration tokens, and return how many were active."""
     with site.database.write() as connection:
         return revoke_tokens_of(connection, require_account(caller), site.clock())
 

@@ -133,9 +133,9 @@ def void_step(
     reason: str | None = None,
     keep_running: KeepRunning | None = None,
 ) -> Job:
-    """The other steps share its points, in the marks already given and in those to come.
+    """Stop a step from counting, or restore it, in existing marks and in future ones.
 
-    Repeating the last order for a step gives that order's job, unless it failed.
+    The other steps share its points. A repeated request returns the first job, unless it failed.
     """
     now = site.clock()
     with site.database.write() as connection:
@@ -160,7 +160,7 @@ def void_step(
 
 
 def _lock(site: Site, connection: Connection, access: Access, slug: str) -> Assignment:
-    """Of two requests that come together, the second waits here and then finds the first's job."""
+    """Lock the assignment, so that the second of two racing requests finds the first one's job."""
     seen = find_assignment(site, connection, access.course.id, slug)
     row = select(assignments.c.id).where(assignments.c.id == seen.id)
     # FOR NO KEY UPDATE, which lets submissions go on.
@@ -267,7 +267,7 @@ def _remark_some(
     deadline = time.monotonic() + ENOUGH_SECONDS
     remarked, count = {}, 0
     students = connection.scalars(waiting.order_by(who).limit(MOST_STUDENTS)).all()
-    # Each student's numbers come up once, and would push out those that submissions need.
+    # Use a separate cache, so that a regrade does not evict the problems that submissions need.
     site = replace(site, posed_problems=Cache(_OWN_CACHE))
     for student, rows in work_of(connection, assignment.id, students):
         remarked[student] = remark(site, assignment, options, rows)
@@ -333,7 +333,10 @@ def _current_marks(
 def _is_stale(
     theirs: Remarked, record: Record, current: Mapping[int, int], started: datetime
 ) -> bool:
-    """A submission that was under way at the start may have been marked by the old rules."""
+    """Whether a mark has changed since it was read, or an attempt was missed.
+
+    A submission that was under way when the job started may have been marked by the old rules.
+    """
     return any(
         theirs.read[attempt.id] != current[attempt.id]
         if attempt.id in theirs.read
@@ -350,7 +353,10 @@ _LONGEST_PAGE = Paging(limit=MAX_LIMIT)
 
 @dataclass(frozen=True)
 class Finding:
-    """A student's points on the assignment. They are equal if only `unfit` is news."""
+    """A student's points before and after.
+
+    They are equal if only `unfit` has something to report.
+    """
 
     username: str
     name: str | None

@@ -51,7 +51,7 @@ class RegradeOptions:
 
 @dataclass(frozen=True)
 class Unfit:
-    """An attempt that today's plugin cannot mark. It keeps its mark."""
+    """An attempt that the current exercise cannot mark. It keeps its old mark."""
 
     attempt_id: int
     problem: str
@@ -134,7 +134,7 @@ _BULKY = (worksheets.c.config, worksheets.c.asked, marks.c.steps, marks.c.eviden
 
 @dataclass(frozen=True)
 class Remarked:
-    """By attempt: the id of the mark that was read, and the marks that differ."""
+    """`read` maps each attempt to the mark id that was read. `marks` holds the changed marks."""
 
     read: Mapping[int, int]
     marks: Mapping[int, Mark]
@@ -205,7 +205,7 @@ def _marked_again(
 
 
 def _with_earlier_voids(new: Mark, row: Any) -> Mark:
-    """A void that was never to lower this attempt's score does not do so in a regrade either."""
+    """Carry the attempt's voids over, so that a "never lower" void still holds after a regrade."""
     if not row.voids:
         return new
     voids, voided = row.voids, voided_steps(new.voids or ())
@@ -216,14 +216,14 @@ def _with_earlier_voids(new: Mark, row: Any) -> Mark:
 
 
 def _reweighed(row: Any, problem: AssignedProblem, options: RegradeOptions, now: datetime) -> Mark:
-    """It reads neither the exercise nor today's weights, so it brings in no other change."""
+    """Void or restore the step using only the stored mark, so that nothing else changes."""
     assert options.step is not None
     old = from_row(
         Mark, row, marked_at=now, steps=_parsed(row.steps), evidence=_parsed(row.evidence)
     )
     restored = options.step not in problem.voided
     if options.restored not in (None, restored):
-        return old  # A later job has the opposite order.
+        return old  # A later job does the opposite.
     voids = amend_voids(
         old.voids or (), options.step, restored=restored, only_raise=options.only_raise
     )
