@@ -92,7 +92,7 @@ def test_an_attempt_gives_its_deadline_penalty_and_points(classroom, at):
     classroom.prof.put(f"{ASSIGNMENT}/extensions/ada", {"due": CLOSES})
     on_time = {"deadline": "2030-01-12T15:59:00+00:00", "penalty": 0, "deduction": 0, "points": 8}
     assert ada.get(path)["grade"] == late | on_time
-    assert ada.get(f"/attempts/{ada.practise(RIGHT)['id']}")["grade"] is None
+    assert "grade" not in ada.get(f"/attempts/{ada.practise(RIGHT)['id']}")
 
 
 def test_the_upgrade_announces_the_grades_that_the_minute_raises(classroom, at, monkeypatch):
