@@ -290,7 +290,7 @@ def test_an_unseen_problem_follows_any_version_that_its_settings_fit(room):
     save(room.prof, NEURON.replace("sum(z)", "2 * z"), 200)
     assert version_in_use(room) == 2
     fixed = NEURON.replace("vary([2, 1], -9, 9)", "[2, 1]")
-    assert "none can be drawn" in save(room.prof, fixed, 200)["warnings"][0]
+    assert "cannot draw any" in save(room.prof, fixed, 200)["warnings"][0]
     renamed = NEURON.replace("z", "u")
     assert "settings" in save(room.prof, renamed, 200)["warnings"][0]
     room.prof.patch(ASSIGNMENT, {"problems": [SHARED | {"ask": ["u"]}]})

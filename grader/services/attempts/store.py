@@ -152,7 +152,7 @@ def find_by_key(connection: Connection, submission: Submission) -> Receipt | Non
     if row is None:
         return None
     if row.digest != submission.request_digest:
-        cause = Message("This key was already used for a different submission.")
+        cause = Message("This idempotency key was already used for a different submission.")
         raise InputError({KEY_HEADER: cause})
     return _receipt_for(connection, row.attempt_id)
 

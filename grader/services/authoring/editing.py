@@ -159,7 +159,10 @@ def delete_exercise(
         if uses := uses_of(connection, own.exercise_id):
             titles = ", ".join(dict.fromkeys(use.assignment.title for use in uses))
             raise Conflict(
-                Message("This exercise is kept, since it is in: {titles}.", titles=titles)
+                Message(
+                    "This exercise cannot be deleted, because these assignments use it: {titles}.",
+                    titles=titles,
+                )
             )
         connection.execute(delete(exercises).where(exercises.c.id == own.exercise_id))
         delete_unused_pictures(connection, own.course_id, site.clock(), digests)

@@ -118,7 +118,9 @@ class FitCheck:
             if sheet is not None:
                 return self._against_seen(use, sheet)
             if problem.variant != DEFAULT_VARIANT and not self._can_vary:
-                return Message("Its numbers are drawn, and none can be drawn now.")
+                return Message(
+                    "The problem needs random numbers, and the new version cannot draw any."
+                )
             new.pose(trial_numbers(new, str(problem.variant), problem.config), problem.rules())
         except InputError as error:
             name, cause = next(iter(error.errors.items()))

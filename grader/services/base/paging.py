@@ -34,7 +34,9 @@ class Paging:
         refuse({"limit": range_fault(self.limit, 1, MAX_LIMIT)})
         text = self.cursor or "0"
         if not (text.isascii() and text.isdecimal() and len(text) <= _MAX_DIGITS):
-            raise InputError({"cursor": Message("Send the `next` of an earlier page, as it came.")})
+            raise InputError(
+                {"cursor": Message("Send the `next` value from an earlier reply, unchanged.")}
+            )
 
     @property
     def after(self) -> int:

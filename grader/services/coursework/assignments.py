@@ -221,7 +221,9 @@ def delete_assignment(
             grade_changes.c.assignment_id == assignment.id,
         ):
             if connection.scalar(select(exists().where(at_stake))):
-                raise Conflict(Message("This assignment has attempts or grades, so it is kept."))
+                raise Conflict(
+                    Message("This assignment has attempts or grades, so it cannot be deleted.")
+                )
         connection.execute(delete(assignments).where(assignments.c.id == assignment.id))
         audit(connection, access, "assignment.deleted", {}, site.clock(), assignment=slug)
 

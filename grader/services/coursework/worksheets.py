@@ -249,7 +249,7 @@ def show_problem(site: Site, caller: Caller, address: ProblemAddress) -> Problem
 def show_solution(site: Site, caller: Caller, address: ProblemAddress) -> ProblemView:
     view = show_problem(site, caller, address)
     if not view.solution_visible:
-        raise Forbidden(Message("The solution is not shown, or not yet."))
+        raise Forbidden(Message("The solution is not available to you now."))
     return view
 
 

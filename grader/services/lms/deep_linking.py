@@ -52,7 +52,7 @@ def open_choice(site: Site, caller: Caller, course: str, secret: str) -> Choice:
     access = open_course(site, caller, course, Right.EDIT_ASSIGNMENTS)
     held = _CHOICES.peek(site, secret)
     if held is None or held["enrolment"] != access.enrolment_id:
-        raise NotFound(Message("This choice is made or too old. Start it again from the LMS."))
+        raise NotFound(Message("This page has been used or has expired. Start again from the LMS."))
     with site.database.read() as connection:
         platform = find_registration(connection, held["platform"]).platform
     request = held["request"] and lti.DeepLinking(**held["request"])

@@ -109,7 +109,7 @@ def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
         member = _redeem(connection, secret, site.clock())
         own = (enrolments.c.course_id == member.course_id) & (enrolments.c.user_id == user_id)
         if connection.scalar(select(enrolments.c.id).where(own)):
-            raise Conflict(Message("Your account has a place in this course already."))
+            raise Conflict(Message("Your account is already enrolled in this course."))
         _join(connection, member, user_id)
 
 
@@ -132,7 +132,8 @@ def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: i
         if member.user_id == user_id:
             raise Conflict(
                 Message(
-                    "This place belongs to the operator's account {username}.", username=username
+                    "This enrolment belongs to the operator's account {username}.",
+                    username=username,
                 )
             )
         audit(connection, access, "member.detached", {}, now, enrolment_id=member.id)

@@ -88,7 +88,10 @@ def detach(staff: Staff) -> ResponseReturnValue:
     username, account = form.username.data, form.account.data
     if issued := undo_join(staff.site, staff.caller, staff.course, username, account):
         return staff.page("link.html", link=issued)
-    told = Message("This place belongs to the operator's account {username}.", username=username)
+    told = Message(
+        "This enrolment belongs to the operator's account {username}.",
+        username=username,
+    )
     return done(told, ".roster")
 
 
