@@ -216,13 +216,14 @@ class Known(Recorded):
     """Numpy works out each result as ever, and the record is kept beside it."""
 
     __slots__ = ()
-    _source: Node
+    # None where other code has made one by its type alone, as `statistics` and `pickle` do.
+    _source: Node | None = None
 
     def _plain(self) -> Any:
         raise NotImplementedError
 
     def _node(self) -> Node:
-        return self._source
+        return self._source or _through_untraced([], self._plain())
 
     def _record(
         self, operation: Operation, args: Sequence[Any], settings: Mapping[str, Any]
@@ -258,7 +259,7 @@ def _follow(
 
 def _sources(args: Sequence[Any]) -> Iterator[Node]:
     for arg in args:
-        if isinstance(arg, Known):
+        if isinstance(arg, Known) and arg._source:
             yield arg._source
         elif type(arg) in (list, tuple):
             yield from _sources(arg)
@@ -286,6 +287,8 @@ class _KnownArray(Known, np.ndarray[Any, Any]):
 
     def _node(self) -> Node:
         """The array may have been changed in place since it was recorded."""
+        if self._source is None:
+            return super()._node()
         cells, recorded = self._plain(), np.asarray(self._source.value)
         if cells.shape == recorded.shape and (
             cells.base is recorded or cells.tobytes() == recorded.tobytes()

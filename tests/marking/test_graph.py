@@ -1,6 +1,8 @@
 """A Python solver in its natural form gets all that the engine's operations give."""
 
 import math
+import pickle
+import statistics
 import time
 
 import numpy as np
@@ -79,6 +81,19 @@ def test_the_givens_are_still_plain_arrays_to_python():
         sheet.step("y", z * scale + flipped + np.linalg.inv(net.W)[0, 0] * 7 + net.x[1].round())
 
     assert posed(solve).solution()["y"] == pytest.approx([13, 6])
+
+
+@pytest.mark.parametrize(
+    ("use", "value"),
+    [
+        (lambda net: statistics.mean(net.x), 1.5),
+        (lambda net: statistics.mean([net.rate, net.rate]) * 3, 1.5),
+        (lambda net: pickle.loads(pickle.dumps(net.x)).sum(), 3),
+        (lambda net: np.ma.masked_less(net.x, 2).sum(), 2),
+    ],
+)
+def test_other_libraries_may_make_numbers_of_the_givens_type(use, value):
+    assert posed(lambda net, sheet: sheet.step("y", use(net))).solution() == {"y": value}
 
 
 @operation("cube({z})")
