@@ -31,6 +31,7 @@ MOST_GIVEN_CELLS = 2000
 MOST_GIVEN_AXES = 4
 MOST_DECIMALS = 12
 DRAWING_EFFORT = 60_000  # operations, over all the draws for one student
+GIVEN_CELLS_TO_AN_OPERATION = 10  # drawing and reading so many takes as long
 
 # JSON has no infinity, so a configuration spells it.
 _SPELT = {"inf": math.inf, "-inf": -math.inf}
@@ -121,11 +122,11 @@ class FormulaExercise(Exercise[Givens]):
     feedback: Mapping[str, str]  # for each of the file's own mistakes
     shows_formulas: bool
     cautions: Sequence[Message]  # about lines that are allowed, but are seldom what is meant
-    operations: int
+    effort: int  # of one draw, in operations
 
     @property
     def most_draws(self) -> int:
-        return min(MOST_DRAWS, DRAWING_EFFORT // self.operations)
+        return min(MOST_DRAWS, DRAWING_EFFORT // self.effort)
 
 
 @dataclass
@@ -271,6 +272,6 @@ def read_exercise(exercise_id: str, text: str, version: int | None = None) -> Fo
         labels={line.name: line.label for line in document.lines if line.name and line.label},
         feedback=declared.feedback,
         cautions=trial.cautions,
-        operations=trial.operations,
+        effort=trial.effort + declared.cells // GIVEN_CELLS_TO_AN_OPERATION,
         **settings,
     )

@@ -13,7 +13,9 @@ import numpy as np
 from grader.engine import identity, softmax
 from grader.engine.arithmetic import add, constant, indicator, log, log2, negative, subtract
 from grader.engine.graph import Call, Given, Node, Read, shape_of, value_of
+from grader.engine.images import avg_pool2d, conv2d, conv_transpose2d, max_pool2d
 from grader.engine.operation import Operand
+from grader.engine.reductions import cumprod
 from grader.engine.shapes import broadcast, index, pick, reshaped, shape, stacked, transpose
 from grader.engine.values import Value, node_of
 from grader.errors import AuthorError, Message
@@ -34,8 +36,13 @@ from grader.sdk.sheet import NotFinite, Sheet
 MOST_CELLS = 2000  # over all steps, as for a Python plugin
 MOST_OPERATIONS = 1500  # those of the backward pass included
 MOST_WORK = 60_000  # cells made, over all operations
+# To find the tolerances, whatever rests on a step is worked out again for each cell of the steps.
+MOST_REWORK = 20_000_000
+CELLS_TO_AN_OPERATION = 500
 MOST_OPTIONS = 50
 LONGEST_OPTION = 200
+
+_LARGER_INSIDE = (conv2d, conv_transpose2d, max_pool2d, avg_pool2d, cumprod)
 
 # What may stand only as a whole line. `exercise` reads the first three when it loads the file.
 WHOLE_LINES = {
@@ -96,13 +103,14 @@ class Solver:
         self._sheet = sheet
         self._values: dict[str, Value] = {}
         self._counted: set[Node] = set()
-        self._operations = self._cells = self._work = 0
+        self._operations = self._cells = self._work = self._work_on_steps = 0
         self._line = 0
         self.cautions: list[Message] = []
 
     @property
-    def operations(self) -> int:
-        return self._operations
+    def effort(self) -> int:
+        """How long the run takes, in operations on small values."""
+        return self._operations + self._work // CELLS_TO_AN_OPERATION
 
     def run(self, mistake_ids: Mapping[int, str]) -> None:
         """`mistake_ids` names the mistake that each `mistake(…)` line declares, by its position."""
@@ -418,6 +426,7 @@ class Solver:
                 self._counted.add(call)
                 self._operations += 1
                 self._work += max(math.prod(shape_of(each)) for each in (call, *call.args))
+                self._work_on_steps += 0 if call.is_fixed else _largest_line(call)
                 waiting += call.args
         if self._operations > MOST_OPERATIONS or self._work > MOST_WORK:
             cause = Message(
@@ -427,6 +436,16 @@ class Solver:
                 cells=MOST_WORK,
             )
             raise Unfit(cause)
+        if self._cells * self._work_on_steps > MOST_REWORK:
+            cause = Message("This would take too long to mark. Use smaller vectors and matrices.")
+            raise Unfit(cause)
+
+
+def _largest_line(call: Call) -> int:
+    """In cells. A convolution makes far more products on the way than its result has cells."""
+    inside = call.expansion if call.operation in _LARGER_INSIDE else None
+    lines = inside.calls if isinstance(inside, Call) else [call]
+    return max(math.prod(line.shape) for line in lines)
 
 
 def mistake_line(step: Any, expression: Any, feedback: Any = None, id: Any = None) -> None:
