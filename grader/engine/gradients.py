@@ -19,6 +19,7 @@ import numpy as np
 from grader.engine.activations import NONLINEAR
 from grader.engine.arithmetic import as_call, constant, minus, negative, sum_of_paths
 from grader.engine.graph import Call, Given, Node, Read, shape_of, value_of
+from grader.engine.idioms import meaning
 from grader.engine.operation import Array, Operand, Operation
 from grader.engine.reductions import sum_of
 from grader.engine.shapes import (
@@ -41,8 +42,12 @@ WriteStep = Callable[[Node, str, Value], Value]
 class BackwardPass:
     """The gradients of one number. Each is worked out when it is first needed, and only once."""
 
-    def __init__(self, loss: Read, write: WriteStep) -> None:
+    def __init__(self, loss: Read, write: WriteStep, first: Node | None = None) -> None:
+        """`first` is the value whose gradient is wanted first, and so must not be skipped."""
         self._loss = loss
+        self._first = first
+        # Such as `e` in `p = e / sum(e)`, where the pass goes from `p` straight to the scores.
+        self.skipped: set[Node] = set()
         self._write = write
         self._order: list[Node] = []  # each node before those that it uses
         self._uses: dict[Node, list[tuple[Call, int]]] = defaultdict(list)
@@ -99,7 +104,8 @@ class BackwardPass:
         if isinstance(node, Given) or (isinstance(node, Read) and node.gradient):
             return  # an earlier gradient is a constant
         if isinstance(node, Read):
-            root = as_call(node.call.opened(lambda inner: not _has_rule(inner.operation)))
+            meant = self._as_meant(node.call)
+            root = as_call(meant.opened(lambda inner: not _has_rule(inner.operation)))
             # A call of its own, since two steps may hold the very same one.
             call = Call(root.operation, root.args, root.settings, root.shape)
             self._step_of[call] = node
@@ -110,6 +116,17 @@ class BackwardPass:
             if isinstance(arg, Node):
                 self._uses[arg].append((call, place))
                 yield arg
+
+    def _as_meant(self, root: Call) -> Call:
+        """With each operation that is spelt out put back together."""
+        swaps: dict[Node, Node] = {}
+        for call in root.calls:
+            spelt = call.over(swaps)
+            meant = meaning(spelt)
+            skipped = set() if meant is spelt else {*spelt.leaves} - {*meant.leaves}
+            swaps[call] = spelt if self._first in skipped else meant
+            self.skipped |= set() if self._first in skipped else skipped
+        return as_call(swaps[root])
 
     def _result_of(self, call: Call) -> Node:
         return self._step_of.get(call, call)

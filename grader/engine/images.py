@@ -72,6 +72,12 @@ def avg_pool2d(x: Array, *, size: Pair, stride: Pair) -> Array:
     return result
 
 
+@avg_pool2d.mistake("sum-for-mean")
+def _window_sums(x: Array, *, size: Pair, stride: Pair) -> Array:
+    result: Array = sum_of(windows(x, size=size, stride=stride), (-2, -1))
+    return result
+
+
 @operation("{K} slid over {X}", batched=True)
 def convolve(X: Array, K: Array, stride: int, padding: int) -> Array:
     """One channel. The kernel is not flipped, and `padding` zeros are added on each side."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.engine.arithmetic import times
 from grader.engine.graph import Call, shape_of
 from grader.engine.operation import Array, Operand, operation
 from grader.engine.reductions import sum_of
@@ -53,7 +54,7 @@ def _flipped(x: Operand) -> Operand:
 
 def _by_left(g: Operand, out: Operand, A: Operand, B: Operand) -> Operand:
     if len(shape(B)) == 1:
-        return outer(g, B) if len(shape(A)) == 2 else g[..., None] * B if shape(g) else g * B
+        return outer(g, B) if len(shape(A)) == 2 else g[..., None] * B if shape(g) else times(g, B)
     if len(shape(A)) == 1 and len(shape(B)) > 2:
         return sum_of(g[..., None, :] * B, -1)
     return matmul(g, _flipped(B))
@@ -63,7 +64,7 @@ def _by_right(g: Operand, out: Operand, A: Operand, B: Operand) -> Operand:
     if len(shape(A)) == 1:
         if len(shape(B)) == 2:
             return outer(A, g)
-        return A[:, None] * g[..., None, :] if shape(g) else g * A
+        return A[:, None] * g[..., None, :] if shape(g) else times(g, A)
     if len(shape(B)) == 1 and len(shape(A)) > 2:
         return A * g[..., None]
     return matmul(_flipped(A), g)

@@ -110,6 +110,8 @@ def _in_symbols(call: Call, parts: list[Term]) -> Term:
     if operation.write_formula:
         written: Term = operation.write_formula(*parts, **call.settings)
         return written
+    if operation is put_back and not shape_of(call.args[0]):
+        return Form("{a} × {b}", {"a": parts[0], "b": Form("one_hot({at})", {"at": parts[1]})})
     if operation.formula is None:
         settings = [Form(f"{key}={{x}}", {"x": literal(v)}) for key, v in call.settings.items()]
         name = "f" if operation.name == "<lambda>" else operation.name
@@ -154,7 +156,9 @@ def _filled(
         part = bound.arguments[name]
         if bound.signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL:
             part = joined(operation.separator, part)
-        terms[name] = part if isinstance(part, Term | _Cell) else literal(_one_if_alike(part))
+        elif name in ("size", "stride", "padding"):
+            part = _one_if_alike(part)
+        terms[name] = part if isinstance(part, Term | _Cell) else literal(part)
     return Form(template, terms)
 
 

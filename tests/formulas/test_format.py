@@ -200,6 +200,7 @@ def test_columns_headings_and_symbols_follow_the_formulas():
         ("-(a + b) ** 3 + exp(-a)", "(−(a + b)^3) + e^(−a)"),
         ("W.T @ (a * b) * a", "(Wᵀ (a × b)) × a"),
         ("sum(W, axis=0) + W[:, -1]", "sum(W, axis=0) + W[:, −1]"),
+        ("reshape(concatenate([a, b]), (2, 2))", "reshape(concatenate([a, b], 0), (2, 2))"),
     ],
 )
 def test_a_formula_names_its_inputs_and_keeps_its_brackets(expression, formula):
@@ -374,3 +375,21 @@ def test_any_text_gives_an_exercise_or_an_error_with_its_line(typed):
     else:
         line = len(worked_solution(plugin.pose(plugin.configure())))
     assert 1 <= line <= len(text.splitlines()) + 1
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        f"x = {[1] * 900}\nh = x / 7\ny = sum(outer(h, {[2] * 20}), axis=1)",
+        f"x = {[[1] * 28] * 28}\nh = x / 7\ny = conv2d(h, x[:5, :5]) + conv2d(h, x[-5:, :5])",
+    ],
+    ids=["outer", "conv2d"],
+)
+def test_a_text_is_refused_if_its_tolerances_would_fill_the_memory(block):
+    with pytest.raises(FormulaError, match="too long to mark"):
+        plugin_of(block)
+
+
+def test_the_gradient_by_one_entry_is_written_with_a_one_hot_vector():
+    problem = problem_of("w = [3, 4]\n_L = w[1] ** 2\ng = grad(_L, w)")
+    assert formula_of(problem.asked[0]) == "g = 2 × w[1] × one_hot(1)"

@@ -115,3 +115,66 @@ def test_a_share_that_rounds_to_zero_does_not_break_its_gradient():
     problem = problem_of(block, decimals=3)
     assert marked(problem, {"p": [1, 0], "ds": [1, -1]})["score"] == 1
     assert marked(problem, {"p": [1, 0], "ds": [0.5, -0.5]})["score"] == 0.5
+
+
+def sigmoid(scores):
+    return 1 / (1 + np.exp(-scores))
+
+
+@pytest.mark.parametrize(
+    ("block", "wrong", "mistake"),
+    [
+        ("y = 1 / (1 + exp(-(W @ x + b)))", z, "skipped-activation"),
+        ("z = W @ x + b\ny = where(z > 0, z, 0)", z, "skipped-activation"),
+        ("z = W @ x + b\ny = z * (z > 0)", z, "skipped-activation"),
+        ("y = exp(x / 2) / sum(exp(x / 2))", x / x.sum(), "softmax-without-exp"),
+        ("d = 2\ny = softmax(W @ U.T / d ** 0.5)", softmax(SCORES), "missing-scale"),
+        ("y = softmax(1 / sqrt(2) * (W @ U.T))", softmax(SCORES / 2), "wrong-scale"),
+        ("y = mean(x ** 2) ** 0.5", 2.5, "missing-root"),
+        ("y = sum(U) / 4", 2.5, "sum-for-mean"),
+        ("n = 2\ny = -sum(x ** 2) / n", -5, "sum-for-mean"),
+        ("y = sum(x ** 2) / 2", 5, None),
+        ("y = avg_pool2d(U, 2)", [[2.5]], "sum-for-mean"),
+        ("h = tanh(b)\ny = U @ x * (1 - h ** 2)", U @ x, "skipped-activation-gradient"),
+        ("h = sigmoid(b)\ny = U @ x * h * (1 - h)", U @ x, "skipped-activation-gradient"),
+        ("z = W @ x + b\ny = U @ x * (z > 0)", U @ x, "skipped-activation-gradient"),
+        ("gate = sigmoid(b)\ny = (1 - gate) * x", x, None),
+        ("y = W - 0.5 * outer(b, x)", W + 0.5 * np.outer(b, x), "gradient-ascent"),
+        ("w = [3, 1]\ny = w + 0.5 * (4 - w @ x) * x", 1.5 * x, None),
+        ("w0 = 3\nw1 = 2\ny = w0 + w1 * x", 2 * x, "dropped-bias"),
+        ("w0 = [3, 1]\nmu = 0.9\ny = w0 + mu * x", 0.9 * x, None),
+    ],
+)
+def test_a_mistake_goes_by_what_a_formula_means(block, wrong, mistake):
+    result = hand_in(block, y=wrong)
+    assert (result["first_error"], mistakes(result).get("y")) == ("y", mistake)
+
+
+SOFTMAXES = [
+    "p = exp(b) / sum(exp(b))",
+    "e = exp(b)\np = e / sum(e)",
+    "_e = exp(b - max(b))\n_s = sum(_e)\np = _e / _s",
+]
+
+
+@pytest.mark.parametrize("lines", SOFTMAXES)
+def test_a_gradient_follows_a_slip_in_a_softmax_that_is_spelt_out(lines):
+    own = softmax(b).round(3) + np.array([0.1, 0])
+    result = hand_in(f"{lines}\n_L = -log(p[0])\ndb = grad(_L, b)", p=own, db=own - target)
+    assert statuses(result) == {"p": "wrong", "db": "follow_through"}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_powers_of_a_softmax_have_a_gradient_of_their_own(order):
+    gradients = "\n".join(["db = grad(L, b)", "de = grad(L, e)"][::order])
+    key = problem_of(f"{GIVENS}{SOFTMAXES[1]}\nL = -log(p[0])\n{gradients}").solution()
+    assert key["db"] == pytest.approx(softmax(b) - target)
+    assert key["de"] == pytest.approx((softmax(b) - target) / np.exp(b))
+
+
+def test_a_gradient_follows_a_slip_in_a_sigmoid_that_is_spelt_out():
+    own = sigmoid(b).round(3) + np.array([0.2, 0])
+    block = "a = 1 / (1 + exp(-b))\n_L = a @ x\ndb = grad(_L, b)"
+    result = hand_in(block, a=own, db=x * own * (1 - own))
+    assert statuses(result) == {"a": "wrong", "db": "follow_through"}
+    assert mistakes(hand_in(block, db=x)) == {"db": "skipped-activation-gradient"}
