@@ -54,6 +54,7 @@ _INTERCEPT = re.compile(r"(w|phi|φ|theta|θ)_?0")
 _COUNT = re.compile(r"[nmNMB]|batch(_size)?")
 _RATE = re.compile(r"lr|eta|η|alpha|α|rate|learning_rate|step_size")
 _LARGEST_BLOCK = 80  # nodes between the two ends of a residual connection
+MOST_PLACES = 16  # in one step, at which a mistake is tried alone; each costs a run of the step
 _HIDES = -1e4  # a score this low stands for −∞
 
 
@@ -72,7 +73,7 @@ def known_mistakes(step: Read, users: Sequence[Read]) -> Iterator[tuple[str, Cal
             value = wrong if isinstance(wrong, Value) else constant(wrong)
             places.setdefault(mistake, []).append((call, broadcast(value, call.shape).node))
     for mistake, swaps in places.items():
-        for call, wrong in swaps:
+        for call, wrong in swaps[:MOST_PLACES]:
             yield mistake, as_call(root.replacing({call: wrong}))
         if len(everywhere := dict(swaps)) > 1:
             yield mistake, as_call(_made_everywhere(root, everywhere))

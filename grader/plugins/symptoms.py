@@ -1,5 +1,6 @@
 """Which of an exercise's known mistakes a set of numbers would bring to light."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from grader.marking.tolerance import agree
 from grader.sdk.steps import Step, Twin
 
 PLAINLY = 3  # tolerances: a difference that no rounding, of the key or the twin, can close
+MOST_SAMPLED = 12  # places of one inferred mistake; each costs a replay
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ def applicable_twins(problem: Problem) -> list[Twin]:
 def telling_symptoms(problem: Problem) -> list[Symptom]:
     """Those that no other mistake gives."""
     with np.errstate(all="ignore"):
-        found = [_symptom(problem, twin) for twin in applicable_twins(problem)]
+        found = [_symptom(problem, twin) for twin in _sample(applicable_twins(problem))]
     symptoms = [symptom for symptom in found if symptom]
     return [
         symptom
@@ -51,6 +53,15 @@ def telling_symptoms(problem: Problem) -> list[Symptom]:
             for other in symptoms
         )
     ]
+
+
+def _sample(twins: list[Twin]) -> list[Twin]:
+    """A long recurrence allows the same mistake at every step, and a few of them tell enough."""
+    places = defaultdict(list)
+    for twin in twins:
+        places[twin.mistake].append(twin)
+    kept = {twin for alike in places.values() for twin in alike[:: len(alike) // MOST_SAMPLED + 1]}
+    return [twin for twin in twins if twin in kept or not twin.inferred]
 
 
 def _symptom(problem: Problem, twin: Twin) -> Symptom | None:

@@ -178,3 +178,9 @@ def test_a_gradient_follows_a_slip_in_a_sigmoid_that_is_spelt_out():
     result = hand_in(block, a=own, db=x * own * (1 - own))
     assert statuses(result) == {"a": "wrong", "db": "follow_through"}
     assert mistakes(hand_in(block, db=x)) == {"db": "skipped-activation-gradient"}
+
+
+def test_a_mistake_that_fits_a_hundred_places_in_a_line_is_tried_at_few_of_them():
+    line = " + ".join(["(" + " + ".join(["tanh(b)"] * 10) + ")"] * 10)
+    assert len(problem_of(f"{GIVENS}y = {line}").twins) < 20
+    assert mistakes(hand_in(f"y = {line}", y=100 * b)) == {"y": "skipped-activation"}
