@@ -18,7 +18,7 @@ _FEEDBACK = {
         "The rows and columns are swapped. This is the transpose of the matrix that is asked for."
     ),
     "no-mask": Message(
-        "The mask is missing. Leave out the positions that it hides, such as later ones if it is causal."
+        "The mask is missing. Leave out the positions that it hides, such as later tokens."
     ),
     "mask-as-zero": Message(
         "A masked score was set to 0, but e⁰ is 1. Leave masked positions out of the softmax."
