@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import count
 from random import Random
 
 import numpy as np
@@ -22,7 +21,7 @@ from grader.services.assignments.model import (
     ProblemDraft,
     course_assignments,
 )
-from grader.services.base.checks import range_fault, refuse, username_fault
+from grader.services.base.checks import numbered_names, range_fault, refuse, username_fault
 from grader.services.base.jobs import (
     Job,
     KeepRunning,
@@ -341,7 +340,7 @@ def start_demo(
 def _new_course(site: Site, caller: Caller, slug: str | None, title: str) -> Access:
     if slug is not None:
         return create_course(site, caller, slug, title, "UTC")
-    names = ("demo" if number == 1 else f"demo-{number}" for number in count(1))
+    names = numbered_names("demo")
     while True:
         with suppress(Conflict):
             return create_course(site, caller, next(names), title, "UTC")

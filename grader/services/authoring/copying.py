@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Collection
 from datetime import datetime
-from itertools import count
 
 from sqlalchemy import Connection, select
 
@@ -19,7 +18,7 @@ from grader.services.authoring.editing import (
     store_pictures,
 )
 from grader.services.authoring.viewing import require_own
-from grader.services.base.checks import refuse, slug_fault
+from grader.services.base.checks import numbered_names, refuse, slug_fault
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.site import Site
@@ -35,7 +34,6 @@ from grader.services.pictures import (
 )
 from grader.storage.tables import exercises
 
-_LONGEST_STEM = 56  # leaves room in an id for a number
 _BLOCK = re.compile(r"^```network\n.*?^```$", re.DOTALL | re.MULTILINE)
 
 
@@ -94,8 +92,7 @@ def free_slug(site: Site, access: Access, wanted: str) -> str:
 
 def _numbered(wanted: str, taken: Collection[str]) -> str:
     """The id itself, or else with the first number that makes it new."""
-    slugs = (wanted if n == 1 else f"{wanted[:_LONGEST_STEM]}-{n}" for n in count(1))
-    return next(slug for slug in slugs if slug not in taken)
+    return next(slug for slug in numbered_names(wanted) if slug not in taken)
 
 
 def _pictures(connection: Connection, own: ExerciseVersion) -> dict[str, Picture]:

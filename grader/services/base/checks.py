@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
+from itertools import count
 from zoneinfo import ZoneInfo
 
 from grader.errors import InputError, Message
@@ -11,7 +12,8 @@ from grader.errors import InputError, Message
 MAX_TEXT = 200
 MAX_REASON = 2000
 MAX_DEPTH = 32
-SLUG = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+MAX_SLUG = 64
+SLUG = rf"[A-Za-z0-9][A-Za-z0-9._-]{{0,{MAX_SLUG - 1}}}"
 # A few macros that call each other would take minutes to typeset.
 LATEX_MACRO = re.compile(r"\\(def|newcommand|newenvironment)(?![a-zA-Z])")
 _YEARS = range(1970, 3000)
@@ -47,6 +49,13 @@ def slug_fault(slug: str) -> Message | None:
     if re.fullmatch(SLUG, slug):
         return None
     return Message("Use up to 64 letters, digits, dots, hyphens or underscores, such as week-1.")
+
+
+def numbered_names(wanted: str, longest: int = MAX_SLUG) -> Iterator[str]:
+    """Names to try until one is free: `hw`, `hw-2`, `hw-3` and so on, cut to fit `longest`."""
+    for number in count(1):
+        ending = "" if number == 1 else f"-{number}"
+        yield wanted[: longest - len(ending)].rstrip() + ending
 
 
 def username_fault(username: str) -> Message | None:

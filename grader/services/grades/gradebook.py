@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from grader.rosters import GradeColumn, GradeRow, write_gradebook
-from grader.services.assignments.model import course_assignments, find_assignment
+from grader.services.assignments.model import Assignment, course_assignments, find_assignment
 from grader.services.base.paging import FIRST_PAGE, Page, Paging, every_item
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
@@ -33,10 +33,7 @@ def gradebook(
 ) -> Page[GradebookRow]:
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
-        if assignment is None:
-            columns = course_assignments(site, connection, course_id)
-        else:
-            columns = [find_assignment(site, connection, course_id, assignment)]
+        columns = _one_or_all(site, connection, course_id, assignment)
         students = select(enrolments).where(enrolments.c.course_id == course_id, IS_CURRENT_STUDENT)
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         grades: dict[int, dict[str, Grade]] = {row.id: {} for row in rows}
@@ -56,13 +53,18 @@ def export_gradebook(
     """The lines of a CSV file. Any refusal is raised before the first line."""
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
-        if assignment is None:
-            found = course_assignments(site, connection, course_id)
-        else:
-            found = [find_assignment(site, connection, course_id, assignment)]
+        found = _one_or_all(site, connection, course_id, assignment)
     columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
     rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment))
     return write_gradebook(format, columns, map(_line, rows))
+
+
+def _one_or_all(
+    site: Site, connection: Connection, course_id: int, slug: str | None
+) -> list[Assignment]:
+    if slug is None:
+        return course_assignments(site, connection, course_id)
+    return [find_assignment(site, connection, course_id, slug)]
 
 
 def _line(row: GradebookRow) -> GradeRow:

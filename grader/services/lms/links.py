@@ -4,7 +4,6 @@ import hmac
 import secrets
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from itertools import chain, count
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
@@ -13,6 +12,7 @@ from grader.lti import GradeService, Launch, ResourceLink
 from grader.services.assignments.model import load_assignment, new_revision, revise
 from grader.services.authoring.copying import carry_over
 from grader.services.base.audit import audit
+from grader.services.base.checks import numbered_names
 from grader.services.base.rights import Access
 from grader.services.base.rows import to_row
 from grader.services.base.site import Site, shared_secret
@@ -21,9 +21,6 @@ from grader.services.grades.changes import lock_standings
 from grader.services.grades.outbox import queue_every_grade
 from grader.storage.statements import upsert
 from grader.storage.tables import assignments, lti_links, lti_scores, problems
-
-_SLUG_ROOM = 58
-
 
 # How a link names its assignment, and what a copied link leads to
 
@@ -75,8 +72,7 @@ def _resolve(
 
 def free_slug(connection: Connection, course_id: int, wanted: str) -> str:
     taken = set(connection.scalars(select(assignments.c.slug).filter_by(course_id=course_id)))
-    numbered = (f"{wanted[:_SLUG_ROOM]}-{number}" for number in count(2))
-    return next(slug for slug in chain([wanted], numbered) if slug not in taken)
+    return next(slug for slug in numbered_names(wanted) if slug not in taken)
 
 
 def _signed(site: Site, issuer: str, number: str) -> str:

@@ -6,13 +6,12 @@ as course/username, and an account that exists joins only through its holder's o
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 
 from sqlalchemy import Connection, delete, select, update
 
 from grader.errors import Message
 from grader.services.base.audit import audit
-from grader.services.base.checks import MAX_TEXT
+from grader.services.base.checks import MAX_TEXT, numbered_names
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import (
     Access,
@@ -41,8 +40,6 @@ from grader.services.people.passwords import hash_new_password, store_password
 from grader.services.people.roster import Member, find_member, load_members
 from grader.services.people.sessions import SignIn, start_for_account
 from grader.storage.tables import enrolments, links, sign_ins
-
-_LONGEST_STEM = MAX_TEXT - 10
 
 
 @dataclass(frozen=True)
@@ -160,8 +157,7 @@ def _redeem(connection: Connection, secret: str, now: datetime) -> AnyRow:
 
 
 def _new_account(connection: Connection, name: str, now: datetime) -> int:
-    stem = name[:_LONGEST_STEM].rstrip()
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    names = numbered_names(name, MAX_TEXT)
     return next(filter(None, (insert_account(connection, n, SiteRole.STUDENT, now) for n in names)))
 
 
