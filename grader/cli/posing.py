@@ -15,7 +15,7 @@ from grader.errors import InputError, Message
 from grader.marking import Problem, Rules
 from grader.plugins import LANGUAGES, Catalogue, Plugin, load_catalogue
 from grader.plugins.plugin import formula_files, load_plugin
-from grader.sdk.loading import SOURCE_FILE
+from grader.sdk.exercise import SOURCE_FILE
 from grader.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., None])

@@ -26,7 +26,7 @@ class WorkedStep:
 
 
 def worked_solution(problem: Problem, call_it: Callable[[str], str] = str) -> list[WorkedStep]:
-    """Holds the key. `call_it` gives the name with which a step's lines begin."""
+    """The result holds the key. `call_it` gives the name with which a step's lines begin."""
     # One decimal to spare, so that each line can be checked.
     shorten = partial(_shortened, decimals=max(problem.decimals, 3) + 1)
     solved = []

@@ -11,7 +11,7 @@ from grader.errors import AuthorError
 from grader.plugins.blame import blaming
 from grader.plugins.plugin import Plugin, formula_files, load_plugin
 from grader.plugins.topics import topic_place
-from grader.sdk.loading import SOURCE_FILE
+from grader.sdk.exercise import SOURCE_FILE
 
 ENTRY_POINT_GROUP = "grader.exercises"
 

@@ -27,7 +27,7 @@ from grader.plugins.statements import (
 from grader.plugins.time_limit import TimeLimit
 from grader.plugins.variants import draw_variant
 from grader.sdk import Exercise, Numbers, Random
-from grader.sdk.loading import SOURCE_FILE, load_exercise
+from grader.sdk.exercise import SOURCE_FILE, load_exercise
 
 KEYS_FILE = "keys.json"
 SEED_DIGITS = 80
@@ -41,7 +41,7 @@ _LOADING_FACTOR = 6
 class Plugin:
     exercise: Exercise[Any]
     source: Path  # its `exercise.py` or its formula file; for a course's own, just a name
-    folder: Path | None  # None unless it has one to itself
+    folder: Path | None  # None if it shares its folder with other exercises
     statements: Mapping[str, StatementFile]
     time_limit: TimeLimit
     text: str | None = None  # of its formula file
@@ -77,7 +77,7 @@ class Plugin:
 
     @cached_property
     def pictures(self) -> dict[str, Path]:
-        """Those beside its source that a statement names."""
+        """The pictures that lie beside its source and that a statement names."""
         if not self.source.is_absolute():
             return {}
         words = "".join(file.body + file.hint for file in self.statements.values())

@@ -1,12 +1,17 @@
-"""What a plugin declares."""
+"""What a plugin declares, and how its `exercise.py` is loaded and run."""
 
+import hashlib
+import importlib.util
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Generic
 
 import numpy as np
 
+from grader.bundle import bundled_folder
 from grader.errors import AuthorError
 from grader.sdk.config import C
 from grader.sdk.sheet import Sheet
@@ -18,6 +23,8 @@ Numbers = Mapping[str, Any]
 EXERCISE_ID = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 LONGEST_ID = 64
 MOST_DRAWS = 2000
+
+SOURCE_FILE = "exercise.py"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,3 +75,36 @@ def run_solver(exercise: Exercise[C], config: C) -> Work:
 def nonzero(random: Random, largest: int, *shape: int) -> Any:
     """Whole numbers from `-largest` to `largest`. A zero would hide its term of a sum."""
     return random.integers(1, largest, shape, endpoint=True) * random.choice([-1, 1], shape)
+
+
+def load_exercise(folder: Path) -> Exercise[Any]:
+    name = f"_grader_plugin_{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]}"
+    if name not in sys.modules:
+        _import_as_package(name, folder)
+    exercise = getattr(sys.modules[name], "exercise", None)
+    if not isinstance(exercise, Exercise):
+        raise AuthorError("It declares no exercise.", "End it with `exercise = Exercise(...)`.")
+    return exercise
+
+
+def bundled(exercise_id: str) -> Exercise[Any]:
+    """One of the exercises that come with the grader, to build on its configuration and solver."""
+    folder = bundled_folder("exercises") / exercise_id.replace("-", "_")
+    if not (folder / SOURCE_FILE).is_file():
+        raise AuthorError(f"{exercise_id!r} is not a bundled exercise.", "See `grader exercises`.")
+    return load_exercise(folder)
+
+
+def _import_as_package(name: str, folder: Path) -> None:
+    """As a package, it can import the files beside it: `from .operations import gelu`."""
+    spec = importlib.util.spec_from_file_location(
+        name, folder / SOURCE_FILE, submodule_search_locations=[str(folder)]
+    )
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise

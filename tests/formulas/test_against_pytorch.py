@@ -7,7 +7,7 @@ import pytest
 
 from grader.formulas.functions import FUNCTIONS
 from grader.marking import worked_solution
-from grader.plugins.check.repeatability import check_batches
+from grader.plugins.check.report import check_batches
 from tests.support.formulas import in_pytorch, problem_of
 from tests.support.programs import need_module
 from tests.support.working import evaluated

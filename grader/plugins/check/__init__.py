@@ -1,6 +1,5 @@
 """`grader check`: finds a plugin's faults before a class does."""
 
-from grader.plugins.check.recorded_keys import record_keys
-from grader.plugins.check.report import Report, check_plugin
+from grader.plugins.check.report import Report, check_plugin, record_keys
 
 __all__ = ["Report", "check_plugin", "record_keys"]
