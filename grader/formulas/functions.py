@@ -275,6 +275,10 @@ OTHER_NAMES = {
     "array": "[1, 2]",
     "swish": "silu",
     "floor": "x // 1",
+    "log10": "log(x) / log(10)",
+    "sign": "(x > 0) - (x < 0)",
+    "flatten": "reshape(x, -1)",
+    "norm": "sqrt(sum(x ** 2))",
 }
 
 

@@ -294,7 +294,7 @@ class Solver:
         if name not in FUNCTIONS:
             raise Unfit(_unknown(name, [*FUNCTIONS, "grad"], OTHER_NAMES))
         given = arguments(node, FUNCTIONS[name])
-        settings = {key: self._setting(given.pop(key), name) for key in SETTINGS & set(given)}
+        unread = {key: given.pop(key) for key in SETTINGS & set(given)}
         if name == "concatenate":
             if not isinstance(listed := given["parts"], ast.List | ast.Tuple) or not listed.elts:
                 raise misused(name)
@@ -303,6 +303,9 @@ class Solver:
         else:
             operands = _recorded([self._evaluate(each) for each in given.values()])
             values = dict(zip(given, operands, strict=True))
+        if name in ("max", "min") and len(node.args) > 1:
+            self._watch_second_argument(name, operands[0], node.args[1])
+        settings = {key: self._setting(each, name) for key, each in unread.items()}
         try:
             result = FUNCTIONS[name](**values, **settings)
         except (ValueError, IndexError, TypeError, OverflowError):
@@ -395,6 +398,20 @@ class Solver:
                     shapes=written_shapes(*map(value_of, call.args)),
                 )
             )
+
+    def _watch_second_argument(self, name: str, x: Operand, axis: ast.expr) -> None:
+        """`max(z, 0)` is ReLU in a book, but to numpy the 0 is an axis."""
+        cause = Message(
+            "The second argument of {name} is an axis, so write axis= before it. To compare two "
+            "values, write {other}(a, b).",
+            name=name,
+            other=f"{name}imum",
+        )
+        is_array = isinstance(axis, ast.Name) and shape(self._look_up(axis.id))
+        if not shape(x) or is_array:
+            raise Unfit(cause)
+        if literal(axis) == 0:
+            self._caution(cause)
 
     def _watch_softmax(self, result: Operand) -> None:
         call = node_of(result)

@@ -24,6 +24,7 @@ LONGEST_TITLE = 200
 
 _MARKDOWN = MarkdownIt("zero").enable(["fence", "heading"])
 _COMMENT_OR_STRING = re.compile(r"""#(.*)|(\w?)(["'])(?:\\.|(?!\3)[^\\\n])*\3""")
+_HINT = re.compile(r"(hints?|提示)\s*[:：]?", re.IGNORECASE)
 _TYPE_INSTEAD = {
     **dict.fromkeys("−–—", "-"),
     **dict.fromkeys("×·⋅⊙∗", "*"),
@@ -101,7 +102,8 @@ def parse(text: str) -> Document:
         (
             heading.map[0]
             for heading, words in pairwise(tokens)
-            if heading.tag == "h2" and heading.map and words.content.casefold() == "hint"
+            if heading.type == "heading_open" and heading.tag != "h1" and heading.map
+            if _HINT.fullmatch(words.content)
         ),
         len(rows),
     )
@@ -117,7 +119,7 @@ def _title(text: str) -> tuple[int, str]:
     heading = re.match(r"#\s+(\S.*)", text.lstrip().partition("\n")[0])
     if not heading:
         raise FormulaError(row + 1, Message("Begin the file with a title: # Title"))
-    if len(title := heading[1].strip()) > LONGEST_TITLE:
+    if len(title := re.sub(r"\s#+$", "", heading[1].strip()).strip()) > LONGEST_TITLE:
         cause = Message("The title is longer than {most} characters.", most=LONGEST_TITLE)
         raise FormulaError(row + 1, cause)
     return row, title
@@ -171,14 +173,19 @@ def _without_comments(block: str) -> tuple[str, dict[int, str]]:
     for number, row in enumerate(block.split("\n"), 1):
         code, done = "", 0
         for found in _COMMENT_OR_STRING.finditer(row):
-            code += re.sub(r"[^\S\t]", " ", row[done : found.start()])
+            code += _with_plain_spaces(row[done : found.start()])
             done = found.end()
             if found[1] is None:
                 code += found[0] if found[2] else f"r{found[0]}"
             else:
                 comments[number] = found[1].strip()
-        rows.append(code + re.sub(r"[^\S\t]", " ", row[done:]))
+        rows.append(code + _with_plain_spaces(row[done:]))
     return textwrap.dedent("\n".join(rows)), comments
+
+
+def _with_plain_spaces(code: str) -> str:
+    """Text that is copied from a web page brings spaces that do not break, or have no width."""
+    return re.sub(r"[^\S\t]", " ", re.sub("[\u200b\u2060\ufeff]", "", code))
 
 
 _TOO_DEEP = Message("This line is too long or too deeply nested. Split it into several steps.")

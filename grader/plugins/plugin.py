@@ -27,7 +27,7 @@ from grader.plugins.statements import (
 from grader.plugins.time_limit import TimeLimit
 from grader.plugins.variants import draw_variant
 from grader.sdk import Exercise, Numbers, Random
-from grader.sdk.exercise import SOURCE_FILE, load_exercise
+from grader.sdk.exercise import EXERCISE_ID, SOURCE_FILE, load_exercise
 
 KEYS_FILE = "keys.json"
 SEED_DIGITS = 80
@@ -180,6 +180,10 @@ def formula_files(folder: Path) -> list[Path]:
 def _load_formulas(source: Path) -> Plugin:
     """Its lines are bounded in cost, so it needs no time limit."""
     exercise_id = re.sub(r"[\s_]+", "-", source.stem.lower())
+    if not EXERCISE_ID.fullmatch(exercise_id):
+        cause = f"The file's name is the exercise's id, and {exercise_id!r} cannot be one."
+        fix = "Rename the file. Begin with a letter, and use only a to z, digits and hyphens."
+        raise AuthorError(cause, fix, source)
     text = read_text(source)
     try:
         with blaming(source):

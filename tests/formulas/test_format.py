@@ -393,3 +393,24 @@ def test_a_text_is_refused_if_its_tolerances_would_fill_the_memory(block):
 def test_the_gradient_by_one_entry_is_written_with_a_one_hot_vector():
     problem = problem_of("w = [3, 4]\n_L = w[1] ** 2\ng = grad(_L, w)")
     assert formula_of(problem.asked[0]) == "g = 2 × w[1] × one_hot(1)"
+
+
+@pytest.mark.parametrize(
+    "expression", ["max(x[0] - 3, 0)", "max(0, x)", "min(x[0], x[1] - 3)", "max(x, x)"]
+)
+def test_max_of_two_values_is_not_taken_for_max_along_an_axis(expression):
+    with pytest.raises(FormulaError, match=r"imum\(a, b\)"):
+        plugin_of(f"x = [1, 2]\ny = {expression}")
+
+
+@pytest.mark.parametrize(("axis", "cautions"), [("0", 1), ("axis=0", 0), ("-1", 0)])
+def test_an_author_is_warned_of_a_max_that_looks_like_relu(axis, cautions):
+    assert len(plugin_of(f"x = [1, 2]\ny = max(x, {axis})").cautions) == cautions
+
+
+@pytest.mark.parametrize("heading", ["## Hints", "### Hint", "## Hint:", "## 提示"])
+def test_a_hint_stays_out_of_the_statement_however_it_is_headed(heading):
+    text = f"# Sums ##\nAdd.\n```network\ny\u200b = 1 + 2\n```\n{heading}\nCount on.\n"
+    plugin = formula_plugin("sums", text, 1)
+    wording = plugin.wording(plugin.pose(plugin.configure()))
+    assert (wording.title, wording.statement, wording.hint) == ("Sums", "Add.", "Count on.")
