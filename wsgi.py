@@ -1,6 +1,6 @@
 """For a WSGI server of your own choice: `gunicorn --preload wsgi:app`."""
 
-from grader.cli.starting import start_site
+from grader.server.logs import start_site
 from grader.server.middleware import create_wsgi_app
 from grader.services.base.site import tune_garbage_collector
 

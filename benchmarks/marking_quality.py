@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks import students
 from benchmarks.students import Array, Student
-from grader.cli.tables import print_table
+from grader.cli.console import print_table
 from grader.marking import Problem, Result, Rules, mark, read_answers
 from grader.plugins import load_catalogue
 from grader.plugins.check.students import Tally

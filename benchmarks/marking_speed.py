@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.students import TRANSFORMER_MISTAKES, Array, Student, work_transformer
-from grader.cli.tables import print_table
+from grader.cli.console import print_table
 from grader.marking import Problem, mark, read_answers
 from grader.plugins import Plugin, formula_plugin, load_catalogue
 from grader.plugins.check.students import work_through

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from benchmarks.speed import drawing, growth, preview, regrade, submissions
 from benchmarks.speed.bench import Bench
-from grader.cli.tables import print_table
+from grader.cli.console import print_table
 from tests.support.postgresql import Cluster
 
 PARTS = {

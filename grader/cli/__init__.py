@@ -1,0 +1,1 @@
+"""The `grader` command. `main.COMMANDS` says which module holds each subcommand."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from grader.cli.tables import print_table
+from grader.cli.console import print_table
 from grader.errors import OperatorError
 from grader.lti import Platform, Tool, canvas_configuration
 from grader.services.base.rights import OPERATOR

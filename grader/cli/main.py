@@ -9,27 +9,27 @@ from grader.errors import AuthorError, InputError, OperatorError
 from grader.services.base.refusals import Refusal
 
 # A module is imported only when its command runs, so that marking a file never loads a server.
-# Each exposes a click command with the module's own name.
+# The command is that module's function of the same name.
 COMMANDS = {
     "serve": "grader.cli.serve",
-    "worker": "grader.cli.worker",
-    "demo": "grader.cli.demo",
-    "token": "grader.cli.token",
-    "reset-link": "grader.cli.reset_link",
-    "roster": "grader.cli.roster",
-    "regrade": "grader.cli.regrade",
-    "export": "grader.cli.export",
-    "erase": "grader.cli.erase",
+    "worker": "grader.cli.serve",
+    "demo": "grader.cli.courses",
+    "token": "grader.cli.people",
+    "reset-link": "grader.cli.people",
+    "roster": "grader.cli.people",
+    "regrade": "grader.cli.courses",
+    "export": "grader.cli.courses",
+    "erase": "grader.cli.people",
     "lti": "grader.cli.lti",
-    "backup": "grader.cli.backup",
-    "restore": "grader.cli.restore",
-    "db": "grader.cli.db",
+    "backup": "grader.cli.database",
+    "restore": "grader.cli.database",
+    "db": "grader.cli.database",
     "exercises": "grader.cli.exercises",
-    "show": "grader.cli.show",
-    "solve": "grader.cli.solve",
-    "grade": "grader.cli.grade",
-    "check": "grader.cli.check",
-    "new": "grader.cli.new",
+    "show": "grader.cli.problems",
+    "solve": "grader.cli.problems",
+    "grade": "grader.cli.problems",
+    "check": "grader.cli.exercises",
+    "new": "grader.cli.exercises",
 }
 
 
@@ -40,8 +40,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = COMMANDS[cmd_name]
-        command: click.Command = getattr(importlib.import_module(module), module.split(".")[-1])
+        module = importlib.import_module(COMMANDS[cmd_name])
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def invoke(self, ctx: click.Context) -> object:

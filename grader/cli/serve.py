@@ -1,14 +1,15 @@
-"""`grader serve`"""
+"""`grader serve` and `worker`, the commands that keep running."""
 
 import os
 
 import click
 
-from grader.cli.starting import start_site
+from grader.server.logs import start_site
 from grader.server.processes import Server, listen
-from grader.services.base.site import Site
+from grader.services.base.site import Site, tune_garbage_collector
 from grader.services.people.links import Link
 from grader.services.people.resets import issue_setup_link
+from grader.services.worker import work
 
 # Each worker has its own memory and connections, so the operator must ask for more.
 _MOST_WORKERS_BY_DEFAULT = 4
@@ -59,3 +60,12 @@ def _greet(site: Site, address: str, setup: Link | None) -> None:
         f"Serving at {address}. Ctrl+C stops it.\n\n{next_step}\n\n"
         f"For scripts, `grader token NAME` makes a token. The API: {url}/api/v1/openapi.json"
     )
+
+
+@click.command()
+def worker() -> None:
+    """Run background jobs, without serving."""
+    site = start_site()
+    tune_garbage_collector()
+    click.echo("Waiting for jobs. Ctrl+C stops it.")
+    work(site)

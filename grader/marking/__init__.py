@@ -1,11 +1,9 @@
 """Compare, follow through, diagnose and score. No input or output, and no clock."""
 
-from grader.marking.answers import Answers, read_answers, read_step
 from grader.marking.feedback import feedback_for
 from grader.marking.marker import MARKING_VERSION, mark
-from grader.marking.problem import Problem
+from grader.marking.problem import Answers, Problem, Rules, read_answers, read_step
 from grader.marking.result import Result
-from grader.marking.rules import Rules
 from grader.marking.worked import (
     WorkedStep,
     formula_of,

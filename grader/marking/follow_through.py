@@ -15,8 +15,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from grader.engine import Array
-from grader.marking.answers import Answers
-from grader.marking.problem import Problem
+from grader.marking.problem import Answers, Problem
 from grader.marking.replay import Replay, overlay, run_safely
 from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step

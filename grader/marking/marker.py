@@ -21,11 +21,10 @@ from functools import cached_property
 import numpy as np
 
 from grader.engine import Array
-from grader.marking.answers import Answers
 from grader.marking.diagnosis import Suspect, find_culprits, name_habit, sole_mistake
 from grader.marking.drift import Drift
 from grader.marking.follow_through import FollowThrough
-from grader.marking.problem import Problem
+from grader.marking.problem import Answers, Problem
 from grader.marking.replay import Replay, run_safely
 from grader.marking.result import STATUS_OF_RULE, Result, StepMark
 from grader.marking.rounding import nearest_by_habit

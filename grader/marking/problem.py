@@ -1,11 +1,15 @@
-"""One exercise on one set of numbers, under one set of rules: all that marking needs."""
+"""A problem is one exercise on one set of numbers, under the rules that an instructor chose.
 
+It holds all that marking needs, and a submission is read against it.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,25 +17,85 @@ from numpy.typing import NDArray
 from grader.engine import Array
 from grader.engine.writing import formula
 from grader.errors import AuthorError, InputError, Message
-from grader.marking.cells import plain_values
-from grader.marking.decimals import (
+from grader.marking.drift import Drift
+from grader.marking.replay import Replay
+from grader.marking.result import plain_values
+from grader.marking.tolerance import (
     USUAL_DECIMALS,
     WIDEST_TOLERANCE,
     Need,
+    agree,
     fewest_decimals,
+    margin,
+    reach,
     unmet_needs,
 )
-from grader.marking.drift import Drift
-from grader.marking.replay import Replay
-from grader.marking.rules import Rules
-from grader.marking.tolerance import agree, margin, reach
-from grader.reading import formula_digest
+from grader.reading import Unreadable, formula_digest, read_choices, read_numbers
 from grader.sdk.config import read_config
 from grader.sdk.exercise import Exercise, run_solver
 from grader.sdk.steps import Step, Tolerance, Twin, Work
 
+MOST_DECIMALS = 12
+LARGEST_SETTING = 1_000_000
+
 MOST_CELLS = 2000  # finding the drift takes the square of this in memory
 WIDE_TOLERANCE = 10  # units of the last decimal
+
+Answers = Mapping[str, Array]  # NaN is a blank cell
+
+
+@dataclass(frozen=True)
+class Rules:
+    """None leaves a choice to the exercise."""
+
+    ask: Sequence[str] | Literal["all"] | None = None
+    decimals: int | None = None
+    atol: float | None = None
+    rtol: float | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)
+    follow_through: float = 1.0
+    # These steps count for nothing, and keep their weights in case they are restored.
+    voided: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if errors := self._errors():
+            raise InputError(errors)
+
+    def weight(self, step: str) -> float:
+        return 0.0 if step in self.voided else self.weights.get(step, 1.0)
+
+    def _errors(self) -> dict[str, Message]:
+        errors = {}
+        if self.ask not in (None, "all") and not _are_names(self.ask):
+            errors["ask"] = Message('Expected "all" or a list of step names.')
+        if self.decimals is not None and not (
+            type(self.decimals) is int and 0 <= self.decimals <= MOST_DECIMALS
+        ):
+            errors["decimals"] = Message(
+                "Expected a whole number from {low} to {high}.", low=0, high=MOST_DECIMALS
+            )
+        for name, value, high in (
+            ("atol", 0 if self.atol is None else self.atol, LARGEST_SETTING),
+            ("rtol", 0 if self.rtol is None else self.rtol, 1),
+            ("follow_through", self.follow_through, 1),
+        ):
+            if not _is_number(value, high):
+                errors[name] = Message("Expected a number from {low} to {high}.", low=0, high=high)
+        if not isinstance(self.weights, Mapping) or not all(
+            _is_number(weight, LARGEST_SETTING) for weight in self.weights.values()
+        ):
+            errors["weights"] = Message(
+                "Expected step names, each with a weight from 0 to {high}.", high=LARGEST_SETTING
+            )
+        return errors
+
+
+def _are_names(ask: object) -> bool:
+    return isinstance(ask, list | tuple) and bool(ask) and all(isinstance(n, str) for n in ask)
+
+
+def _is_number(value: object, high: float) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= high
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,3 +287,33 @@ def _check_names(setting: str, names: Sequence[str], steps: list[Step]) -> None:
             "{unknown} is not among the steps: {steps}.", unknown=unknown[0], steps=", ".join(known)
         )
         raise InputError({setting: cause})
+
+
+def read_answers(problem: Problem, raw: object) -> Answers:
+    if not isinstance(raw, Mapping):
+        raise InputError({"answers": Message("Expected an object of step names and answers.")})
+    asked = [step.name for step in problem.asked]
+    errors = {
+        name: Message("No such step is asked. The steps are: {steps}.", steps=", ".join(asked))
+        for name in raw
+        if name not in asked
+    }
+    answers = {}
+    for step in problem.asked:
+        try:
+            answers[step.name] = read_step(problem, step, raw.get(step.name))
+        except Unreadable as unreadable:
+            errors[step.name] = unreadable.message
+    if errors:
+        raise InputError(errors)
+    if all(math.isnan(cell) for answer in answers.values() for cell in answer.flat):
+        raise InputError({"answers": Message("Every step is blank. Answer at least one.")})
+    return answers
+
+
+def read_step(problem: Problem, step: Step, raw: object) -> Array:
+    if step.options:
+        spellings = [(option, *problem.option_names.get(option, ())) for option in step.options]
+        return np.array(read_choices(raw, step.shape, spellings), dtype=float).reshape(step.shape)
+    cells = read_numbers(raw, step.shape, step.name, problem.formula_digests.get(step.name))
+    return np.array(cells, dtype=float).reshape(step.shape)

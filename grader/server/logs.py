@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from logging.handlers import QueueHandler, QueueListener
 from queue import Full, Queue
 
+from grader.services.base.site import Site, open_site
 from grader.settings import Settings
 
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
@@ -29,6 +30,8 @@ _SECRET = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+logger = logging.getLogger(__name__)
 
 
 def start_logging(settings: Settings) -> None:
@@ -121,3 +124,12 @@ class _PlainFormatter(logging.Formatter):
 
 def _without_secrets(text: str) -> str:
     return _SECRET.sub("[hidden]", text)
+
+
+def start_site() -> Site:
+    settings = Settings.from_environment()
+    start_logging(settings)
+    site = open_site(settings)
+    for fault in site.catalogue.faults:
+        logger.warning("%s", fault)
+    return site

@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.errors import Message, OperatorError
 from grader.marking import Answers, Problem
-from grader.marking.cells import plain_values
+from grader.marking.result import plain_values
 from grader.plugins import Catalogue, Plugin
 from grader.plugins.check.students import work_through
 from grader.plugins.symptoms import applicable_twins

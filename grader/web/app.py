@@ -1,21 +1,23 @@
-"""Builds the Flask application."""
+"""Builds the Flask application, with the health checks that a load balancer calls."""
 
-from flask import Flask, request
+from flask import Blueprint, Flask, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import NotFound
+from werkzeug.exceptions import NotFound, ServiceUnavailable
 
 from grader.services.base.checks import character_fault, refuse
-from grader.services.base.site import Site
+from grader.services.base.site import Site, is_ready
 from grader.services.lms.platforms import framing_origins
-from grader.web import account, health, instructor, lti, student
+from grader.web import account, instructor, lti, student
 from grader.web.api import register_api
-from grader.web.api.problem_details import problem_reply
-from grader.web.context import SITE, WholeRequest
+from grader.web.api.routes import problem_reply
+from grader.web.context import SITE, WholeRequest, current_site
 from grader.web.failures import failure_of
 from grader.web.pages.errors import error_page, prefers_json
 from grader.web.pages.setup import register_pages
 
 MAX_BODY_BYTES = 2**20
+
+_health = Blueprint("health", __name__)
 
 
 def create_app(site: Site) -> Flask:
@@ -25,7 +27,7 @@ def create_app(site: Site) -> Flask:
     app.extensions[SITE] = site
     register_pages(app, framers=framing_origins)
     app.before_request(_refuse_nul)
-    app.register_blueprint(health.blueprint)
+    app.register_blueprint(_health)
     register_api(app)
     for area in (account, student, instructor, lti):
         for blueprint in area.blueprints:
@@ -35,7 +37,7 @@ def create_app(site: Site) -> Flask:
 
 
 def _report(error: Exception) -> ResponseReturnValue:
-    for_scripts = request.path.startswith("/api/") or request.blueprint == health.blueprint.name
+    for_scripts = request.path.startswith("/api/") or request.blueprint == _health.name
     if for_scripts or prefers_json():
         return problem_reply(failure_of(error))
     return error_page(error)
@@ -47,3 +49,15 @@ def _refuse_nul() -> None:
         raise NotFound
     if request.query_string:
         refuse({name: character_fault(value) for name, value in request.args.items()})
+
+
+@_health.get("/healthz")
+def alive() -> dict[str, str]:
+    return {"status": "alive"}
+
+
+@_health.get("/readyz")
+def ready() -> dict[str, str]:
+    if not is_ready(current_site()):
+        raise ServiceUnavailable("The database's schema is not this version's.", retry_after=5)
+    return {"status": "ready"}

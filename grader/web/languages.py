@@ -1,24 +1,32 @@
-"""Chooses the visitor's language, and translates into it."""
+"""Chooses the visitor's language, and writes text, times and numbers in it."""
 
+from datetime import datetime
 from functools import cache
 from gettext import GNUTranslations
 from io import BytesIO
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
+from babel.dates import format_date
 from babel.messages import Catalog
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
+from babel.numbers import format_decimal, format_percent
 from babel.support import Translations
 from flask import Flask, request, session
 from flask_babel import Babel, Domain
+from markupsafe import Markup
 
 from grader.errors import Message
+from grader.services.assignments.deadlines import last_moment
 
 ENGLISH = "en"
 LANGUAGES = {ENGLISH: "English", "zh-Hans": "简体中文", "zh-Hant": "繁體中文"}
 CHOSEN = "language"
 TRANSLATIONS = Path(__file__).with_name("translations")
 _TRADITIONAL_REGIONS = {"tw", "hk", "mo"}
+
+NOTHING = "–"
 
 
 def current_language() -> str:
@@ -77,3 +85,37 @@ def _language_of(tag: str) -> str | None:
         return ENGLISH if language == ENGLISH else None
     by_region = "hans" not in details and _TRADITIONAL_REGIONS.intersection(details)
     return "zh-Hant" if "hant" in details or by_region else "zh-Hans"
+
+
+def moment(
+    when: datetime | None, zone: str = "UTC", named: bool = True, seconds: bool = False
+) -> str:
+    if when is None:
+        return NOTHING
+    local = when.astimezone(ZoneInfo(zone))
+    time = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
+    text = f"{format_date(local, locale=current_locale())} {time}"
+    return Markup('<time datetime="{}">{}</time>').format(
+        local.isoformat(timespec="seconds"), f"{text} ({zone})" if named else text
+    )
+
+
+def deadline(
+    when: datetime | None, zone: str = "UTC", named: bool = True, seconds: bool = False
+) -> str:
+    """With `seconds`, 23:59 shows as 23:59:59. One that ends within a minute always has them."""
+    if when is None:
+        return NOTHING
+    last = last_moment(when)
+    return moment(last, zone, named, seconds or last == when)
+
+
+def percent(share: float | None) -> str:
+    """Only full marks show as 100%."""
+    if share is None:
+        return NOTHING
+    return format_percent(min(share, 0.999) if share < 1 else share, "0.#%", current_locale())
+
+
+def number(value: float | None) -> str:
+    return NOTHING if value is None else format_decimal(value, "#,##0.##", current_locale())

@@ -7,7 +7,7 @@ from flask import Response, request, url_for
 from grader.plugins import Plugin
 from grader.services.pictures import Picture, open_picture, pictures_of, sign_pictures
 from grader.web.context import current_site
-from grader.web.pages import Visit, current_caller
+from grader.web.pages import PageContext, current_caller
 
 _HEADERS = {
     # The browser keeps a copy, but asks each time whether it may still show it.
@@ -27,8 +27,8 @@ def links_for(signed_ids: Mapping[str, str]) -> dict[str, str]:
     return {name: url_for("student.picture", signed_id=each) for name, each in signed_ids.items()}
 
 
-def picture(visit: Visit, signed_id: str) -> Response:
-    return picture_reply(open_picture(visit.site, visit.caller, signed_id))
+def picture(ctx: PageContext, signed_id: str) -> Response:
+    return picture_reply(open_picture(ctx.site, ctx.caller, signed_id))
 
 
 def picture_reply(found: Picture) -> Response:

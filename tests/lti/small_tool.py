@@ -1,4 +1,4 @@
-"""Hands a test the Launch or the refusal itself. tests/lms drives the real application."""
+"""Hands a test the Launch or the refusal itself. tests/services/lms drives the real application."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cache

@@ -4,7 +4,8 @@ import re
 from datetime import UTC, datetime
 
 from grader.errors import Message
-from grader.web.pages import formats, translate
+from grader.web import languages
+from grader.web.pages import translate
 from tests.support.databases import on_sqlite
 from tests.support.visitor import Visitor
 
@@ -69,8 +70,8 @@ def test_api_errors_follow_the_header(school):
 def test_a_time_shows_in_its_zone_and_only_full_marks_show_as_full(app):
     noon = datetime(2030, 1, 10, 12, tzinfo=UTC)
     with app.test_request_context():
-        assert ">Jan 10, 2030 20:00 (Asia/Shanghai)<" in formats.moment(noon, "Asia/Shanghai")
-        shares = [formats.percent(share) for share in (5 / 6, 0.99999, 1, None)]
+        assert ">Jan 10, 2030 20:00 (Asia/Shanghai)<" in languages.moment(noon, "Asia/Shanghai")
+        shares = [languages.percent(share) for share in (5 / 6, 0.99999, 1, None)]
         assert shares == ["83.3%", "99.9%", "100%", "–"]
     with app.test_request_context(headers={"Accept-Language": "zh"}):
-        assert ">2030年1月10日 12:00<" in formats.moment(noon, named=False)
+        assert ">2030年1月10日 12:00<" in languages.moment(noon, named=False)

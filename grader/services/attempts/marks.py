@@ -15,7 +15,7 @@ from typing import Any, TypedDict
 from sqlalchemy import ColumnElement, Connection, and_, func, insert, select
 
 from grader.marking import MARKING_VERSION, Rules, mark, read_answers
-from grader.marking.answers import Answers as Readings
+from grader.marking.problem import Answers as Readings
 from grader.services.exercises import Posed
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import attempts, marks

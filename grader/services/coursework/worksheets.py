@@ -12,7 +12,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, select
 
 from grader.errors import AuthorError, InputError, Message
-from grader.marking.decimals import USUAL_DECIMALS
+from grader.marking.tolerance import USUAL_DECIMALS
 from grader.services.assignments.deadlines import REST_OF_MINUTE, Extension, Terms, terms_of
 from grader.services.assignments.model import (
     AssignedProblem,

@@ -1,5 +1,7 @@
 """The pages by which people get in, and look after their accounts."""
 
-from grader.web.account import links, people, profile, signing_in
+from grader.web.account import people, profile, sign_in
 
-blueprints = tuple(module.pages.blueprint for module in (signing_in, links, profile, people))
+blueprints = tuple(
+    pages.blueprint for pages in (sign_in.pages, sign_in.link_pages, profile.pages, people.pages)
+)

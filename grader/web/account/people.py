@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from grader.services.people import resets
 from grader.services.people.accounts import list_accounts
 from grader.services.people.links import Link
-from grader.web.pages import Pages, Visit, form_errors, page_paging
+from grader.web.pages import PageContext, Pages, form_errors, page_paging
 from grader.web.pages.fields import Form, Text
 
 pages = Pages("people", "/people")
@@ -21,21 +21,21 @@ class LinkForm(Form):
 
 
 @pages.add("GET POST", "")
-def index(visit: Visit) -> ResponseReturnValue:
+def index(ctx: PageContext) -> ResponseReturnValue:
     link = None
     with form_errors() as errors:
         if request.method == "POST":
-            link = _issue(visit)
+            link = _issue(ctx)
     search = request.args.get("search", "").strip()
-    accounts = list_accounts(visit.site, visit.caller, search, page_paging())
+    accounts = list_accounts(ctx.site, ctx.caller, search, page_paging())
     page = render_template(
         "account/people.html", accounts=accounts, search=search, link=link, errors=errors
     )
     return page, errors.status
 
 
-def _issue(visit: Visit) -> Link:
+def _issue(ctx: PageContext) -> Link:
     form = LinkForm.read()
     if form.reset.data:
-        return resets.reset_account(visit.site, visit.caller, form.reset.data)
-    return resets.invite_staff(visit.site, visit.caller, form.username.data, form.role.data)
+        return resets.reset_account(ctx.site, ctx.caller, form.reset.data)
+    return resets.invite_staff(ctx.site, ctx.caller, form.username.data, form.role.data)

@@ -1,7 +1,12 @@
-"""The REST API, and the OpenAPI document that is made from its schemas."""
+"""The REST API and its OpenAPI document. Each other module holds one subject's schemas and routes.
 
+A schema checks types, and the services check values. `routes` and `fields` hold what they share.
+"""
+
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from importlib.metadata import version
+from typing import Any
 
 from flask import Flask, Response
 from flask_smorest import Api
@@ -14,35 +19,54 @@ from grader.web.api import (
     exports,
     grades,
     insight,
-    people,
+    personal_data,
     regrades,
     roster,
-    sign_in_links,
     tokens,
 )
-from grader.web.api.examples import add_examples
-from grader.web.api.json_io import json_reply
-from grader.web.api.routes import PREFIX
+from grader.web.api.routes import PREFIX, json_reply
 
-MODULES = (
-    exercises,
-    attempts,
-    courses,
-    roster,
-    assignments,
-    grades,
-    regrades,
-    insight,
-    exports,
-    people,
-    tokens,
-    sign_in_links,
+_ROUTES = (
+    exercises.routes,
+    attempts.routes,
+    courses.routes,
+    roster.routes,
+    assignments.routes,
+    grades.routes,
+    regrades.routes,
+    insight.routes,
+    exports.routes,
+    personal_data.routes,
+    tokens.routes,
+    tokens.link_routes,
 )
 
 _ABOUT = (
     "Marks neural networks worked by hand, step by step. Errors are RFC 9457 problem details. "
     "To read on in a list, send its `next` as `cursor`. Times in replies are UTC."
 )
+
+Node = Mapping[str, Any]
+
+_IN_PATH = {
+    "course": ("The course's slug.", "nn-101"),
+    "assignment": ("The assignment's slug.", "week-1"),
+    "problem": ("The problem's slug.", "forward"),
+    "exercise": ("The exercise's id.", "an-exercise-id"),
+    "picture": ("A picture's name, as the statement gives it.", "net.png"),
+    "step": ("A step's name.", "h"),
+    "username": ("As the roster gives it.", "ada"),
+    "attempt_id": ("An attempt's `id`.", 7),
+    "job_id": ("A job's `id`.", 3),
+    "token_id": ("A token's `id`.", 2),
+}
+_BY_NAME = {name: example for name, (_, example) in _IN_PATH.items()} | {
+    "slug": "week-1",
+    "title": "The forward pass",
+    "actor": "prof",
+}
+_BY_TYPE = {"string": "text", "integer": 1, "number": 1.0, "boolean": False}
+_MOMENT = "2030-01-31T15:59:00+00:00"
 
 
 class _Api(Api):  # type: ignore[misc]
@@ -53,7 +77,7 @@ class _Api(Api):  # type: ignore[misc]
 
     def _openapi_json(self) -> Response:
         document = deepcopy(self.spec.to_dict())
-        add_examples(document)
+        _add_examples(document)
         return json_reply(document)
 
 
@@ -66,5 +90,47 @@ def register_api(app: Flask) -> None:
     )
     api = _Api(app, spec_kwargs={"info": {"description": _ABOUT}, "security": [{"token": []}]})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
-    for module in MODULES:
-        api.register_blueprint(module.routes.blueprint)
+    for routes in _ROUTES:
+        api.register_blueprint(routes.blueprint)
+
+
+def _add_examples(document: Node) -> None:
+    schemas = document["components"]["schemas"]
+    for path in document["paths"].values():
+        for parameter in path.get("parameters", ()):
+            parameter["description"], parameter["example"] = _IN_PATH[parameter["name"]]
+        for content in _json_bodies(path):
+            content["example"] = _example(content["schema"], schemas)
+
+
+def _json_bodies(path: Node) -> Iterator[dict[str, Any]]:
+    for operation in (path[method] for method in path if method != "parameters"):
+        for body in (operation.get("requestBody", {}), *operation["responses"].values()):
+            contents = body.get("content", {})
+            yield from (contents[kind] for kind in contents if kind.endswith("json"))
+
+
+def _example(schema: Node, schemas: Node, name: str = "") -> object:
+    if given := schema.get("examples") or schema.get("enum"):
+        return given[0]
+    if inner := schema.get("anyOf") or schema.get("allOf"):
+        return _example(inner[0], schemas, name)
+    if "$ref" in schema:
+        return _example(schemas[schema["$ref"].rpartition("/")[2]], schemas)
+    kinds = schema.get("type", "null")
+    if "null" in kinds:
+        return None
+    if kinds == "array":
+        return [_example(schema["items"], schemas)]
+    if kinds == "object":
+        fields = schema.get("properties", {}).items()
+        shown = (
+            (key, field)
+            for key, field in fields
+            if key in schema.get("required", ()) or "examples" in field
+        )
+        return {key: _example(field, schemas, key) for key, field in shown}
+    if schema.get("format") == "date-time":
+        return _MOMENT
+    named = _BY_NAME.get(name)
+    return named if type(named) is type(_BY_TYPE[kinds]) else _BY_TYPE[kinds]

@@ -1,23 +1,28 @@
-"""Routes for the gradebook, the feed, and what staff decide for one student."""
+"""Schemas and routes for the gradebook, its feed, extensions, excusals and overrides."""
 
 from operator import attrgetter
+from typing import ClassVar
 
+from marshmallow import Schema, fields
+
+from grader.rosters import GRADEBOOK_FORMATS
 from grader.services.assignments.deadlines import NO_EXTENSION, Extension
 from grader.services.grades import adjustments, changes, gradebook
 from grader.services.grades.adjustments import StandingAddress
-from grader.web.api.assignments import ASSIGNMENT
-from grader.web.api.courses import COURSE
-from grader.web.api.routes import Call, Routes
-from grader.web.api.schemas.basics import PagingSchema, page_of
-from grader.web.api.schemas.grades import (
-    ExcusalSchema,
-    FeedSchema,
-    GradebookQuerySchema,
-    GradebookRowSchema,
-    NewExtensionSchema,
-    OverrideSchema,
-    StandingSchema,
+from grader.services.grades.rule import GradeStatus
+from grader.web.api.fields import (
+    DefaultingSchema,
+    PagingSchema,
+    Time,
+    about,
+    page_of,
+    reason,
+    text_or_null,
 )
+from grader.web.api.routes import ASSIGNMENT, COURSE, ApiContext, Routes
+
+_STATUS = about(enum=[*map(str, GradeStatus)])
+_POINTS = about("Null if missing, unmarked or excused.", 8.5)
 
 routes = Routes("grades", "Grades, extensions, excusals and overrides.")
 
@@ -28,13 +33,118 @@ OVERRIDE = f"{ASSIGNMENT}/overrides/<path:username>"
 _STATE = attrgetter("state")
 
 
+class ProblemGradeSchema(Schema):
+    slug = fields.String(required=True)
+    points = fields.Float(required=True, allow_none=True)
+    out_of = fields.Float(required=True)
+    attempts_used = fields.Integer(required=True)
+    attempt_id = fields.Integer(
+        required=True, allow_none=True, metadata=about("The one that counts.")
+    )
+    late = fields.Boolean(required=True)
+
+
+class GradeSchema(Schema):
+    points = fields.Float(required=True, allow_none=True, metadata=_POINTS)
+    out_of = fields.Float(required=True, metadata=about(example=10))
+    status = fields.String(required=True, metadata=_STATUS)
+    late = fields.Boolean(required=True)
+    problems = fields.List(fields.Nested(ProblemGradeSchema), required=True)
+
+
+class GradebookQuerySchema(PagingSchema):
+    assignment = fields.String(metadata=about("Only this assignment."))
+
+
+class GradebookFileQuerySchema(Schema):
+    format = fields.String(load_default="plain", metadata=about(enum=list(GRADEBOOK_FORMATS)))
+    assignment = fields.String(metadata=about("Only this assignment."))
+
+
+class GradebookRowSchema(Schema):
+    username = fields.String(required=True, metadata=about(example="ada"))
+    name = text_or_null()
+    lms_id = text_or_null()
+    grades = fields.Dict(
+        values=fields.Float(allow_none=True),
+        required=True,
+        metadata=about("Points by assignment.", {"week-1": 8.5, "week-2": None}),
+    )
+    statuses = fields.Dict(
+        values=fields.String(metadata=_STATUS),
+        required=True,
+        metadata=about(example={"week-1": "graded", "week-2": "excused"}),
+    )
+
+
+class GradeChangeSchema(Schema):
+    username = fields.String(required=True, metadata=about(example="ada"))
+    lms_id = text_or_null()
+    assignment = fields.String(required=True, metadata=about(example="week-1"))
+    points = fields.Float(required=True, allow_none=True, metadata=_POINTS)
+    out_of = fields.Float(required=True)
+    status = fields.String(required=True, metadata=_STATUS)
+    cause = fields.String(required=True, metadata=about(example="attempt"))
+    changed_at = fields.DateTime(required=True)
+
+
+class FeedSchema(Schema):
+    items = fields.List(fields.Nested(GradeChangeSchema), required=True)
+    next = fields.String(required=True, metadata=about("Send it as `cursor` at the next poll."))
+
+
+class ExtensionSchema(Schema):
+    due = Time(allow_none=True, metadata=about(example="2030-02-07T23:59:00+08:00"))
+    closes = Time(allow_none=True)
+    extra_attempts = fields.Integer(strict=True, metadata=about("At each problem.", 1))
+
+
+class NewExtensionSchema(ExtensionSchema, DefaultingSchema):
+    null_means: ClassVar = {"extra_attempts": 0}
+
+    reason = reason()
+
+
+class ExcusalSchema(Schema):
+    reason = reason()
+
+
+class OverrideSchema(Schema):
+    points = fields.Float(required=True, metadata=about(example=8))
+    reason = fields.String(required=True, metadata=about(example="Handed in on paper."))
+
+
+class TermsSchema(Schema):
+    """The times and limit that hold for the student concerned, with any extension."""
+
+    opens = fields.DateTime(required=True, allow_none=True, attribute="terms.opens")
+    due = fields.DateTime(required=True, allow_none=True, attribute="terms.due")
+    closes = fields.DateTime(required=True, allow_none=True, attribute="terms.closes")
+    max_attempts = fields.Integer(required=True, allow_none=True, attribute="terms.max_attempts")
+
+
+class StandingSchema(TermsSchema):
+    username = fields.String(required=True)
+    extra_attempts = fields.Integer(required=True, attribute="extension.extra_attempts")
+    extension = fields.Nested(ExtensionSchema, required=True)
+    excused = fields.Boolean(required=True)
+    override = fields.Float(required=True, allow_none=True)
+    override_reason = text_or_null()
+    grade = fields.Nested(GradeSchema, required=True)
+    warnings = fields.List(
+        fields.String(),
+        required=True,
+        metadata=about("An override above the maximum, or an extension that has no effect."),
+    )
+
+
 @routes.add(
     "GET", f"{COURSE}/gradebook", query=GradebookQuerySchema, reply=page_of(GradebookRowSchema)
 )
-def get_gradebook(call: Call, course: str) -> object:
+def get_gradebook(ctx: ApiContext, course: str) -> object:
     """List every student's grades"""
-    only = call.query.get("assignment")
-    page = gradebook.gradebook(call.site, call.caller, course, call.paging, only)
+    only = ctx.query.get("assignment")
+    page = gradebook.gradebook(ctx.site, ctx.caller, course, ctx.paging, only)
     rows = [
         {
             **vars(row.student),
@@ -47,81 +157,79 @@ def get_gradebook(call: Call, course: str) -> object:
 
 
 @routes.add("GET", f"{COURSE}/grade-changes", query=PagingSchema, reply=FeedSchema)
-def get_grade_changes(call: Call, course: str) -> object:
+def get_grade_changes(ctx: ApiContext, course: str) -> object:
     """Poll for changes to grades, oldest first. The cursor never skips one"""
-    return changes.grade_changes_since(call.site, call.caller, course, call.paging)
+    return changes.grade_changes_since(ctx.site, ctx.caller, course, ctx.paging)
 
 
 @routes.add("GET", STANDINGS, query=PagingSchema, reply=page_of(StandingSchema))
-def list_standings(call: Call, course: str, assignment: str) -> object:
+def list_standings(ctx: ApiContext, course: str, assignment: str) -> object:
     """List each student's deadlines, extension, excusal, override and grade"""
-    return adjustments.list_standings(call.site, call.caller, course, assignment, call.paging)
+    return adjustments.list_standings(ctx.site, ctx.caller, course, assignment, ctx.paging)
 
 
 @routes.add("GET", f"{STANDINGS}/<path:username>", reply=StandingSchema, state=_STATE)
-def get_standing(call: Call, **path: str) -> object:
+def get_standing(ctx: ApiContext, **path: str) -> object:
     """Get one student's deadlines, extension, excusal, override and grade"""
-    return adjustments.view_standing(call.site, call.caller, StandingAddress(**path))
+    return adjustments.view_standing(ctx.site, ctx.caller, StandingAddress(**path))
 
 
 @routes.add("PUT", EXTENSION, body=NewExtensionSchema, reply=StandingSchema, state=_STATE)
-def extend(call: Call, **path: str) -> object:
+def extend(ctx: ApiContext, **path: str) -> object:
     """Give a student more time or attempts, in place of any earlier extension"""
-    reason = call.body.pop("reason", None)
+    reason = ctx.body.pop("reason", None)
     return adjustments.extend(
-        call.site,
-        call.caller,
+        ctx.site,
+        ctx.caller,
         StandingAddress(**path),
-        Extension(**call.body),
+        Extension(**ctx.body),
         reason,
-        expected=call.expected,
+        expected=ctx.expected,
     )
 
 
 @routes.add("PATCH", EXTENSION, body=NewExtensionSchema, reply=StandingSchema, state=_STATE)
-def change_extension(call: Call, **path: str) -> object:
+def change_extension(ctx: ApiContext, **path: str) -> object:
     """Change some of a student's extension, such as its attempts, and keep the rest"""
-    reason = call.body.pop("reason", None)
+    reason = ctx.body.pop("reason", None)
     return adjustments.change_extension(
-        call.site, call.caller, StandingAddress(**path), call.body, reason, expected=call.expected
+        ctx.site, ctx.caller, StandingAddress(**path), ctx.body, reason, expected=ctx.expected
     )
 
 
 @routes.add("DELETE", EXTENSION, status=204, state=_STATE)
-def withdraw_extension(call: Call, **path: str) -> None:
+def withdraw_extension(ctx: ApiContext, **path: str) -> None:
     """Take an extension away"""
     adjustments.extend(
-        call.site, call.caller, StandingAddress(**path), NO_EXTENSION, expected=call.expected
+        ctx.site, ctx.caller, StandingAddress(**path), NO_EXTENSION, expected=ctx.expected
     )
 
 
 @routes.add("PUT", EXCUSAL, body=ExcusalSchema, reply=StandingSchema, state=_STATE)
-def excuse(call: Call, **path: str) -> object:
+def excuse(ctx: ApiContext, **path: str) -> object:
     """Excuse a student from an assignment"""
     return adjustments.excuse(
-        call.site, call.caller, StandingAddress(**path), True, **call.body, expected=call.expected
+        ctx.site, ctx.caller, StandingAddress(**path), True, **ctx.body, expected=ctx.expected
     )
 
 
 @routes.add("DELETE", EXCUSAL, status=204, state=_STATE)
-def withdraw_excusal(call: Call, **path: str) -> None:
+def withdraw_excusal(ctx: ApiContext, **path: str) -> None:
     """Take an excusal away"""
-    adjustments.excuse(
-        call.site, call.caller, StandingAddress(**path), False, expected=call.expected
-    )
+    adjustments.excuse(ctx.site, ctx.caller, StandingAddress(**path), False, expected=ctx.expected)
 
 
 @routes.add("PUT", OVERRIDE, body=OverrideSchema, reply=StandingSchema, state=_STATE)
-def override(call: Call, **path: str) -> object:
+def override(ctx: ApiContext, **path: str) -> object:
     """Set a student's grade by hand. Later attempts and regrades leave it standing"""
     return adjustments.override(
-        call.site, call.caller, StandingAddress(**path), **call.body, expected=call.expected
+        ctx.site, ctx.caller, StandingAddress(**path), **ctx.body, expected=ctx.expected
     )
 
 
 @routes.add("DELETE", OVERRIDE, status=204, state=_STATE)
-def withdraw_override(call: Call, **path: str) -> None:
+def withdraw_override(ctx: ApiContext, **path: str) -> None:
     """Take an override away"""
     adjustments.override(
-        call.site, call.caller, StandingAddress(**path), None, None, expected=call.expected
+        ctx.site, ctx.caller, StandingAddress(**path), None, None, expected=ctx.expected
     )

@@ -1,6 +1,7 @@
-"""Declares a route once, and gets from that its sign-in, parsing, reply and documentation."""
+"""Declares a REST route, which then gets its sign-in, JSON, errors and documentation from here."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import wraps
 from http import HTTPStatus
@@ -8,18 +9,33 @@ from typing import Any
 
 from flask import Response, request
 from flask_smorest import Blueprint
-from marshmallow import EXCLUDE, RAISE, Schema
+from marshmallow import EXCLUDE, RAISE, Schema, ValidationError, fields
 
-from grader.errors import Message
+from grader.errors import InputError, Message
+from grader.services.base.checks import MAX_DEPTH
 from grader.services.base.paging import Paging
 from grader.services.base.refusals import NotSignedIn
 from grader.services.base.rights import Caller
 from grader.services.base.site import Site
 from grader.services.base.versions import Expected, State, tag_of
 from grader.services.people.tokens import authenticate
-from grader.web.api.json_io import JSON, json_body, json_reply, load
-from grader.web.api.problem_details import PROBLEM_JSON, ProblemDetailsSchema
 from grader.web.context import current_site
+from grader.web.failures import Failure, Unparsable
+from grader.web.languages import translate
+
+COURSE = "/courses/<course>"
+
+ASSIGNMENTS = f"{COURSE}/assignments"
+ASSIGNMENT = f"{ASSIGNMENTS}/<assignment>"
+PROBLEM = f"{ASSIGNMENT}/problems/<problem>"
+
+JSON = "application/json"
+BODY = "body"
+# Past this, Python refuses to read an integer, and no float could hold it either.
+_MAX_DIGITS = 4000
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+PROBLEM_JSON = "application/problem+json"
 
 PREFIX = "/api/v1"
 View = Callable[..., object]
@@ -31,8 +47,83 @@ _IF_MATCH = {
 }
 
 
+def _integer(digits: str) -> int | float:
+    return int(digits) if len(digits) <= _MAX_DIGITS else float(digits)
+
+
+# NaN and Infinity are let through here, so that the check which refuses them can name the field.
+_decode = json.JSONDecoder(parse_int=_integer).decode
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+def json_body() -> object:
+    """Whatever the Content-Type says, since `curl -d` says that it is a form. No body is {}."""
+    body = request.get_data()
+    try:
+        return _decode(body.decode(json.detect_encoding(body))) if body else {}
+    except json.JSONDecodeError as error:
+        cause = Message(
+            "This is not JSON: {cause} at line {line}, column {column}.",
+            cause=error.msg,
+            line=error.lineno,
+            column=error.colno,
+        )
+    except UnicodeDecodeError:
+        cause = Message("This is not UTF-8 text.")
+    except RecursionError:
+        cause = Message("This is nested more than {depth} deep.", depth=MAX_DEPTH)
+    raise Unparsable({BODY: cause})
+
+
+def load(schema: Schema, data: Any) -> Any:
+    try:
+        return schema.load(data)
+    except ValidationError as error:
+        raise InputError(dict(_flatten(error.messages, ()))) from None
+
+
+def json_reply(
+    data: object, status: int = 200, headers: Mapping[str, str] | None = None, kind: str = JSON
+) -> Response:
+    # An error may quote half of a surrogate pair. Escaped, it is still JSON.
+    body = (_encode(data) + "\n").encode(errors="backslashreplace")
+    return Response(body, status, {**_HEADERS, **(headers or {})}, content_type=kind)
+
+
+def _flatten(messages: object, path: tuple[str, ...]) -> Iterator[tuple[str, Message]]:
+    if isinstance(messages, dict):
+        for name, inner in messages.items():
+            yield from _flatten(inner, path if name == "_schema" else (*path, str(name)))
+    else:
+        causes = messages if isinstance(messages, list) else [messages]
+        yield ".".join(path) or BODY, Message("{cause}", cause=" ".join(map(str, causes)))
+
+
+class ProblemDetailsSchema(Schema):
+    type = fields.String(required=True, metadata={"examples": ["about:blank"]})
+    title = fields.String(required=True, metadata={"examples": ["Not Found"]})
+    status = fields.Integer(required=True, metadata={"examples": [404]})
+    detail = fields.String(required=True, metadata={"examples": ["There is no such attempt."]})
+    errors = fields.Dict(
+        values=fields.String(), metadata={"description": "The cause, by field or step."}
+    )
+
+
+def problem_reply(failure: Failure) -> Response:
+    body: dict[str, object] = {
+        "type": "about:blank",
+        "title": HTTPStatus(failure.status).phrase,
+        "status": failure.status,
+        "detail": translate(failure.message),
+    }
+    if failure.errors:
+        body["errors"] = {field: translate(cause) for field, cause in failure.errors.items()}
+    challenge = {"WWW-Authenticate": "Bearer"} if failure.status == 401 else {}
+    return json_reply(body, failure.status, {**challenge, **failure.headers}, PROBLEM_JSON)
+
+
 @dataclass(frozen=True)
-class Call:
+class ApiContext:
     """A view's first argument. `body` and `query` are what the route's schemas loaded."""
 
     site: Site
@@ -73,7 +164,7 @@ class Routes:
         """The view returns what `reply` dumps, or a Response, which `reply` then only documents.
 
         Its docstring is the operation's summary, and `doc` is merged into the operation.
-        `state` gets the answer's state, for an `ETag`. The view passes on `call.expected`.
+        `state` gets the answer's state, for an `ETag`. The view passes on `ctx.expected`.
         """
         body_schema = body() if body else None
         # A change must not go ahead on a misspelt `dry_run`, or on a route that has none.
@@ -92,7 +183,7 @@ class Routes:
                     else {**defaults}
                 )
                 sent = load(body_schema, json_body()) if body_schema else None
-                answer = view(Call(site, caller, sent, asked), **path)
+                answer = view(ApiContext(site, caller, sent, asked), **path)
                 if isinstance(answer, Response):
                     return answer
                 if reply_schema is None:

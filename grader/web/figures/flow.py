@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from grader.marking import steps_on_the_way
 from grader.sdk.steps import Step
-from grader.web.figures.latex import plain
 from grader.web.figures.markup import element, picture, shortened, text
 from grader.web.figures.notation import Notation
+from grader.web.figures.typesetting import plain
 
 MOST_ROWS = 14
 _FEWEST_ROWS = 3

@@ -1,27 +1,32 @@
-"""How one problem's names, labels and arrays appear on its pages."""
+"""How one problem's names, labels, arrays and givens appear on its pages."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
+from typing import Any, Literal
 
 import numpy as np
 from markupsafe import Markup
 
 from grader.engine.graph import Given, Read
-from grader.engine.notation import has_phrase, is_in_words, symbol_of
+from grader.engine.notation import exact_figure, has_phrase, is_in_words, symbol_of
 from grader.engine.writing import Symbols, activated_step
 from grader.errors import Message
 from grader.marking import Problem, latex_of, symbols_of
 from grader.plugins.statements import Wording
 from grader.sdk.steps import Headings, Step
-from grader.web.figures.latex import equation, mathml, spelt, verbatim
 from grader.web.figures.markup import element
+from grader.web.figures.typesetting import equation, mathml, spelt, verbatim
 from grader.web.languages import translate
 
 # Names such as `dW` and `dL_dz` are only a way to type the derivative.
 _TYPED_DERIVATIVE = re.compile(r"_|∂|d(?!elta)")
+
+Kind = Literal["matrix", "table", "words", "value", "setting"]
+
+_USUAL_SETTINGS: dict[str, str | Message] = {"none": Message("none"), "relu": "ReLU"}
 
 
 @dataclass(frozen=True)
@@ -143,3 +148,50 @@ def _by(step: Step) -> str | None:
     """The name by which this step is a gradient."""
     by = step.node.gradient[1] if step.node.gradient else None
     return by.name if isinstance(by, Given | Read) else None
+
+
+@dataclass(frozen=True)
+class GivenView:
+    """`cells` run row by row. A table has a row for each of its `words`."""
+
+    name: str
+    symbol: Symbol
+    label: str
+    kind: Kind
+    layout: Layout
+    cells: list[str | Message]
+    words: list[str]
+
+
+def givens_of(notation: Notation) -> list[GivenView]:
+    """A key that is null is not in use, so it is left out."""
+    config = notation.problem.config
+    return [_given(name, value, notation) for name, value in config.items() if value is not None]
+
+
+def _given(name: str, value: Any, notation: Notation) -> GivenView:
+    words = list(value) if isinstance(value, Mapping) else []
+    array = np.array(list(value.values()) if words else value, dtype=object)
+    # Only a Python plugin has words among its givens. A formula file spells infinity as one.
+    has_words = notation.wording.file.is_template and all(isinstance(c, str) for c in array.flat)
+    kind: Kind
+    cells: list[str | Message]
+    if has_words and array.ndim:
+        kind, cells = "words", list(array.flat)
+    elif has_words:
+        options = notation.wording.file.options
+        kind, cells = "setting", [options.get(value) or _USUAL_SETTINGS.get(value, value)]
+    else:
+        kind = "table" if words else "matrix" if array.ndim else "value"
+        cells = [_written(cell) for cell in array.flat]
+    layout = notation.layout(name, array.shape[1:] if words else array.shape)
+    return GivenView(name, notation.symbol(name), notation.label(name), kind, layout, cells, words)
+
+
+def _written(value: Any) -> str | Message:
+    if isinstance(value, bool):
+        return Message("yes") if value else Message("no")
+    if isinstance(value, float) and 0 < abs(value) < 1e-4 and round(value, 12) == value:
+        return f"{value:.12f}".rstrip("0").replace("-", "−")
+    is_number = isinstance(value, int | float) or value in ("inf", "-inf")
+    return exact_figure(float(value)) if is_number else str(value)

@@ -7,30 +7,27 @@ from grader.web.instructor import (
     courses,
     editor,
     exercises,
-    gradebook,
+    grades,
     insight,
     personal_data,
     regrades,
     roster,
-    roster_upload,
-    settings,
-    standings,
 )
-from grader.web.instructor.staff import StaffPages
+from grader.web.instructor.context import CoursePages
 from grader.web.pages.routes import View
 
 _ONE = "/assignments/<assignment>"
 _EXERCISE = "/exercises/<exercise>"
 
-_pages = StaffPages("teach")
+_pages = CoursePages("teach")
 _pages.add("GET POST", "/teach/new")(courses.new_course)
 _pages.add("GET POST", "/people/data")(personal_data.personal_data)
 _pages.add_to_course(
     "GET POST",
     "/roster/upload",
     Right.EDIT_ROSTER,
-    roster_upload.upload,
-    roster_upload.LARGEST_FORM,
+    roster.upload,
+    roster.LARGEST_FORM,
 )
 
 _view: View
@@ -60,19 +57,19 @@ for _methods, _rule, _right, _view in (
     ("GET", _ONE, Right.VIEW_WORK, insight.insight),
     ("GET POST", f"{_ONE}/edit", Right.EDIT_ASSIGNMENTS, assignments.edit_assignment),
     ("POST", f"{_ONE}/delete", Right.EDIT_ASSIGNMENTS, assignments.delete_assignment),
-    ("GET", f"{_ONE}/students", Right.VIEW_WORK, standings.standings),
-    ("GET POST", f"{_ONE}/student", Right.VIEW_WORK, standings.standing),
+    ("GET", f"{_ONE}/students", Right.VIEW_WORK, grades.standings),
+    ("GET POST", f"{_ONE}/student", Right.VIEW_WORK, grades.standing),
     ("GET POST", f"{_ONE}/regrades", Right.CHANGE_GRADES, regrades.regrades),
     ("GET", f"{_ONE}/regrades/<int:job_id>", Right.CHANGE_GRADES, regrades.regrade),
     ("GET", "/attempts", Right.VIEW_WORK, attempts.log),
     ("GET", "/attempts.<any(csv, jsonl):format>", Right.VIEW_WORK, attempts.export_log),
     ("GET", "/attempts/<int:attempt_id>", Right.VIEW_WORK, attempts.attempt),
-    ("GET", "/gradebook", Right.VIEW_WORK, gradebook.gradebook),
-    ("GET", "/gradebook.csv", Right.VIEW_WORK, gradebook.export_grades),
-    ("GET", "/audit-log", Right.MANAGE_COURSE, settings.audit_log),
-    ("GET POST", "/settings", Right.MANAGE_COURSE, settings.settings),
-    ("GET POST", "/tokens", Right.MANAGE_COURSE, settings.tokens),
-    ("POST", "/tokens/<int:token_id>/revoke", Right.MANAGE_COURSE, settings.revoke_token),
+    ("GET", "/gradebook", Right.VIEW_WORK, grades.gradebook),
+    ("GET", "/gradebook.csv", Right.VIEW_WORK, grades.export_grades),
+    ("GET", "/audit-log", Right.MANAGE_COURSE, courses.audit_log),
+    ("GET POST", "/settings", Right.MANAGE_COURSE, courses.settings),
+    ("GET POST", "/tokens", Right.MANAGE_COURSE, courses.tokens),
+    ("POST", "/tokens/<int:token_id>/revoke", Right.MANAGE_COURSE, courses.revoke_token),
 ):
     _pages.add_to_course(_methods, _rule, _right, _view)
 

@@ -1,44 +1,222 @@
-"""Building, editing and deleting an assignment."""
+"""The form that builds or edits an assignment, and the pages that serve it."""
 
-from collections.abc import Callable
-from itertools import groupby
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from itertools import count, groupby
+from typing import TypeVar
 
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.errors import Message
+from grader.errors import InputError, Message
 from grader.plugins.topics import topic_title
-from grader.services.assignments.model import AssignmentDraft
+from grader.services.assignments.model import (
+    CHOICES,
+    PER_STUDENT,
+    AssignedProblem,
+    AssignmentDraft,
+    ProblemDraft,
+)
+from grader.services.base.checks import refuse
 from grader.services.base.refusals import Conflict, NotFound
-from grader.services.base.versions import Outdated
+from grader.services.base.versions import Outdated, State
 from grader.services.coursework import assignments
 from grader.services.coursework.assignments import AssignmentView
-from grader.web.instructor.assignment_form import Action, AssignmentForm
-from grader.web.instructor.samples import assigned_problems
-from grader.web.instructor.staff import Staff, done
-from grader.web.pages.fields import EditForm, Values
+from grader.services.exercises import DEFAULT_VARIANT, CourseCatalogue, can_vary, find_plugin
+from grader.web.instructor.context import CourseContext, assigned_problems, done, slug_from
+from grader.web.instructor.problem_form import ProblemForm, problem_values
+from grader.web.pages.fields import (
+    EditForm,
+    Flag,
+    Form,
+    LocalTime,
+    Percentage,
+    Text,
+    Values,
+    Whole,
+    faults_of,
+    local_text,
+    number_text,
+    percentage_text,
+    seen_state,
+)
 from grader.web.pages.forms import flash, kept_errors
 
-Save = Callable[[AssignmentForm, Action], AssignmentView]
+_TIMES = ("opens", "due", "closes")
+_USUAL_POINTS = 10
+Draft = TypeVar("Draft", AssignmentDraft, ProblemDraft)
 _BLANK = AssignmentDraft(slug="", title="", problems=())
 
 
-def new_assignment(staff: Staff) -> ResponseReturnValue:
-    def create(form: AssignmentForm, _: Action) -> AssignmentView:
-        draft = form.read({view.policy.slug for view in staff.assignments()})
-        return assignments.create_assignment(
-            staff.site, staff.caller, staff.course, draft, strict=True
+class PolicyFields(Form):
+    slug = Text()
+    title = Text()
+    opens = LocalTime()
+    due = LocalTime()
+    closes = LocalTime()
+    late_penalty = Percentage(blank=0.0)
+    max_attempts = Whole()
+    keep = Text()
+    feedback = Text()
+    solutions = Text()
+
+
+class Action(EditForm):
+    """The button that was pressed. Every button posts the whole form."""
+
+    save = Flag()
+    reason = Text(blank=None)
+    exercise = Text()
+    remove = Text()
+    move_up = Text()
+    clear = Text()
+
+
+@dataclass(frozen=True)
+class AssignmentForm:
+    """A problem keeps its key as others come and go. A new assignment's `stored` has no slug."""
+
+    catalogue: CourseCatalogue
+    zone: str
+    stored: AssignmentDraft
+    assigned: Mapping[str, AssignedProblem]  # for the version that each stored problem is on
+    values: Values
+
+    def fill(self, draft: AssignmentDraft) -> None:
+        self.values.clear()
+        self.values.update(
+            {name: getattr(draft, name) for name in ("slug", "title", *CHOICES)}
+            | {name: local_text(getattr(draft, name), self.zone) for name in _TIMES}
+            | {"late_penalty": percentage_text(draft.late_penalty)}
+            | {"max_attempts": number_text(draft.max_attempts)}
         )
+        for problem in draft.problems:
+            self._append(problem)
 
-    return _serve(staff, None, create)
+    @property
+    def problems(self) -> list[ProblemForm]:
+        return [self._problem(key) for key in self.values.getlist("problem")]
+
+    def apply(self, action: Action) -> None:
+        self.add(action.exercise.data)
+        keys = [key for key in self.values.getlist("problem") if key != action.remove.data]
+        if action.move_up.data in keys[1:]:
+            place = keys.index(action.move_up.data)
+            keys.insert(place - 1, keys.pop(place))
+        self.values.setlist("problem", keys)
+        for problem in self.problems if action.clear.data else ():
+            for grid in problem.grids:
+                if grid.name == action.clear.data:
+                    grid.clear()
+
+    def read(self, taken_slugs: Collection[str] = ()) -> AssignmentDraft:
+        """Raises InputError."""
+        shown = seen_state() or self.stored.state
+        form = PolicyFields(self.values, data=shown, meta={"zone": self.zone})
+        faults, problems = faults_of(form), []
+        for problem in self.problems:
+            try:
+                problems.append(problem.read())
+            except InputError as error:
+                faults |= error.errors
+        refuse(faults)
+        settings = form.data | {n: form[n].data or getattr(self.stored, n) for n in CHOICES}
+        slug = self.stored.slug or form.slug.data
+        settings["slug"] = slug or slug_from(form.title.data, "assignment", taken_slugs)
+        return AssignmentDraft(**settings, problems=problems)
+
+    def merge(self, seen: State) -> None:
+        """Show what is stored now, with the changes that were typed since `seen` on top."""
+        typed = self.read()
+        mine = typed.state
+
+        def with_my_changes(stored: Draft, draft: Draft, prefix: str = "") -> Draft:
+            names = (field.name for field in fields(draft))
+            changed = (n for n in names if mine.get(prefix + n) != seen.get(prefix + n))
+            return replace(stored, **{name: getattr(draft, name) for name in changed})
+
+        def was_seen(slug: str) -> bool:
+            return f"problems.{slug}.slug" in seen
+
+        # A problem that was removed here stays removed.
+        problems = {
+            each.slug: each
+            for each in self.stored.problems
+            if each.slug in mine["problems"] or not was_seen(each.slug)
+        }
+        for problem in typed.problems:
+            slug, prefix = problem.slug, f"problems.{problem.slug}."
+            if not was_seen(slug):
+                free = slug_from(slug, "problem", problems) if slug in problems else slug
+                problems[free] = replace(problem, slug=free)
+            elif slug in problems:
+                problems[slug] = with_my_changes(problems[slug], problem, prefix)
+            elif any(mine[name] != seen.get(name) for name in mine if name.startswith(prefix)):
+                problems[slug] = problem
+        is_rearranged = mine["problems"] != seen.get("problems")
+        order = dict.fromkeys([*(mine["problems"] if is_rearranged else ()), *problems])
+        in_order = [problems[slug] for slug in order if slug in problems]
+        self.fill(replace(with_my_changes(self.stored, typed), problems=in_order))
+
+    def located(self, errors: Mapping[str, Message]) -> dict[str, Message]:
+        """The service's `problems.0.config.x` is this form's `p1.config.x`, for one."""
+        found = {}
+        for name, cause in errors.items():
+            match name.split(".", 2):
+                case ["problems", index, setting]:
+                    problem = self.problems[int(index)]
+                    if setting == "variant" and problem.value("seed"):
+                        setting = "seed"
+                    found[problem.name(setting)] = cause
+                case _:
+                    found[name] = cause
+        return found
+
+    def add(self, exercise: str) -> None:
+        if plugin := self.catalogue.find(exercise):
+            taken = {*self._saved, *(problem.value("slug") for problem in self.problems)}
+            slug = slug_from(plugin.id, "problem", taken)
+            variant = PER_STUDENT if can_vary(plugin) else DEFAULT_VARIANT
+            self._append(
+                ProblemDraft(slug=slug, exercise=plugin.id, points=_USUAL_POINTS, variant=variant)
+            )
+
+    @property
+    def _saved(self) -> dict[str, ProblemDraft]:
+        return {problem.slug: problem for problem in self.stored.problems}
+
+    def _problem(self, key: str) -> ProblemForm:
+        exercise = self.values.get(f"{key}.exercise", "")
+        saved = self._saved.get(self.values.get(f"{key}.slug", ""))
+        same = saved if saved and saved.exercise == exercise else None
+        own = self.assigned[same.slug].own if same else self.catalogue.own.get(exercise)
+        return ProblemForm(key, self.values, find_plugin(self.catalogue.site, exercise, own), same)
+
+    def _append(self, problem: ProblemDraft) -> None:
+        key = next(f"p{n}" for n in count(1) if f"p{n}.exercise" not in self.values)
+        self.values.update(list(problem_values(key, problem)))
+        saved = self._saved.get(problem.slug)
+        if isinstance(problem.ask, list) and not (saved and saved.ask == problem.ask):
+            self.values.setlist(f"{key}.ask", problem.ask)
 
 
-def edit_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
+Save = Callable[[AssignmentForm, Action], AssignmentView]
+
+
+def new_assignment(ctx: CourseContext) -> ResponseReturnValue:
+    def create(form: AssignmentForm, _: Action) -> AssignmentView:
+        draft = form.read({view.policy.slug for view in ctx.assignments()})
+        return assignments.create_assignment(ctx.site, ctx.caller, ctx.course, draft, strict=True)
+
+    return _serve(ctx, None, create)
+
+
+def edit_assignment(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
     def change(form: AssignmentForm, action: Action) -> AssignmentView:
         return assignments.change_assignment(
-            staff.site,
-            staff.caller,
-            staff.course,
+            ctx.site,
+            ctx.caller,
+            ctx.course,
             assignment,
             vars(form.read()),
             action.reason.data,
@@ -47,14 +225,14 @@ def edit_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
         )
 
     try:
-        return _serve(staff, staff.assignment(assignment), change)
+        return _serve(ctx, ctx.assignment(assignment), change)
     except NotFound:
         if request.method != "POST":
             raise
-    return _offer_as_new(staff, assignment)
+    return _offer_as_new(ctx, assignment)
 
 
-def _offer_as_new(staff: Staff, slug: str) -> ResponseReturnValue:
+def _offer_as_new(ctx: CourseContext, slug: str) -> ResponseReturnValue:
     """The assignment was deleted while its form was open. What was typed can still be saved."""
     deleted = Message(
         "This assignment was deleted after you opened the page. Save again to create it anew."
@@ -65,13 +243,13 @@ def _offer_as_new(staff: Staff, slug: str) -> ResponseReturnValue:
 
     if not Action.read().save.data:
         flash(deleted, "danger")
-    return _serve(staff, None, refuse, slug)
+    return _serve(ctx, None, refuse, slug)
 
 
-def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
-    site, caller, expected = staff.site, staff.caller, EditForm.read().expected
+def delete_assignment(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    site, caller, expected = ctx.site, ctx.caller, EditForm.read().expected
     try:
-        assignments.delete_assignment(site, caller, staff.course, assignment, expected=expected)
+        assignments.delete_assignment(site, caller, ctx.course, assignment, expected=expected)
     except Outdated:
         kept = Message("Nothing was deleted, because this was changed after you opened the page.")
         flash(kept, "danger")
@@ -80,14 +258,12 @@ def delete_assignment(staff: Staff, assignment: str) -> ResponseReturnValue:
 
 
 def _serve(
-    staff: Staff, view: AssignmentView | None, save: Save, slug: str = ""
+    ctx: CourseContext, view: AssignmentView | None, save: Save, slug: str = ""
 ) -> ResponseReturnValue:
     """All buttons but Save show the form again. `slug` is suggested for a new assignment."""
     stored = view.draft if view and view.draft else _BLANK
     assigned = assigned_problems(view) if view else {}
-    form = AssignmentForm(
-        staff.catalogue(), staff.form_zone, stored, assigned, Values(request.form)
-    )
+    form = AssignmentForm(ctx.catalogue(), ctx.form_zone, stored, assigned, Values(request.form))
     action = Action.read()
     if request.method == "POST":
         form.values.setdefault("slug", slug)
@@ -106,12 +282,12 @@ def _serve(
     # The form's own values stand in for what was posted, since a button may have changed them.
     errors.untouched = request.form.keys() - {"reason"}
     topics = groupby(form.catalogue, lambda plugin: plugin.topic)
-    return staff.page(
+    return ctx.page(
         "assignment_form.html",
         errors,
         view=view,
         values=form.values,
-        problems=[(problem, problem.sample(staff.site)) for problem in form.problems],
+        problems=[(problem, problem.sample(ctx.site)) for problem in form.problems],
         topics=[(topic_title(topic), list(plugins)) for topic, plugins in topics],
     )
 

@@ -1,22 +1,44 @@
-"""The attempt log, and one attempt beside its key."""
+"""The attempt log, and one attempt beside its answer key, with the reason for each cell's mark."""
 
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from grader.errors import Message
+from grader.errors import AuthorError, Message
+from grader.marking import feedback_for
+from grader.plugins.statements import Wording
+from grader.services.attempts.marks import Mark
 from grader.services.attempts.search import Filters
 from grader.services.attempts.store import Attempt
 from grader.services.base.paging import Page
 from grader.services.base.refusals import NotFound
 from grader.services.coursework.attempt_log import export_attempts, list_attempts, view_attempt
+from grader.services.exercises import CourseCatalogue, find_exercise, pose_practice
 from grader.web.downloads import download
-from grader.web.instructor.evidence import cell_evidence
-from grader.web.instructor.mistakes import MistakeNames
-from grader.web.instructor.staff import Staff
-from grader.web.pages import form_errors, page_paging
+from grader.web.figures import plain
+from grader.web.instructor.context import CourseContext
+from grader.web.pages import current_language, form_errors, page_paging, translate
 from grader.web.pages.fields import Form, LocalTime, Text
-from grader.web.student.answer_view import attempt_steps
-from grader.web.student.history import sheet_of_attempt
+from grader.web.worksheet.answers import SIGNS, attempt_steps, written
+from grader.web.worksheet.boxes import flat
+from grader.web.worksheet.problems import sheet_of_attempt
+
+_RULES = {
+    "key": Message("Agrees with the key"),
+    "own-correct-values": Message("Follows from the student's own right values"),
+    "own-earlier-values": Message("Follows from the student's earlier slip"),
+    "mistake-already-charged": Message("The same mistake has cost marks already"),
+    "accepted": Message("Meets the open question's test"),
+    "no-match": Message("Agrees with neither the key nor the student's earlier values"),
+    "blank": Message("Left blank"),
+}
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
 
 
 class FilterForm(Form):
@@ -29,13 +51,13 @@ class FilterForm(Form):
     until = LocalTime()
 
 
-def log(staff: Staff) -> ResponseReturnValue:
+def log(ctx: CourseContext) -> ResponseReturnValue:
     page = Page[Attempt]((), None)
     with form_errors() as errors:
-        page = list_attempts(staff.site, staff.caller, _filters(staff), page_paging())
-    views = staff.assignments()
+        page = list_attempts(ctx.site, ctx.caller, _filters(ctx), page_paging())
+    views = ctx.assignments()
     assigned = (problem.exercise for view in views for problem in view.problems)
-    return staff.page(
+    return ctx.page(
         "log.html",
         errors,
         page=page,
@@ -44,31 +66,31 @@ def log(staff: Staff) -> ResponseReturnValue:
         problems=sorted(
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
         ),
-        members=staff.members(),
+        members=ctx.members(),
         mistakes=MistakeNames(
-            staff.catalogue(), [*assigned, *(each.exercise for each in page.items)]
+            ctx.catalogue(), [*assigned, *(each.exercise for each in page.items)]
         ),
     )
 
 
-def export_log(staff: Staff, format: str) -> ResponseReturnValue:
-    lines = export_attempts(staff.site, staff.caller, _filters(staff), format)
-    return download(f"{staff.course}-attempts.{format}", lines)
+def export_log(ctx: CourseContext, format: str) -> ResponseReturnValue:
+    lines = export_attempts(ctx.site, ctx.caller, _filters(ctx), format)
+    return download(f"{ctx.course}-attempts.{format}", lines)
 
 
-def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
-    detail = view_attempt(staff.site, staff.caller, attempt_id)
+def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
+    detail = view_attempt(ctx.site, ctx.caller, attempt_id)
     attempt = detail.attempt
-    if attempt.course != staff.course or not detail.marks:
+    if attempt.course != ctx.course or not detail.marks:
         raise NotFound(Message("This course has no such attempt."))
-    sheet, mark = sheet_of_attempt(staff.site, detail), detail.marks[-1]
-    return staff.page(
+    sheet, mark = sheet_of_attempt(ctx.site, detail), detail.marks[-1]
+    return ctx.page(
         "attempt.html",
         attempt=attempt,
         marks=detail.marks,
         grade=detail.grade,
-        view=staff.assignment(attempt.assignment) if attempt.assignment else None,
-        member=staff.members().get(attempt.username),
+        view=ctx.assignment(attempt.assignment) if attempt.assignment else None,
+        member=ctx.members().get(attempt.username),
         sheet=sheet,
         steps=attempt_steps(attempt, sheet.notation if sheet else None, mark.evidence),
         cells=list(cell_evidence(mark)),
@@ -76,6 +98,62 @@ def attempt(staff: Staff, attempt_id: int) -> ResponseReturnValue:
     )
 
 
-def _filters(staff: Staff) -> Filters:
-    form = FilterForm.read(request.args, meta={"zone": staff.zone})
-    return Filters(course=staff.course, **form.data)
+def _filters(ctx: CourseContext) -> Filters:
+    form = FilterForm.read(request.args, meta={"zone": ctx.zone})
+    return Filters(course=ctx.course, **form.data)
+
+
+@dataclass(frozen=True)
+class CellEvidence:
+    name: str
+    status: str
+    sign: str
+    read: str
+    key: str
+    tolerance: str
+    rule: Message | str
+    weight: float
+
+
+def cell_evidence(mark: Mark) -> Iterator[CellEvidence]:
+    for name, step in (mark.steps or {}).items():
+        evidence = (mark.evidence or {})[name]
+        shape = np.shape(step["cells"])
+        tolerances = np.broadcast_to(evidence["tolerance"], shape).ravel().tolist()
+        parts = (step["cells"], step["read"], evidence["key"], evidence["rule"])
+        cells = zip(np.ndindex(shape), tolerances, *map(flat, parts), strict=True)
+        for place, tolerance, status, read, key, rule in cells:
+            yield CellEvidence(
+                name=f"{name}{[index + 1 for index in place] or ''}",
+                status=status,
+                sign=SIGNS[status],
+                read=written(read),
+                key=written(key),
+                tolerance=f"±{tolerance or 0:.4g}",
+                rule=_RULES.get(rule, rule),
+                weight=evidence["weight"],
+            )
+
+
+class MistakeNames:
+    """Two exercises may each explain one id in their own way."""
+
+    def __init__(self, catalogue: CourseCatalogue, exercises: Iterable[str]) -> None:
+        self._wordings: dict[str, Wording] = {}
+        self.choices: dict[str, str] = {}
+        for exercise in dict.fromkeys(exercises):
+            with suppress(NotFound, AuthorError):
+                posed = pose_practice(catalogue.site, find_exercise(catalogue, exercise))
+                wording = posed.plugin.wording(posed.problem, current_language())
+                self._wordings[exercise] = wording
+                for mistake in (*(t.mistake for t in posed.problem.twins), *wording.file.mistakes):
+                    self.choices.setdefault(mistake, self.of(mistake, exercise))
+
+    def of(self, mistake: str, exercise: str = "") -> str:
+        wording = self._wordings.get(exercise)
+        return _gist(wording.feedback(mistake) if wording else feedback_for(mistake)) or mistake
+
+
+def _gist(feedback: Message | str | None) -> str:
+    """Feedback says what went wrong, and then what to do about it."""
+    return _SENTENCE_END.split(plain(translate(feedback or "")))[0]

@@ -1,4 +1,4 @@
-"""Making a course, and a course's home."""
+"""A course's own pages: making it, its home, settings, integration tokens and audit log."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.services.attempts.search import Filters
+from grader.services.base import audit
 from grader.services.base.jobs import list_jobs
 from grader.services.base.paging import Paging, every_item
 from grader.services.base.refusals import Conflict
@@ -17,11 +18,17 @@ from grader.services.coursework.attempt_log import list_attempts
 from grader.services.demo import DEMO_JOB as DEMO
 from grader.services.demo import Translator, start_demo
 from grader.services.grades.gradebook import gradebook
-from grader.services.people.courses import create_course, require_course_maker
-from grader.web.instructor.staff import Staff, done, slug_from, zone_choices
-from grader.web.pages import Visit, current_language, form_errors, translate
-from grader.web.pages.fields import Flag, Form, Text
-from grader.web.student.agenda import Entry
+from grader.services.people import tokens as integrations
+from grader.services.people.courses import (
+    change_course,
+    course_state,
+    create_course,
+    require_course_maker,
+)
+from grader.web.agenda import Entry
+from grader.web.instructor.context import CourseContext, done, slug_from, zone_choices
+from grader.web.pages import PageContext, current_language, form_errors, page_paging, translate
+from grader.web.pages.fields import EditForm, Flag, Form, Several, Text
 
 
 class NewCourseForm(Form):
@@ -40,34 +47,34 @@ class Progress:
     mean: float | None
 
 
-def new_course(visit: Visit) -> ResponseReturnValue:
-    require_course_maker(visit.caller)
+def new_course(ctx: PageContext) -> ResponseReturnValue:
+    require_course_maker(ctx.caller)
     form = NewCourseForm.read()
     if form.demo.data:
         demo = start_demo(
-            visit.site, visit.caller, translator=Translator(current_language(), translate)
+            ctx.site, ctx.caller, translator=Translator(current_language(), translate)
         )
         return redirect(url_for(".home", course=demo.course), 303)
     with form_errors() as errors:
         if request.method == "POST":
-            return done(Message("The course is ready."), ".home", course=_create(visit, form))
+            return done(Message("The course is ready."), ".home", course=_create(ctx, form))
     page = render_template("instructor/new_course.html", zones=zone_choices(), errors=errors)
     return page, errors.status
 
 
-def home(staff: Staff) -> ResponseReturnValue:
-    site, caller, course = staff.site, staff.caller, staff.course
+def home(ctx: CourseContext) -> ResponseReturnValue:
+    site, caller, course = ctx.site, ctx.caller, ctx.course
     rows = every_item(partial(gradebook, site, caller, course))
     students = [row for row in rows if not row.student.is_test]
     progress = []
-    for view in staff.assignments():
+    for view in ctx.assignments():
         grades = (row.grades.get(view.policy.slug) for row in students)
         points = [grade.points for grade in grades if grade and grade.points is not None]
-        entry = Entry(staff.access, view, site.clock())
+        entry = Entry(ctx.access, view, site.clock())
         progress.append(Progress(entry, len(points), fmean(points) if points else None))
     unmarked = Filters(course=course, status="unmarked")
-    jobs = list_jobs(site, caller, course).items if staff.access.may(Right.CHANGE_GRADES) else ()
-    return staff.page(
+    jobs = list_jobs(site, caller, course).items if ctx.access.may(Right.CHANGE_GRADES) else ()
+    return ctx.page(
         "home.html",
         progress=progress,
         students=len(students),
@@ -77,15 +84,56 @@ def home(staff: Staff) -> ResponseReturnValue:
     )
 
 
-def _create(visit: Visit, form: NewCourseForm) -> str:
+def _create(ctx: PageContext, form: NewCourseForm) -> str:
     title, chosen, taken = form.title.data, form.slug.data, set[str]()
     while True:
         slug = chosen or slug_from(title, "course", taken)
         try:
-            create_course(visit.site, visit.caller, slug, title, form.timezone.data)
+            create_course(ctx.site, ctx.caller, slug, title, form.timezone.data)
         except Conflict as conflict:
             if chosen:
                 raise InputError({"slug": conflict.message}) from None
             taken.add(slug)
         else:
             return slug
+
+
+class CourseForm(EditForm):
+    title = Text()
+    timezone = Text()
+
+
+class TokenForm(Form):
+    name = Text()
+    scopes = Several()
+
+
+def settings(ctx: CourseContext) -> ResponseReturnValue:
+    with form_errors() as errors:
+        if request.method == "POST":
+            form = CourseForm.read()
+            title, zone = form.title.data, form.timezone.data
+            change_course(ctx.site, ctx.caller, ctx.course, title, zone, expected=form.expected)
+            return done(Message("The course is saved."), ".settings")
+    state = course_state(ctx.access.course)
+    return ctx.page("settings.html", errors, zones=zone_choices(), state=state)
+
+
+def tokens(ctx: CourseContext) -> ResponseReturnValue:
+    site, caller, issued = ctx.site, ctx.caller, None
+    with form_errors() as errors:
+        if request.method == "POST":
+            form = TokenForm.read()
+            issued = integrations.issue_integration_token(site, caller, ctx.course, **form.data)
+    page = integrations.list_integration_tokens(site, caller, ctx.course, page_paging())
+    return ctx.page("tokens.html", errors, page=page, issued=issued)
+
+
+def revoke_token(ctx: CourseContext, token_id: int) -> ResponseReturnValue:
+    integrations.revoke_integration_token(ctx.site, ctx.caller, ctx.course, token_id)
+    return done(Message("The token no longer works."), ".tokens")
+
+
+def audit_log(ctx: CourseContext) -> ResponseReturnValue:
+    page = audit.audit_log(ctx.site, ctx.caller, ctx.course, page_paging())
+    return ctx.page("audit_log.html", page=page)

@@ -31,14 +31,14 @@ from grader.services.base.versions import Expected, State
 from grader.services.exercises import DEFAULT_VARIANT, Pictures
 from grader.services.people.courses import list_courses
 from grader.services.pictures import MAX_PICTURE_BYTES, picture_name, sign_stored_pictures
+from grader.web.instructor.context import CourseContext, done, slug_from
 from grader.web.instructor.exercises import exercises
-from grader.web.instructor.staff import Staff, done, slug_from
 from grader.web.pages import current_language
 from grader.web.pages.fields import EditForm, ExactText, Field, Flag, Text
 from grader.web.pages.forms import FormErrors, flash, form_errors, kept_errors
 from grader.web.pictures import links_for
-from grader.web.student.answer_view import form_steps
-from grader.web.student.problem_view import problem_sheet
+from grader.web.worksheet.answers import form_steps
+from grader.web.worksheet.problems import problem_sheet
 
 LARGEST_FORM = 3 * MAX_PICTURE_BYTES
 _TEXT_SUFFIXES = (".md", ".markdown", ".txt")
@@ -86,33 +86,33 @@ class Draft:
 # The pages
 
 
-def new_exercise(staff: Staff) -> ResponseReturnValue:
+def new_exercise(ctx: CourseContext) -> ResponseReturnValue:
     if request.method == "POST":
-        return _take_form(staff, None)
+        return _take_form(ctx, None)
     if installed := request.args.get("copy"):
         content = copying.start_from(
-            staff.site, staff.caller, staff.course, installed, current_language()
+            ctx.site, ctx.caller, ctx.course, installed, current_language()
         )
-        slug = copying.free_slug(staff.site, staff.access, f"my-{installed}")
-        return _page(staff, None, Draft(content.text, content.pictures, slug=slug))
-    return _page(staff, None, Draft(STARTER, {}))
+        slug = copying.free_slug(ctx.site, ctx.access, f"my-{installed}")
+        return _page(ctx, None, Draft(content.text, content.pictures, slug=slug))
+    return _page(ctx, None, Draft(STARTER, {}))
 
 
-def edit_exercise(staff: Staff, exercise: str) -> ResponseReturnValue:
+def edit_exercise(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
     """An older version opens as a draft, which Save makes the newest."""
     if request.method == "POST":
-        staff.access.require(Right.EDIT_ASSIGNMENTS)
-        return _take_form(staff, exercise)
-    site, caller, version = staff.site, staff.caller, request.args.get("version", type=int)
-    view = viewing.view_exercise(site, caller, staff.course, exercise)
+        ctx.access.require(Right.EDIT_ASSIGNMENTS)
+        return _take_form(ctx, exercise)
+    site, caller, version = ctx.site, ctx.caller, request.args.get("version", type=int)
+    view = viewing.view_exercise(site, caller, ctx.course, exercise)
     own = view.own
     if version is not None:
-        own = viewing.view_exercise(site, caller, staff.course, exercise, version).own
+        own = viewing.view_exercise(site, caller, ctx.course, exercise, version).own
     draft = Draft(own.text, own.pictures, view.state)
-    return _page(staff, view, draft, older=own.version if own != view.own else None)
+    return _page(ctx, view, draft, older=own.version if own != view.own else None)
 
 
-def upload_exercise(staff: Staff) -> ResponseReturnValue:
+def upload_exercise(ctx: CourseContext) -> ResponseReturnValue:
     """A file and its pictures open in the editor, so that nothing is replaced unseen."""
     with form_errors() as errors:
         files = [file for file in request.files.getlist("files") if file.filename]
@@ -123,63 +123,63 @@ def upload_exercise(staff: Staff) -> ResponseReturnValue:
             )
         text, stem = _text_of(texts[0]), _path(texts[0]).stem
         slug = slug_from(stem, "exercise") if slug_fault(stem) else stem
-        added = _uploaded(staff, [file for file in files if file is not texts[0]])
-        view = _saved_view(staff, slug)
+        added = _uploaded(ctx, [file for file in files if file is not texts[0]])
+        view = _saved_view(ctx, slug)
         if view is None:
-            draft = Draft(text, added, slug=copying.free_slug(staff.site, staff.access, slug))
+            draft = Draft(text, added, slug=copying.free_slug(ctx.site, ctx.access, slug))
         else:
             draft = Draft(text, {**view.own.pictures, **added}, view.state)
-        return _page(staff, view, draft, uploaded=_path(texts[0]).name)
-    return exercises(staff, errors)
+        return _page(ctx, view, draft, uploaded=_path(texts[0]).name)
+    return exercises(ctx, errors)
 
 
 # What the script asks for
 
 
-def preview_exercise(staff: Staff) -> ResponseReturnValue:
+def preview_exercise(ctx: CourseContext) -> ResponseReturnValue:
     form = _Editor.read()
-    return staff.page(
+    return ctx.page(
         "editor_reply.html",
         None,
-        links=_picture_links(staff, form.draft),
-        **_preview(staff, form.exercise.data, form.draft, form.variant.data),
+        links=_picture_links(ctx, form.draft),
+        **_preview(ctx, form.exercise.data, form.draft, form.variant.data),
     )
 
 
-def upload_pictures(staff: Staff) -> ResponseReturnValue:
-    return {"pictures": _uploaded(staff, request.files.getlist("files"))}
+def upload_pictures(ctx: CourseContext) -> ResponseReturnValue:
+    return {"pictures": _uploaded(ctx, request.files.getlist("files"))}
 
 
 # Taking the form
 
 
-def _take_form(staff: Staff, slug: str | None) -> ResponseReturnValue:
+def _take_form(ctx: CourseContext, slug: str | None) -> ResponseReturnValue:
     """Whatever goes wrong, the page comes back with all that was typed."""
     form = _Editor.read()
     draft, preview = form.draft, {}
     with kept_errors() as errors:
-        added = _uploaded(staff, request.files.getlist("files"))
+        added = _uploaded(ctx, request.files.getlist("files"))
         draft = replace(draft, pictures={**draft.pictures, **added}, slug=slug or draft.slug)
         if form.save.data:
-            return _saved(_save(staff, slug, draft, form.expected))
-        preview = _preview(staff, slug, draft, DEFAULT_VARIANT)
-    view = _saved_view(staff, slug) if slug else None
+            return _saved(_save(ctx, slug, draft, form.expected))
+        preview = _preview(ctx, slug, draft, DEFAULT_VARIANT)
+    view = _saved_view(ctx, slug) if slug else None
     if errors.changes is None:
-        return _page(staff, view, draft, errors, **preview)
+        return _page(ctx, view, draft, errors, **preview)
     # Two texts cannot be merged. The page shows how they differ, so a second Save is meant.
     errors["form"], errors.changes = _what_happened(view), {}
     draft = replace(draft, seen=view.state if view else None)
-    return _page(staff, view, draft, errors, differences=view and _differences(view, draft))
+    return _page(ctx, view, draft, errors, differences=view and _differences(view, draft))
 
 
-def _save(staff: Staff, slug: str | None, draft: Draft, expected: Expected) -> Saved:
-    site, caller, course = staff.site, staff.caller, staff.course
+def _save(ctx: CourseContext, slug: str | None, draft: Draft, expected: Expected) -> Saved:
+    site, caller, course = ctx.site, ctx.caller, ctx.course
     if slug is not None:
         return editing.save_exercise(
             site, caller, course, slug, draft.text, draft.pictures, expected=expected
         )
     title = draft.text.lstrip().partition("\n")[0]
-    slug = draft.slug or copying.free_slug(site, staff.access, slug_from(title, "exercise"))
+    slug = draft.slug or copying.free_slug(site, ctx.access, slug_from(title, "exercise"))
     refuse({"slug": slug_fault(slug)})
     return editing.create_exercise(site, caller, course, slug, Content(draft.text, draft.pictures))
 
@@ -216,20 +216,20 @@ def _differences(view: ExerciseView, draft: Draft) -> list[str]:
 
 
 def _page(
-    staff: Staff,
+    ctx: CourseContext,
     view: ExerciseView | None,
     draft: Draft,
     errors: FormErrors | None = None,
     **context: object,
 ) -> ResponseReturnValue:
-    site, caller = staff.site, staff.caller
+    site, caller = ctx.site, ctx.caller
     courses = [each for each in list_courses(site, caller) if each.may(Right.EDIT_ASSIGNMENTS)]
     action = (
         url_for(".edit_exercise", exercise=view.own.slug)
         if view
         else url_for(".new_exercise", copy=request.args.get("copy"))
     )
-    return staff.page(
+    return ctx.page(
         "editor.html",
         errors,
         view=view,
@@ -237,8 +237,8 @@ def _page(
         action=action,
         functions=FUNCTIONS,
         saved=view and vars(Content.of(view.own)),
-        links=_picture_links(staff, draft),
-        versions=viewing.list_versions(site, caller, staff.course, view.own.slug) if view else {},
+        links=_picture_links(ctx, draft),
+        versions=viewing.list_versions(site, caller, ctx.course, view.own.slug) if view else {},
         courses=[(each.course.slug, each.course.title) for each in courses],
         # Tells apart the people who share a browser, without naming them in its storage.
         owner=digest([site.secret_key, "editor", person_key(caller.user_id, caller.enrolment_id)]),
@@ -246,10 +246,10 @@ def _page(
     )
 
 
-def _preview(staff: Staff, slug: str | None, draft: Draft, variant: str) -> dict[str, object]:
+def _preview(ctx: CourseContext, slug: str | None, draft: Draft, variant: str) -> dict[str, object]:
     try:
         preview = viewing.preview_exercise(
-            staff.site, staff.caller, staff.course, slug, draft.text, draft.pictures, variant
+            ctx.site, ctx.caller, ctx.course, slug, draft.text, draft.pictures, variant
         )
     except FormulaError as error:
         return {"fault": error.cause, "line": error.line}
@@ -260,14 +260,14 @@ def _preview(staff: Staff, slug: str | None, draft: Draft, variant: str) -> dict
     return {"preview": preview, "sheet": sheet, "steps": steps}
 
 
-def _picture_links(staff: Staff, draft: Draft) -> dict[str, str]:
-    course_id = staff.access.course.id
-    return links_for(sign_stored_pictures(staff.site, staff.caller, course_id, draft.pictures))
+def _picture_links(ctx: CourseContext, draft: Draft) -> dict[str, str]:
+    course_id = ctx.access.course.id
+    return links_for(sign_stored_pictures(ctx.site, ctx.caller, course_id, draft.pictures))
 
 
-def _saved_view(staff: Staff, slug: str) -> ExerciseView | None:
+def _saved_view(ctx: CourseContext, slug: str) -> ExerciseView | None:
     try:
-        return viewing.view_exercise(staff.site, staff.caller, staff.course, slug)
+        return viewing.view_exercise(ctx.site, ctx.caller, ctx.course, slug)
     except NotFound:
         return None
 
@@ -275,12 +275,12 @@ def _saved_view(staff: Staff, slug: str) -> ExerciseView | None:
 # Reading files and fields
 
 
-def _uploaded(staff: Staff, files: list[FileStorage]) -> dict[str, str]:
+def _uploaded(ctx: CourseContext, files: list[FileStorage]) -> dict[str, str]:
     pictures: dict[str, str] = {}
     for file in files:
         if file.filename:
             pictures |= editing.upload_picture(
-                staff.site, staff.caller, staff.course, file.filename, file.stream.read()
+                ctx.site, ctx.caller, ctx.course, file.filename, file.stream.read()
             )
     return pictures
 

@@ -11,7 +11,7 @@ from grader.services.authoring import copying, editing, viewing
 from grader.services.base.refusals import Conflict
 from grader.services.base.versions import Outdated
 from grader.web.downloads import download
-from grader.web.instructor.staff import Staff, done
+from grader.web.instructor.context import CourseContext, done
 from grader.web.pages.fields import EditForm, Form, Text
 from grader.web.pages.forms import FormErrors, flash
 
@@ -24,26 +24,26 @@ class _Copy(Form):
     target = Text(required=True)
 
 
-def exercises(staff: Staff, errors: FormErrors | None = None) -> ResponseReturnValue:
-    formulas = (plugin for plugin in staff.site.catalogue if plugin.text is not None)
+def exercises(ctx: CourseContext, errors: FormErrors | None = None) -> ResponseReturnValue:
+    formulas = (plugin for plugin in ctx.site.catalogue if plugin.text is not None)
     topics = groupby(formulas, lambda plugin: plugin.topic)
-    return staff.page(
+    return ctx.page(
         "exercises.html",
         errors,
-        views=viewing.list_exercises(staff.site, staff.caller, staff.course),
+        views=viewing.list_exercises(ctx.site, ctx.caller, ctx.course),
         topics=[(topic_title(topic), list(plugins)) for topic, plugins in topics],
     )
 
 
-def download_exercise(staff: Staff, exercise: str) -> ResponseReturnValue:
+def download_exercise(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
     version = request.args.get("version", type=int)
-    own = viewing.view_exercise(staff.site, staff.caller, staff.course, exercise, version).own
+    own = viewing.view_exercise(ctx.site, ctx.caller, ctx.course, exercise, version).own
     return download(f"{own.slug}.md", [own.text])
 
 
-def exercise_practice(staff: Staff, exercise: str) -> ResponseReturnValue:
+def exercise_practice(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
     is_open = _Practice.read().practice.data == "open"
-    editing.set_practice(staff.site, staff.caller, staff.course, exercise, is_open)
+    editing.set_practice(ctx.site, ctx.caller, ctx.course, exercise, is_open)
     told = (
         Message("This course's students can now practise on this exercise.")
         if is_open
@@ -52,17 +52,17 @@ def exercise_practice(staff: Staff, exercise: str) -> ResponseReturnValue:
     return done(told, ".edit_exercise", exercise=exercise)
 
 
-def copy_exercise(staff: Staff, exercise: str) -> ResponseReturnValue:
+def copy_exercise(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
     target = _Copy.read().target.data
-    own = copying.copy_exercise(staff.site, staff.caller, staff.course, exercise, target).view.own
+    own = copying.copy_exercise(ctx.site, ctx.caller, ctx.course, exercise, target).view.own
     told = Message("This is the copy. A change to it does not reach the original.")
     return done(told, ".edit_exercise", course=target, exercise=own.slug)
 
 
-def delete_exercise(staff: Staff, exercise: str) -> ResponseReturnValue:
+def delete_exercise(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
     expected = EditForm.read().expected
     try:
-        editing.delete_exercise(staff.site, staff.caller, staff.course, exercise, expected=expected)
+        editing.delete_exercise(ctx.site, ctx.caller, ctx.course, exercise, expected=expected)
     except Outdated:
         kept = Message("Nothing was deleted, because this was changed after you opened the page.")
     except Conflict as conflict:

@@ -9,23 +9,22 @@ from grader.marking import feedback_for
 from grader.services.insight.flags import assignment_flags
 from grader.services.insight.summary import ProblemInsight, StepCounts, assignment_insight
 from grader.web.figures import Badge, Notation, draw_flow, symbol
-from grader.web.instructor.samples import assigned_problems, sample_of
-from grader.web.instructor.staff import Staff
+from grader.web.instructor.context import CourseContext, assigned_problems, sample_of
 from grader.web.pages import translate
-from grader.web.student.answer_view import written
+from grader.web.worksheet.answers import written
 
 _LARGEST_BADGE = 999
 
 
-def insight(staff: Staff, assignment: str) -> ResponseReturnValue:
-    site, caller, view = staff.site, staff.caller, staff.assignment(assignment)
-    insights = assignment_insight(site, caller, staff.course, assignment)
+def insight(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    site, caller, view = ctx.site, ctx.caller, ctx.assignment(assignment)
+    insights = assignment_insight(site, caller, ctx.course, assignment)
     wanted = request.args.get("problem")
     shown = max(insights, key=lambda each: (each.slug == wanted, _tripped(each)))
-    flags = assignment_flags(site, caller, staff.course, assignment)
+    flags = assignment_flags(site, caller, ctx.course, assignment)
     sample = sample_of(site, assigned_problems(view)[shown.slug])
     notation = Notation(sample.problem, sample.wording) if sample else None
-    return staff.page(
+    return ctx.page(
         "insight.html",
         view=view,
         insights=insights,
@@ -35,7 +34,7 @@ def insight(staff: Staff, assignment: str) -> ResponseReturnValue:
         flow=_flow(shown, notation) if notation else None,
         label=sample.wording.label if sample else lambda _: "",
         explain=sample.wording.feedback if sample else feedback_for,
-        members=staff.members(),
+        members=ctx.members(),
         symbol=notation.symbol if notation else symbol,
         written=written,
     )

@@ -11,8 +11,8 @@ from grader.services.base.refusals import NotFound
 from grader.services.base.rights import require_admin
 from grader.services.people.personal_data import erase_person, export_person
 from grader.web.downloads import download
-from grader.web.instructor.staff import done
-from grader.web.pages import Visit
+from grader.web.instructor.context import done
+from grader.web.pages import PageContext
 from grader.web.pages.fields import Flag, Form, Text
 from grader.web.pages.forms import kept_errors
 
@@ -27,9 +27,9 @@ class EraseForm(Form):
     confirmation = Text()
 
 
-def personal_data(visit: Visit) -> ResponseReturnValue:
-    require_admin(visit.caller)
-    site, caller, form, found = visit.site, visit.caller, LookUpForm.read(request.args), None
+def personal_data(ctx: PageContext) -> ResponseReturnValue:
+    require_admin(ctx.caller)
+    site, caller, form, found = ctx.site, ctx.caller, LookUpForm.read(request.args), None
     username, course = form.username.data, form.course.data
     with kept_errors() as errors:
         if username:
@@ -44,13 +44,13 @@ def personal_data(visit: Visit) -> ResponseReturnValue:
             except NotFound as nobody:
                 raise InputError({"username": nobody.message}) from None
             if request.method == "POST":
-                return _erase(visit, username, course)
+                return _erase(ctx, username, course)
     page = render_template("instructor/personal_data.html", found=found, errors=errors)
     return page, errors.status
 
 
-def _erase(visit: Visit, username: str, course: str | None) -> ResponseReturnValue:
+def _erase(ctx: PageContext, username: str, course: str | None) -> ResponseReturnValue:
     if EraseForm.read().confirmation.data != username:
         raise InputError({"confirmation": Message("This is not the same username.")})
-    erase_person(visit.site, visit.caller, username, course)
+    erase_person(ctx.site, ctx.caller, username, course)
     return done(Message("Erased {username}.", username=username), ".personal_data")

@@ -32,7 +32,7 @@ from grader.web.pages.fields import (
     number_text,
     percentage_text,
 )
-from grader.web.student.presets import preset_names
+from grader.web.worksheet.problems import preset_names
 
 # The seed whose numbers stand in for a student's.
 _SAMPLE_SEED = "0"

@@ -9,8 +9,7 @@ from grader.services.base.refusals import Conflict
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.regrades import regrading
 from grader.services.regrades.regrading import regrade_report
-from grader.web.instructor.samples import assigned_problems, sample_of
-from grader.web.instructor.staff import Staff
+from grader.web.instructor.context import CourseContext, assigned_problems, sample_of
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import Flag, Form, Text, Whole
 
@@ -24,51 +23,51 @@ class RegradeForm(Form):
     reason = Text(blank=None)
 
 
-def regrades(staff: Staff, assignment: str) -> ResponseReturnValue:
-    view = staff.assignment(assignment)
+def regrades(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    view = ctx.assignment(assignment)
     with form_errors() as errors:
         if request.method == "POST":
             form = RegradeForm.read()
-            job = (_void if form.step.raw_data else _regrade)(staff, assignment, form)
+            job = (_void if form.step.raw_data else _regrade)(ctx, assignment, form)
             return redirect(url_for(".regrade", job_id=job.id), 303)
-    jobs = list_jobs(staff.site, staff.caller, staff.course).items
-    return staff.page(
+    jobs = list_jobs(ctx.site, ctx.caller, ctx.course).items
+    return ctx.page(
         "regrades.html",
         errors,
         view=view,
-        samples=[(p, sample_of(staff.site, p)) for p in assigned_problems(view).values()],
+        samples=[(p, sample_of(ctx.site, p)) for p in assigned_problems(view).values()],
         jobs=[job for job in jobs if job.assignment_id == view.id],
     )
 
 
-def regrade(staff: Staff, assignment: str, job_id: int) -> ResponseReturnValue:
-    site, caller = staff.site, staff.caller
-    report = regrade_report(site, caller, staff.course, assignment, job_id, page_paging())
-    return staff.page("regrade.html", view=staff.assignment(assignment), report=report)
+def regrade(ctx: CourseContext, assignment: str, job_id: int) -> ResponseReturnValue:
+    site, caller = ctx.site, ctx.caller
+    report = regrade_report(site, caller, ctx.course, assignment, job_id, page_paging())
+    return ctx.page("regrade.html", view=ctx.assignment(assignment), report=report)
 
 
-def _regrade(staff: Staff, assignment: str, form: RegradeForm) -> Job:
+def _regrade(ctx: CourseContext, assignment: str, form: RegradeForm) -> Job:
     """On the pages, a regrade is applied only through its preview."""
-    site, caller, preview = staff.site, staff.caller, form.preview.data
+    site, caller, preview = ctx.site, ctx.caller, form.preview.data
     if preview is None:
         only_raise, problem = form.only_raise.data, form.problem.data
         return regrading.regrade(
-            site, caller, staff.course, assignment, only_raise=only_raise, problem=problem
+            site, caller, ctx.course, assignment, only_raise=only_raise, problem=problem
         )
     try:
         return regrading.apply_preview(
-            site, caller, staff.course, assignment, preview, reason=form.reason.data
+            site, caller, ctx.course, assignment, preview, reason=form.reason.data
         )
     except Conflict as conflict:
         raise InputError({"preview": conflict.message}) from None
 
 
-def _void(staff: Staff, assignment: str, form: RegradeForm) -> Job:
+def _void(ctx: CourseContext, assignment: str, form: RegradeForm) -> Job:
     problem, _, step = form.step.data.partition("/")
     return regrading.void_step(
-        staff.site,
-        staff.caller,
-        ProblemAddress(staff.course, assignment, problem),
+        ctx.site,
+        ctx.caller,
+        ProblemAddress(ctx.course, assignment, problem),
         step,
         voided=not form.restore.data,
         only_raise=form.only_raise.data,

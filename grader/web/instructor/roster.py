@@ -1,11 +1,15 @@
-"""Who is in a course, and the links that let them in."""
+"""A course's members, the links that let them in, and the upload of a roster file."""
+
+from base64 import b64decode, b64encode
+from functools import partial
 
 from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
-from grader.rosters import csv_lines
+from grader.rosters import MAX_FILE_BYTES, csv_lines
 from grader.services.base.refusals import NotFound
+from grader.services.base.versions import Outdated, version_of
 from grader.services.people.invitations import invite_member, invite_members, undo_join
 from grader.services.people.resets import reset_member
 from grader.services.people.roster import (
@@ -13,16 +17,20 @@ from grader.services.people.roster import (
     Member,
     Person,
     drop_member,
+    import_roster,
     member_state,
     set_member,
 )
 from grader.web.downloads import download
-from grader.web.instructor.staff import Staff, done, searched
+from grader.web.instructor.context import CourseContext, done, searched
 from grader.web.pages import page_paging, public_address
-from grader.web.pages.fields import EditForm, Flag, Form, Text, Whole
-from grader.web.pages.forms import kept_errors
+from grader.web.pages.fields import EditForm, Flag, Form, Several, Text, Whole
+from grader.web.pages.forms import FormErrors, kept_errors
 
 _DETAILS = ("name", "email", "student_number", "canvas_id")
+
+# Base64 adds a third.
+LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
 
 
 class MemberForm(EditForm):
@@ -43,11 +51,11 @@ class MemberButton(Form):
     account = Whole(blank=0)
 
 
-def roster(staff: Staff) -> ResponseReturnValue:
+def roster(ctx: CourseContext) -> ResponseReturnValue:
     dropped = "dropped" in request.args
-    members = staff.members(dropped).values()
+    members = ctx.members(dropped).values()
     found = sorted(searched(members), key=lambda member: ROLES.index(member.role))
-    return staff.page(
+    return ctx.page(
         "roster.html",
         page=page_paging().page_of_list(found),
         dropped=dropped,
@@ -56,38 +64,38 @@ def roster(staff: Staff) -> ResponseReturnValue:
     )
 
 
-def member(staff: Staff) -> ResponseReturnValue:
+def member(ctx: CourseContext) -> ResponseReturnValue:
     """Changes the member whom the address names, or else adds one."""
     username = request.args.get("username")
-    known = (staff.members(dropped=True) | staff.members()).get(username) if username else None
+    known = (ctx.members(dropped=True) | ctx.members()).get(username) if username else None
     if username and known is None:
         raise NotFound(Message("Nobody called {username} is on this roster.", username=username))
     with kept_errors() as errors:
         if request.method == "POST":
-            username = _save(staff, known).username
-            return done(Message("Saved {username}.", username=username), _next(staff, username))
-    return staff.page("member.html", errors, member=known, state=known and member_state(known))
+            username = _save(ctx, known).username
+            return done(Message("Saved {username}.", username=username), _next(ctx, username))
+    return ctx.page("member.html", errors, member=known, state=known and member_state(known))
 
 
-def drop(staff: Staff) -> ResponseReturnValue:
+def drop(ctx: CourseContext) -> ResponseReturnValue:
     username = MemberButton.read().username.data
-    drop_member(staff.site, staff.caller, staff.course, username)
+    drop_member(ctx.site, ctx.caller, ctx.course, username)
     told = Message("Dropped {username}. Their work is kept.", username=username)
-    return done(told, _next(staff, username))
+    return done(told, _next(ctx, username))
 
 
-def link(staff: Staff) -> ResponseReturnValue:
+def link(ctx: CourseContext) -> ResponseReturnValue:
     form = MemberButton.read()
     issue = reset_member if form.kind.data == "reset" else invite_member
-    issued = issue(staff.site, staff.caller, staff.course, form.username.data)
-    return staff.page("link.html", link=issued)
+    issued = issue(ctx.site, ctx.caller, ctx.course, form.username.data)
+    return ctx.page("link.html", link=issued)
 
 
-def detach(staff: Staff) -> ResponseReturnValue:
+def detach(ctx: CourseContext) -> ResponseReturnValue:
     form = MemberButton.read()
     username, account = form.username.data, form.account.data
-    if issued := undo_join(staff.site, staff.caller, staff.course, username, account):
-        return staff.page("link.html", link=issued)
+    if issued := undo_join(ctx.site, ctx.caller, ctx.course, username, account):
+        return ctx.page("link.html", link=issued)
     told = Message(
         "This enrolment belongs to the operator's account {username}.",
         username=username,
@@ -95,29 +103,85 @@ def detach(staff: Staff) -> ResponseReturnValue:
     return done(told, ".roster")
 
 
-def invitations(staff: Staff) -> ResponseReturnValue:
-    links = invite_members(staff.site, staff.caller, staff.course)
-    members, address = staff.members(), public_address()
+def invitations(ctx: CourseContext) -> ResponseReturnValue:
+    links = invite_members(ctx.site, ctx.caller, ctx.course)
+    members, address = ctx.members(), public_address()
     rows = [
         (who.username, who.name, who.email, each.url(address), each.expires_at.isoformat())
         for each in links
         if (who := members.get(each.username))
     ]
     lines = csv_lines([("username", "name", "email", "link", "expires_at"), *rows])
-    return download(f"{staff.course}-invitations.csv", lines)
+    return download(f"{ctx.course}-invitations.csv", lines)
 
 
-def _next(staff: Staff, changed: str) -> str:
+def _next(ctx: CourseContext, changed: str) -> str:
     """Someone who changes their own place may no longer see the roster."""
-    return "student.home" if changed == staff.access.username else ".roster"
+    return "student.home" if changed == ctx.access.username else ".roster"
 
 
-def _save(staff: Staff, known: Member | None) -> Member:
+def _save(ctx: CourseContext, known: Member | None) -> Member:
     form = MemberForm.read()
     username = known.username if known else form.username.data
-    if known is None and username in staff.members():
+    if known is None and username in ctx.members():
         raise InputError({"username": Message("Someone on the roster has this username.")})
     # A blank clears a detail only where the form showed it.
     details = {name: form[name].data or ("" if known else None) for name in _DETAILS}
     person = Person(username, form.role.data, is_test=form.is_test.data, **details)
-    return set_member(staff.site, staff.caller, staff.course, person, expected=form.expected)
+    return set_member(ctx.site, ctx.caller, ctx.course, person, expected=form.expected)
+
+
+class UploadForm(Form):
+    drop_missing = Flag()
+    # The file in base64, and the version of the changes that its preview showed.
+    previewed = Text()
+    version = Several()
+
+
+def upload(ctx: CourseContext) -> ResponseReturnValue:
+    with kept_errors() as errors:
+        if request.method == "POST":
+            return _import(ctx)
+    return ctx.page("upload.html", errors)
+
+
+def _import(ctx: CourseContext) -> ResponseReturnValue:
+    form = UploadForm.read()
+    file = _file(form)
+    run = partial(
+        import_roster,
+        ctx.site,
+        ctx.caller,
+        ctx.course,
+        file,
+        drop_missing=form.drop_missing.data,
+    )
+
+    def preview(errors: FormErrors) -> ResponseReturnValue:
+        outcome = run(dry_run=True)
+        kept = {"file": b64encode(file).decode(), "version": version_of(outcome.state)}
+        return ctx.page("upload_preview.html", errors, outcome=outcome, **kept)
+
+    if not form.previewed.data:
+        return preview(FormErrors())
+    try:
+        outcome = run(expected=form.version.data or None)
+    except Outdated:
+        cause = Message("The roster has changed since that preview. Check this new one.")
+        return preview(FormErrors(form=cause))
+    told = Message(
+        "Roster imported: {added} added, {changed} changed, {dropped} dropped.", **outcome.counts
+    )
+    return done(told, ".roster")
+
+
+def _file(form: UploadForm) -> bytes:
+    if sent := request.files.get("file"):
+        return sent.stream.read()
+    try:
+        file = b64decode(form.previewed.data, validate=True)
+    except ValueError:
+        file = b""
+    if not file:
+        raise InputError({"file": Message("Choose a file.")})
+    return file

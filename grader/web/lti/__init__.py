@@ -1,21 +1,21 @@
 """The routes that an LMS uses, and the pages from which people look after it."""
 
-from grader.web.lti import choosing, courses, launching, registering
+from grader.web.lti import courses, launches, registration
 from grader.web.pages import Pages
 
 _pages = Pages("lti")
-_pages.add_public("GET POST", "/lti/login", csrf=False)(launching.login)
-_pages.add_public("GET POST", "/lti/launch", csrf=False)(launching.launch)
-_pages.add_public("POST", "/lti/window", csrf=False)(launching.window)
-_pages.add_public("GET", "/lti/jwks")(registering.jwks)
-_pages.add_public("GET", "/lti/canvas.json")(registering.canvas_json)
-_pages.add_public("GET", "/lti/register")(registering.register)
-_pages.add("GET POST", "/lti/platforms")(registering.platforms)
-_pages.add("POST", "/lti/platforms/<int:platform_id>/deployments")(registering.accept)
-_pages.add("POST", "/lti/platforms/<int:platform_id>/remove")(registering.remove)
-_pages.add("POST", "/lti/invitations")(registering.invite)
-_pages.add("POST", "/lti/keys")(registering.rotate)
-_pages.add("GET POST", "/lti/choose/<course>/<secret>")(choosing.choose)
+_pages.add_public("GET POST", "/lti/login", csrf=False)(launches.login)
+_pages.add_public("GET POST", "/lti/launch", csrf=False)(launches.launch)
+_pages.add_public("POST", "/lti/window", csrf=False)(launches.window)
+_pages.add_public("GET", "/lti/jwks")(registration.jwks)
+_pages.add_public("GET", "/lti/canvas.json")(registration.canvas_json)
+_pages.add_public("GET", "/lti/register")(registration.register)
+_pages.add("GET POST", "/lti/platforms")(registration.platforms)
+_pages.add("POST", "/lti/platforms/<int:platform_id>/deployments")(registration.accept)
+_pages.add("POST", "/lti/platforms/<int:platform_id>/remove")(registration.remove)
+_pages.add("POST", "/lti/invitations")(registration.invite)
+_pages.add("POST", "/lti/keys")(registration.rotate)
+_pages.add("GET POST", "/lti/choose/<course>/<secret>")(courses.choose)
 _pages.add("GET", "/teach/<course>/lms")(courses.passback)
 _pages.add("POST", "/teach/<course>/lms/resend")(courses.resend)
 _pages.add("POST", "/teach/<course>/lms/roster")(courses.sync)

@@ -1,16 +1,72 @@
-"""A course's LMS page: where each grade stands, resending, and the roster sync."""
+"""An instructor's LMS pages: choosing a link's assignment, grade passback and roster sync."""
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from grader.errors import Message
+from grader.lti import Tool
+from grader.lti.protocol import origins_of
 from grader.services.base.checks import character_fault, refuse
 from grader.services.base.rights import Right
-from grader.services.lms import courses, deliveries
+from grader.services.coursework.assignments import list_assignments
+from grader.services.exercises import course_catalogue
+from grader.services.lms import courses, deep_linking, deliveries
+from grader.services.lms.deep_linking import Choice
 from grader.services.lms.deliveries import LinkSummary, Overview
-from grader.web.pages import Visit, flash, page_paging
-from grader.web.pages.fields import Flag, Form, Text
+from grader.services.lms.platforms import framing_origins
+from grader.web.pages import PageContext, flash, form_errors, page_paging, public_address
+from grader.web.pages.fields import Flag, Form, Number, Several, Text
+from grader.web.pages.security import content_policy
+
+
+class ChoiceForm(Form):
+    assignment = Text()
+    # A form that has a title makes a new assignment instead.
+    title = Text()
+
+
+class NewAssignmentForm(Form):
+    points = Number(required=True)
+    exercise = Several()
+
+
+def choose(ctx: PageContext, course: str, secret: str) -> ResponseReturnValue:
+    choice = deep_linking.open_choice(ctx.site, ctx.caller, course, secret)
+    with form_errors() as errors:
+        if request.method == "POST":
+            return _finish(ctx, choice, _chosen(ctx, choice))
+    page = render_template(
+        "lti/choose.html",
+        choice=choice,
+        assignments=list_assignments(ctx.site, ctx.caller, course),
+        catalogue=course_catalogue(ctx.site, choice.access.course.id),
+        errors=errors,
+    )
+    return page, errors.status
+
+
+def _chosen(ctx: PageContext, choice: Choice) -> str | None:
+    form = ChoiceForm.read()
+    if not form.title.raw_data:
+        refuse({"assignment": character_fault(form.assignment.data)})
+        return form.assignment.data or None
+    new = NewAssignmentForm.read()
+    exercises, points = new.exercise.data, new.points.data
+    return deep_linking.make_assignment(ctx.site, choice, form.title.data, exercises, points)
+
+
+def _finish(ctx: PageContext, choice: Choice, slug: str | None) -> ResponseReturnValue:
+    course = choice.access.course.slug
+    if reply := deep_linking.choose(ctx.site, choice, slug, Tool(public_address())):
+        # A browser also holds the LMS's redirects after the form to this list.
+        targets = sorted(choice.platform.origins | origins_of(reply.url))
+        policy = content_policy(framing_origins(ctx.site), targets)
+        return render_template("lti/reply.html", reply=reply), {"Content-Security-Policy": policy}
+    if slug is None:
+        return redirect(url_for("teach.home", course=course), 303)
+    flash(Message("The link in the LMS now opens this assignment."))
+    return redirect(url_for("teach.insight", course=course, assignment=slug), 303)
 
 
 class ResendForm(Form):
@@ -18,8 +74,8 @@ class ResendForm(Form):
     only_failed = Flag()
 
 
-def passback(visit: Visit, course: str) -> str:
-    site, caller, state = visit.site, visit.caller, request.args.get("state")
+def passback(ctx: PageContext, course: str) -> str:
+    site, caller, state = ctx.site, ctx.caller, request.args.get("state")
     overview = deliveries.overview(site, caller, course)
     shown, page = _asked_for(overview), None
     if shown and shown.link_id:
@@ -36,15 +92,15 @@ def passback(visit: Visit, course: str) -> str:
     )
 
 
-def resend(visit: Visit, course: str) -> ResponseReturnValue:
+def resend(ctx: PageContext, course: str) -> ResponseReturnValue:
     form = ResendForm.read()
     refuse({"username": character_fault(form.username.data)})
-    link = _asked_for(deliveries.overview(visit.site, visit.caller, course))
+    link = _asked_for(deliveries.overview(ctx.site, ctx.caller, course))
     if link is None or link.link_id is None:
         raise NotFound
     count = deliveries.resend(
-        visit.site,
-        visit.caller,
+        ctx.site,
+        ctx.caller,
         course,
         link.link_id,
         username=form.username.data,
@@ -54,8 +110,8 @@ def resend(visit: Visit, course: str) -> ResponseReturnValue:
     return redirect(url_for(".passback", course=course, link=link.link_id), 303)
 
 
-def sync(visit: Visit, course: str) -> ResponseReturnValue:
-    courses.ask_for_sync(visit.site, visit.caller, course)
+def sync(ctx: PageContext, course: str) -> ResponseReturnValue:
+    courses.ask_for_sync(ctx.site, ctx.caller, course)
     flash(Message("The roster is being read. Reload this page in a moment."))
     return redirect(url_for(".passback", course=course), 303)
 

@@ -9,10 +9,10 @@ from grader.errors import Message
 from grader.services.base.refusals import NotSignedIn
 from grader.services.base.site import DatabaseUnavailable
 from grader.web.failures import failure_of
-from grader.web.pages.addresses import sign_in_path, way_back
 from grader.web.pages.cookies import current_caller
-from grader.web.pages.holding import HeldForm, hold_form, offer_again
+from grader.web.pages.forms import HeldForm, hold_form, offer_again
 from grader.web.pages.routes import StaleForm
+from grader.web.pages.security import sign_in_path, way_back
 
 
 def error_page(error: Exception) -> ResponseReturnValue:

@@ -1,25 +1,32 @@
-"""What views share in answering a form: its errors, what others have changed, and a message."""
+"""Answers a form with its errors or a message, and holds on to one that cannot be taken yet."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
+from urllib.parse import parse_qsl, urlencode
 
 import flask
+from flask import render_template, request
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from grader.errors import InputError, Message
 from grader.services.base.audit import differences
 from grader.services.base.paging import Paging
 from grader.services.base.refusals import Conflict
 from grader.services.base.versions import Outdated, State
-from grader.web.languages import translate
-from grader.web.pages.fields import local_text, percentage_text, seen_state
-from grader.web.pages.formats import NOTHING
+from grader.web.languages import NOTHING, translate
+from grader.web.pages.fields import ExactText, Form, local_text, percentage_text, seen_state
+from grader.web.pages.security import local_path, public_address, this_path
 
 ROWS_A_PAGE = 50
 _TIMES = ("opens", "due", "closes")
 _SHARES = ("late_penalty", "follow_through")
+
+# Pages fill these in themselves.
+_NOT_TYPED = ("form_id", "seen", "key", "after", "penalty", "zone", "file", "version")
 
 
 class FormErrors(dict[str, Message]):
@@ -115,3 +122,56 @@ def flash(
 def page_paging() -> Paging:
     """The page that the `pager` macro's link asks for."""
     return Paging(flask.request.args.get("cursor"), ROWS_A_PAGE)
+
+
+@dataclass(frozen=True)
+class HeldForm:
+    """It travels in the page, never in a cookie or the database."""
+
+    action: str
+    encoded: str
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        return parse_qsl(self.encoded, keep_blank_values=True)
+
+    @property
+    def text(self) -> str:
+        """What was typed, to copy from if the form can never be taken."""
+        typed = ((name, text) for name, text in self.fields if text and name not in _NOT_TYPED)
+        return "\n".join(f"{name}: {text}" for name, text in typed if ":" not in name)
+
+
+class _Carried(Form):
+    held_action = ExactText()
+    held = ExactText()
+
+
+def hold_form() -> HeldForm | None:
+    """None if it cannot be sent again as it was, or if another site may have written it."""
+    try:
+        has_secrets = any("password" in name for name in request.form)
+    except (ClientDisconnected, RequestEntityTooLarge):
+        return None
+    if request.method != "POST" or has_secrets or any(request.files.values()) or not _is_ours():
+        return None
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
+    return HeldForm(this_path(), urlencode(fields))
+
+
+def carried_form() -> HeldForm | None:
+    """The form that the sign-in page carried along."""
+    form = _Carried.read()
+    if not form.held_action.data:
+        return None
+    return HeldForm(local_path(form.held_action.data), form.held.data)
+
+
+def offer_again(held: HeldForm) -> str:
+    return render_template("account/send_again.html", held=held)
+
+
+def _is_ours() -> bool:
+    if source := request.headers.get("Sec-Fetch-Site"):
+        return source == "same-origin"
+    return bool(request.origin) and f"{public_address()}/".startswith(f"{request.origin}/")

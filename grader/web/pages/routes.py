@@ -1,27 +1,39 @@
-"""Declares a page once, and gets from that its sign-in, CSRF check and double-click guard."""
+"""Declares a page, which then gets its sign-in, CSRF check and double-click guard from here.
 
+A form is carried out once: a double click or a reload gets the reply to the first request.
+"""
+
+import hashlib
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
+from typing import Any, Self
 
-from flask import Blueprint, request
+from flask import Blueprint, Response, g, make_response, request, session
+from flask.json.tag import TaggedJSONSerializer
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
+from werkzeug.exceptions import RequestEntityTooLarge
 from wtforms import ValidationError
 
 from grader.errors import Message
 from grader.services.base.refusals import Forbidden, NotSignedIn, Refusal
 from grader.services.base.rights import Caller
-from grader.services.base.site import Site
+from grader.services.base.sent_forms import SentForm
+from grader.services.base.site import DatabaseUnavailable, Site
+from grader.services.people.courses import list_courses
 from grader.web.context import current_site
-from grader.web.pages.cookies import current_caller
-from grader.web.pages.resending import reply_after_new_sign_in, serve_once
+from grader.web.pages.cookies import PERSON, SIGN_IN, current_caller
 
 View = Callable[..., ResponseReturnValue]
 
+_SERIALIZER = TaggedJSONSerializer()
+
 
 @dataclass(frozen=True)
-class Visit:
+class PageContext:
     """A view's first argument."""
 
     site: Site
@@ -53,7 +65,7 @@ class Pages:
                 if caller is None:
                     return _refuse(NotSignedIn(Message("Sign in to go on.")))
                 request.max_content_length = request.max_form_memory_size = max_bytes
-                return _guarded(lambda: view(Visit(current_site(), caller), **path), once)
+                return _guarded(lambda: view(PageContext(current_site(), caller), **path), once)
 
             self.blueprint.add_url_rule(rule, view_func=serve, methods=methods.split())
             return view
@@ -78,13 +90,13 @@ def _guarded(view: Callable[[], ResponseReturnValue], once: bool = True) -> Resp
     if request.method in ("GET", "HEAD"):
         return view()
     if _has_csrf_token():
-        return serve_once(view) if once else view()
+        return _serve_once(view) if once else view()
     cause = Message("This form is out of date, or cookies are blocked. Reload it and try again.")
     return _refuse(StaleForm(cause))
 
 
 def _refuse(refusal: Refusal) -> ResponseReturnValue:
-    if reply := reply_after_new_sign_in(_has_csrf_token):
+    if reply := _reply_after_new_sign_in(_has_csrf_token):
         return reply
     raise refusal
 
@@ -95,3 +107,108 @@ def _has_csrf_token() -> bool:
     except ValidationError:
         return False
     return True
+
+
+@dataclass(frozen=True)
+class _Reply:
+    """A response, with the session as it was before the form and after it."""
+
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
+    before: dict[str, Any]
+    after: dict[str, Any]
+    framed: bool | None
+    roles: list[str]
+
+    @classmethod
+    def of(cls, response: Response, before: dict[str, Any]) -> Self:
+        body = response.get_data()
+        # A redirect shows nothing, and the page that it leads to checks rights for itself.
+        roles = [] if response.location else _roles()
+        headers = list(response.headers)
+        return cls(response.status_code, headers, body, before, {**session}, g.get("framed"), roles)
+
+    @classmethod
+    def kept_for(cls, form: SentForm) -> Self | None:
+        kept = form.reply()
+        return None if kept is None else cls(**_SERIALIZER.loads(kept.decode()))
+
+    def response(self) -> Response:
+        return Response(self.body, self.status, self.headers)
+
+    def repeat(self) -> Response:
+        """A browser drops the first reply of a double click, with its message and its sign-in."""
+        for name in self.before.keys() - self.after.keys():
+            session.pop(name, None)
+        session.update({n: value for n, value in self.after.items() if value != self.before.get(n)})
+        if self.framed is not None:
+            g.framed = self.framed
+        return self.response()
+
+
+def _serve_once(view: Callable[[], ResponseReturnValue]) -> ResponseReturnValue:
+    """For a request that has passed its sign-in and CSRF checks."""
+    form = _sent_form()
+    if form is None:
+        return view()
+    while not form.claim():
+        if first := _Reply.kept_for(form):
+            senders = (first.before.get(PERSON), first.after.get(PERSON))
+            if session.get(PERSON) not in senders or not set(first.roles) <= set(_roles()):
+                raise Forbidden(Message("This form has already been sent."))
+            return first.repeat()
+    before, reply = _SERIALIZER.loads(_SERIALIZER.dumps({**session})), None
+    try:
+        response = make_response(view())
+        if response.status_code < 400:
+            reply = _Reply.of(response, before)
+        return response
+    finally:
+        # The view's own outcome matters more, and a claim that is left behind expires.
+        with suppress(DatabaseUnavailable):
+            if reply:
+                form.keep(_SERIALIZER.dumps(vars(reply)).encode())
+            else:
+                form.release()
+
+
+def _reply_after_new_sign_in(has_csrf_token: Callable[[], bool]) -> Response | None:
+    """For a request that fails those checks only because its first send signed someone in or out.
+
+    The browser has either the new cookie already, or still the one that it sent the form with.
+    """
+    try:
+        form = _sent_form()
+    except RequestEntityTooLarge:
+        return None
+    first = _Reply.kept_for(form) if form else None
+    if first is None or first.before.get(SIGN_IN) == first.after.get(SIGN_IN):
+        return None
+    if session.get(SIGN_IN) == first.after.get(SIGN_IN):
+        return first.response()
+    if session.get(SIGN_IN) == first.before.get(SIGN_IN) and has_csrf_token():
+        return first.repeat()
+    return None
+
+
+def _sent_form() -> SentForm | None:
+    if request.method != "POST" or not request.form.get("form_id"):
+        return None
+    # A form that is held and offered again has a new CSRF token, and is still the same form.
+    fields = {name: texts for name, texts in request.form.lists() if name != "csrf_token"}
+    files = []
+    for name, file in request.files.items(multi=True):
+        files.append((name, hashlib.sha256(file.stream.read()).hexdigest()))
+        file.stream.seek(0)
+    content = json.dumps([request.full_path, fields, files], sort_keys=True)
+    return SentForm(current_site(), content.encode())
+
+
+def _roles() -> list[str]:
+    """Someone who has lost one of these since the first send is not shown its page again."""
+    caller = current_caller()
+    if caller is None:
+        return []
+    courses = list_courses(current_site(), caller)
+    return [str(caller.role), *(f"{each.role} of {each.course.id}" for each in courses)]

@@ -8,12 +8,12 @@ from flask_wtf.csrf import generate_csrf
 
 from grader.errors import Message
 from grader.services.people.passwords import SHORTEST
+from grader.web import languages
 from grader.web.figures import inline, plain
 from grader.web.languages import LANGUAGES, current_language, register_languages, translate
-from grader.web.pages import fields, formats, forms
-from grader.web.pages.addresses import public_address, way_back
+from grader.web.pages import fields, forms
 from grader.web.pages.cookies import Cookies, current_caller
-from grader.web.pages.headers import Framers, protect
+from grader.web.pages.security import Framers, protect, public_address, way_back
 
 
 def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
@@ -27,10 +27,10 @@ def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
         translate=translate,
         typeset=lambda words: inline(translate(words)),
         plain=lambda words: plain(translate(words)),
-        moment=formats.moment,
-        deadline=formats.deadline,
-        percent=formats.percent,
-        number=formats.number,
+        moment=languages.moment,
+        deadline=languages.deadline,
+        percent=languages.percent,
+        number=languages.number,
         local_text=fields.local_text,
         number_text=fields.number_text,
         json_text=forms.json_text,

@@ -2,7 +2,7 @@
 
 from grader.web import pictures
 from grader.web.pages import Pages
-from grader.web.student import coursework, history, practice, reader
+from grader.web.student import coursework, history, practice, submitting
 
 _COURSE = "/courses/<course>"
 
@@ -17,6 +17,6 @@ _pages.add("GET", "/practice/<exercise>/new")(practice.new_numbers)
 _pages.add("GET", "/pictures/<signed_id>")(pictures.picture)
 _pages.add("GET", "/attempts")(history.history)
 _pages.add("GET", "/attempts/<int:attempt_id>")(history.attempt)
-_pages.add("POST", "/read", once=False)(reader.read)
+_pages.add("POST", "/read", once=False)(submitting.read)
 
 blueprints = (_pages.blueprint,)

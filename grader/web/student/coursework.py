@@ -15,21 +15,21 @@ from grader.services.coursework.submitting import submit
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.grades.rule import grade_attempt
 from grader.services.people.courses import list_courses, open_course
+from grader.web.agenda import Entry, coming_up
 from grader.web.context import arrival_time
-from grader.web.figures.statement import typeset
-from grader.web.pages import Visit
-from grader.web.student.agenda import Entry, coming_up
-from grader.web.student.worksheet import WorksheetPage, keep_unmarked, named_attempt, serve
+from grader.web.figures.typesetting import typeset
+from grader.web.pages import PageContext
+from grader.web.student.submitting import WorksheetPage, keep_unmarked, named_attempt, serve
 
 _ATTEMPTS_LISTED = 10
 
 
-def home(visit: Visit) -> ResponseReturnValue:
-    site, caller = visit.site, visit.caller
+def home(ctx: PageContext) -> ResponseReturnValue:
+    site, caller = ctx.site, ctx.caller
     accesses = list_courses(site, caller)
     if caller.is_confined and accesses:
         return redirect(url_for(".course", course=accesses[0].course.slug))
-    studied = [(access, _entries(visit, access)) for access in accesses if access.may(Right.SUBMIT)]
+    studied = [(access, _entries(ctx, access)) for access in accesses if access.may(Right.SUBMIT)]
     return render_template(
         "student/home.html",
         studied=studied,
@@ -40,23 +40,23 @@ def home(visit: Visit) -> ResponseReturnValue:
     )
 
 
-def course(visit: Visit, course: str) -> str:
-    access = open_course(visit.site, visit.caller, course)
+def course(ctx: PageContext, course: str) -> str:
+    access = open_course(ctx.site, ctx.caller, course)
     return render_template(
         "student/course.html",
         course=access.course,
-        entries=_entries(visit, access),
+        entries=_entries(ctx, access),
         teaches=access.may(Right.VIEW_WORK),
     )
 
 
-def assignment(visit: Visit, course: str, assignment: str) -> str:
-    entry = _entry(visit, course, assignment)
-    return render_template("student/assignment.html", entry=entry, catalogue=visit.site.catalogue)
+def assignment(ctx: PageContext, course: str, assignment: str) -> str:
+    entry = _entry(ctx, course, assignment)
+    return render_template("student/assignment.html", entry=entry, catalogue=ctx.site.catalogue)
 
 
-def problem(visit: Visit, course: str, assignment: str, problem: str) -> ResponseReturnValue:
-    site, caller = visit.site, visit.caller
+def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> ResponseReturnValue:
+    site, caller = ctx.site, ctx.caller
     address = ProblemAddress(course, assignment, problem)
     send = partial(submit, site, caller, address, arrived_at=arrival_time())
     try:
@@ -65,10 +65,10 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
         if request.method != "POST":
             raise
         return keep_unmarked(send)
-    entry = _entry(visit, course, assignment)
+    entry = _entry(ctx, course, assignment)
     filters = Filters(course=course, assignment=assignment, problem=problem)
     earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
-    attempt = named_attempt(visit, view.posed) if view.preview else next(iter(earlier), None)
+    attempt = named_attempt(ctx, view.posed) if view.preview else next(iter(earlier), None)
     grade = None
     if attempt and not view.preview:
         policy = entry.view.policy
@@ -76,7 +76,7 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
     slugs = [outline.slug for outline in entry.view.problems]
     position = slugs.index(problem)
     return serve(
-        visit,
+        ctx,
         WorksheetPage(
             view.posed,
             url=partial(url_for, ".problem", course=course, assignment=assignment, problem=problem),
@@ -99,13 +99,13 @@ def problem(visit: Visit, course: str, assignment: str, problem: str) -> Respons
     )
 
 
-def _entry(visit: Visit, course: str, assignment: str) -> Entry:
-    site, caller = visit.site, visit.caller
+def _entry(ctx: PageContext, course: str, assignment: str) -> Entry:
+    site, caller = ctx.site, ctx.caller
     view = view_assignment(site, caller, course, assignment)
     return Entry(open_course(site, caller, course), view, site.clock())
 
 
-def _entries(visit: Visit, access: Access) -> list[Entry]:
-    site = visit.site
+def _entries(ctx: PageContext, access: Access) -> list[Entry]:
+    site = ctx.site
     views = list_assignments(site, access.caller, access.course.slug)
     return [Entry(access, view, site.clock()) for view in views]

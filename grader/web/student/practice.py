@@ -22,15 +22,15 @@ from grader.services.exercises import (
     pose_practice,
     practice_catalogue,
 )
-from grader.web.pages import Visit
-from grader.web.student.presets import preset_names
-from grader.web.student.worksheet import WorksheetPage, named_attempt, serve
+from grader.web.pages import PageContext
+from grader.web.student.submitting import WorksheetPage, named_attempt, serve
+from grader.web.worksheet.problems import preset_names
 
 _SEEDS = 1_000_000  # short enough to read out to a classmate
 
 
-def catalogue(visit: Visit) -> str:
-    site, caller = visit.site, visit.caller
+def catalogue(ctx: PageContext) -> str:
+    site, caller = ctx.site, ctx.caller
     topics = [
         (topic_title(topic), list(plugins))
         for topic, plugins in groupby(site.catalogue, lambda plugin: plugin.topic)
@@ -43,8 +43,8 @@ def catalogue(visit: Visit) -> str:
     return render_template("student/catalogue.html", courses=courses, topics=topics, solved=solved)
 
 
-def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
-    site, caller, course = visit.site, visit.caller, request.args.get("course")
+def practice(ctx: PageContext, exercise: str) -> ResponseReturnValue:
+    site, caller, course = ctx.site, ctx.caller, request.args.get("course")
     variant = request.args.get("variant") or DEFAULT_VARIANT
     offered = practice_catalogue(site, caller, course)
     plugin = find_exercise(offered, exercise)
@@ -54,14 +54,14 @@ def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
     plugins = list(offered)
     following = plugins[[each.id for each in plugins].index(exercise) + 1 :]
     return serve(
-        visit,
+        ctx,
         WorksheetPage(
             posed,
             url=partial(url_for, ".practice", exercise=exercise, course=course, variant=variant),
             submit=lambda answers, key: practise(
                 site, caller, exercise, answers, variant, key, course
             ),
-            attempt=named_attempt(visit, posed),
+            attempt=named_attempt(ctx, posed),
             can_submit=True,
             may_see_solution=True,
             template="student/practice.html",
@@ -77,8 +77,8 @@ def practice(visit: Visit, exercise: str) -> ResponseReturnValue:
     )
 
 
-def new_numbers(visit: Visit, exercise: str) -> ResponseReturnValue:
+def new_numbers(ctx: PageContext, exercise: str) -> ResponseReturnValue:
     course = request.args.get("course")
-    plugin = find_exercise(practice_catalogue(visit.site, visit.caller, course), exercise)
+    plugin = find_exercise(practice_catalogue(ctx.site, ctx.caller, course), exercise)
     variant = secrets.randbelow(_SEEDS) if can_vary(plugin) else DEFAULT_VARIANT
     return redirect(url_for(".practice", exercise=exercise, course=course, variant=variant))

@@ -12,7 +12,7 @@ from grader.marking import Rules, latex_of, steps_with_formulas, symbols_of
 from grader.plugins.catalogue import load_catalogue
 from grader.web import figures
 from grader.web.app import create_app
-from grader.web.figures.latex import spelt
+from grader.web.figures.typesetting import spelt
 from tests.support.browser import PHONE, assert_accessible, assert_fits_phone, sign_in
 from tests.support.formulas import plugin_of, problem_of, text_of
 from tests.support.programs import need_module

@@ -10,7 +10,7 @@ from grader.services.base.rights import OPERATOR
 from grader.services.coursework.attempt_log import view_attempt
 from grader.web.app import create_app
 from grader.web.context import SITE
-from grader.web.student.answer_view import attempt_steps
+from grader.web.worksheet.answers import attempt_steps
 from tests.support.school import ASSIGNMENT, TEXTBOOK
 from tests.support.visitor import Visitor, hidden_fields
 
@@ -253,7 +253,7 @@ def test_with_its_evidence_an_attempt_stands_beside_its_key(classroom):
     detail = view_attempt(classroom.site, OPERATOR, attempt)
     steps = attempt_steps(detail.attempt, evidence=detail.marks[-1].evidence)
     with classroom.app.test_request_context():
-        drawn = get_template_attribute("student/answer_parts.html", "marked")(steps[-1:])
+        drawn = get_template_attribute("worksheet/answers.html", "marked")(steps[-1:])
     given, key, from_own_values = re.findall(r'<bdi class="box">(.*?)<', drawn)
     assert (given, key, from_own_values) == ("2", "3", "2")
 

@@ -1,1 +1,0 @@
-"""The shapes of bodies and replies. They check types; services check values."""

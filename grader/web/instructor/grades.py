@@ -1,0 +1,126 @@
+"""The gradebook, each student's standing, and extensions, excusals and overrides."""
+
+from functools import partial
+
+from flask import request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Message
+from grader.services.assignments.deadlines import NO_EXTENSION, Extension
+from grader.services.attempts.search import Filters
+from grader.services.base.checks import refuse
+from grader.services.base.paging import MAX_LIMIT, Paging, every_item
+from grader.services.base.versions import State
+from grader.services.coursework.attempt_log import list_attempts
+from grader.services.grades import adjustments
+from grader.services.grades.adjustments import Standing, StandingAddress
+from grader.services.grades.gradebook import export_gradebook
+from grader.services.grades.gradebook import gradebook as gradebook_page
+from grader.web.downloads import download
+from grader.web.instructor.context import CourseContext, done, searched
+from grader.web.pages import form_errors, page_paging
+from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Text, Whole
+
+
+def gradebook(ctx: CourseContext) -> ResponseReturnValue:
+    views = ctx.assignments()
+    fetch = partial(gradebook_page, ctx.site, ctx.caller, ctx.course)
+    rows = {row.student: row for row in every_item(fetch)}
+    found = [rows[student] for student in searched(rows)]
+    page = Paging(request.args.get("cursor"), MAX_LIMIT).page_of_list(found)
+    return ctx.page("gradebook.html", views=views, page=page)
+
+
+def export_grades(ctx: CourseContext) -> ResponseReturnValue:
+    format = request.args.get("format", "plain")
+    lines = export_gradebook(ctx.site, ctx.caller, ctx.course, format)
+    return download(f"{ctx.course}-gradebook-{format}.csv", lines)
+
+
+class DecisionForm(EditForm):
+    """The page has a form for each kind of decision, and each of those has its own reason."""
+
+    decision = Text()
+    undo = Flag()
+    extension_reason = Text(blank=None)
+    override_reason = Text(blank=None)
+    excusal_reason = Text(blank=None)
+
+
+class ExtensionForm(Form):
+    due = LocalTime()
+    closes = LocalTime()
+    extra_attempts = Whole(blank=0)
+
+
+class OverrideForm(Form):
+    points = Number(required=True)
+    # The points above the maximum that the instructor has said yes to.
+    confirmed = Number()
+
+
+def standings(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    fetch = partial(adjustments.list_standings, ctx.site, ctx.caller, ctx.course, assignment)
+    found = {member.username: member for member in searched(ctx.members().values())}
+    rows = [(found[each.username], each) for each in every_item(fetch) if each.username in found]
+    rows.sort(key=lambda row: not _has_decision(row[1]))
+    page = page_paging().page_of_list(rows)
+    return ctx.page("standings.html", view=ctx.assignment(assignment), page=page)
+
+
+def standing(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    username = request.args.get("username", "")
+    address = StandingAddress(ctx.course, assignment, username)
+    now = adjustments.view_standing(ctx.site, ctx.caller, address)
+    view, form = ctx.assignment(assignment), DecisionForm.read()
+    with form_errors() as errors:
+        if request.method == "POST":
+            _decide(ctx, address, now, view.points, form)
+            return done(
+                Message("Saved {username}.", username=username), ".standing", username=username
+            )
+    if "reason" in errors:
+        errors[f"{form.decision.data}_reason"] = errors.pop("reason")
+    if form.undo.data:
+        errors.untouched = {*ExtensionForm().data, *OverrideForm().data}
+    theirs = Filters(course=ctx.course, assignment=assignment, username=username)
+    return ctx.page(
+        "standing.html",
+        errors,
+        view=view,
+        standing=now,
+        member=ctx.members()[username],
+        attempts=list_attempts(ctx.site, ctx.caller, theirs, page_paging()),
+    )
+
+
+def _has_decision(standing: Standing) -> bool:
+    return standing.excused or standing.override is not None or standing.extension != NO_EXTENSION
+
+
+def _decide(
+    ctx: CourseContext, address: StandingAddress, now: Standing, out_of: float, form: DecisionForm
+) -> None:
+    site, caller, undo, expected = ctx.site, ctx.caller, form.undo.data, form.expected
+    if form.decision.data == "override":
+        points, reason = None if undo else _points(out_of), form.override_reason.data
+        adjustments.override(site, caller, address, points, reason, expected=expected)
+    elif form.decision.data == "excusal":
+        reason = form.excusal_reason.data
+        adjustments.excuse(site, caller, address, not undo, reason, expected=expected)
+    else:
+        extension = NO_EXTENSION if undo else _extension(form.seen.data or now.state, ctx.form_zone)
+        reason = form.extension_reason.data
+        adjustments.extend(site, caller, address, extension, reason, expected=expected, strict=True)
+
+
+def _extension(shown: State, zone: str) -> Extension:
+    return Extension(**ExtensionForm.read(data=shown, meta={"zone": zone}).data)
+
+
+def _points(out_of: float) -> float:
+    form = OverrideForm.read()
+    points: float = form.points.data
+    if points != form.confirmed.data:
+        refuse({"confirmed": adjustments.above_maximum(points, out_of)})
+    return points

@@ -1,0 +1,188 @@
+"""A student's answers and their marks, step by step and cell by cell, ready for a template."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from grader.engine import figure
+from grader.errors import Message
+from grader.marking import Problem, feedback_for
+from grader.plugins.statements import Wording
+from grader.services.attempts.marks import Steps
+from grader.services.attempts.store import Attempt
+from grader.web.figures import Layout, Notation, Symbol, symbol
+from grader.web.worksheet.boxes import Shape, Typed, as_text, box_name, flat, shape_of, texts_of
+
+SIGNS = {"correct": "✓", "follow_through": "↳", "wrong": "✗", "missing": "○"}
+VERDICTS = {
+    "correct": Message("Right"),
+    "follow_through": Message("Right, given your earlier value"),
+    "wrong": Message("Wrong"),
+    "missing": Message("Left blank"),
+}
+_PARTLY = {"wrong": Message("Partly wrong"), "missing": Message("Partly blank")}
+_KEY_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class CellView:
+    name: str
+    text: str
+    status: str | None = None
+
+    @property
+    def verdict(self) -> Message | None:
+        return VERDICTS.get(self.status or "")
+
+    @property
+    def sign(self) -> str:
+        return SIGNS.get(self.status or "", "")
+
+
+@dataclass(frozen=True)
+class StepView:
+    """Its label, its feedback and the words of its options may hold `$LaTeX$`."""
+
+    name: str
+    symbol: Symbol
+    label: str
+    layout: Layout
+    cells: Sequence[CellView]
+    is_choice: bool = False
+    options: Sequence[tuple[str, str]] = ()  # each with its words
+    is_exact: bool = False
+    formula_digest: str = ""
+    status: str | None = None
+    is_first_error: bool = False
+    is_voided: bool = False
+    feedback: Message | str = ""
+    error: Message | None = None
+    # Only beside a stored answer: how it was read, and for staff what it was held against.
+    read: str = ""
+    key: Sequence[CellView] = ()
+    expected: Sequence[CellView] = ()
+
+    @property
+    def shape(self) -> Shape:
+        return self.layout.shape
+
+    @property
+    def columns(self) -> int:
+        return self.layout.width
+
+    @property
+    def verdict(self) -> Message | None:
+        if self.status in ("wrong", "missing") and self.is_partly_right:
+            return _PARTLY[self.status]
+        return VERDICTS.get(self.status or "")
+
+    @property
+    def is_partly_right(self) -> bool:
+        return any(cell.status in ("correct", "follow_through") for cell in self.cells)
+
+    @property
+    def sign(self) -> str:
+        return SIGNS.get(self.status or "", "")
+
+
+def step_view(
+    name: str, shape: Shape, cells: Sequence[CellView], notation: Notation | None, **details: Any
+) -> StepView:
+    """There is no notation once the exercise is gone."""
+    if notation is None:
+        return StepView(name, symbol(name), "", Layout(shape), cells, **details)
+    layout = notation.layout(name, shape)
+    return StepView(name, notation.symbol(name), notation.label(name), layout, cells, **details)
+
+
+def form_steps(
+    problem: Problem,
+    wording: Wording,
+    typed: Typed,
+    attempt: Attempt | None = None,
+    errors: Mapping[str, Message] | None = None,
+) -> list[StepView]:
+    """The boxes of a worksheet, holding `typed`, with the marks of `attempt` if there is one."""
+    notation = Notation(problem, wording)
+    views = (
+        step_view(
+            step.name,
+            step.shape,
+            _cells(step.name, typed.get(step.name) or [""] * step.key.size),
+            notation,
+            is_choice=bool(step.options),
+            options=[(option, notation.option(option)) for option in step.options],
+            is_exact=step.kind == "exact",
+            formula_digest=problem.formula_digests.get(step.name, ""),
+            is_voided=step.name in problem.rules.voided,
+            error=(errors or {}).get(step.name),
+        )
+        for step in problem.asked
+    )
+    return [_marked(view, attempt, wording) if attempt else view for view in views]
+
+
+def attempt_steps(
+    attempt: Attempt, notation: Notation | None = None, evidence: Steps | None = None
+) -> list[StepView]:
+    """A stored attempt, which opens even without its plugin. `evidence` is for staff alone."""
+    views, wording = [], notation.wording if notation else None
+    for name in attempt.steps or attempt.answers:
+        view = _marked(_as_stored(attempt, name, notation), attempt, wording)
+        views.append(_beside_key(view, evidence[name], notation) if evidence else view)
+    return views
+
+
+def written(values: Any) -> str:
+    """`[1, −0.5]`, with a gap for a blank."""
+    if isinstance(values, list):
+        return f"[{', '.join(map(written, values))}]"
+    if isinstance(values, int | float):
+        return figure(float(f"{values:.12g}"))
+    return "_" if values is None else str(values)
+
+
+def _cells(step: str, texts: Sequence[str]) -> list[CellView]:
+    return [CellView(box_name(step, place), text) for place, text in enumerate(texts)]
+
+
+def _as_stored(attempt: Attempt, name: str, notation: Notation | None) -> StepView:
+    answer = attempt.answers.get(name)
+    read = attempt.steps[name]["read"] if attempt.steps else answer
+    shape, plain = shape_of(read), [as_text(cell) for cell in flat(read)]
+    texts = texts_of(answer, shape) or plain
+    is_choice = bool(attempt.steps) and any(isinstance(cell, str) for cell in flat(read))
+    if is_choice and notation:
+        texts = plain = [notation.option(option) for option in plain]
+    shown = "" if texts == plain else written(read)
+    return step_view(name, shape, _cells(name, texts), notation, is_choice=is_choice, read=shown)
+
+
+def _marked(view: StepView, attempt: Attempt, wording: Wording | None) -> StepView:
+    mark = (attempt.steps or {}).get(view.name)
+    if mark is None or len(statuses := flat(mark["cells"])) != len(view.cells):
+        return view
+    explain = wording.feedback if wording else feedback_for
+    is_voided = view.is_voided or "voided" in mark
+    return replace(
+        view,
+        cells=[replace(c, status=status) for c, status in zip(view.cells, statuses, strict=True)],
+        status=mark["status"],
+        is_first_error=view.name == attempt.first_error and not is_voided,
+        is_voided=is_voided,
+        feedback=(mark["mistake"] and explain(mark["mistake"])) or "",
+    )
+
+
+def _beside_key(view: StepView, evidence: Mapping[str, Any], notation: Notation | None) -> StepView:
+    def text(cell: object) -> str:
+        if isinstance(cell, str) and notation:
+            return notation.option(cell)
+        return written(round(cell, _KEY_DECIMALS) if isinstance(cell, float) else cell)
+
+    key, expected = (
+        _cells(view.name, [text(cell) for cell in flat(evidence[part])])
+        for part in ("key", "expected")
+    )
+    is_choice = any(isinstance(cell, str) for cell in flat(evidence["key"]))
+    return replace(view, is_choice=is_choice, key=key, expected=() if expected == key else expected)
