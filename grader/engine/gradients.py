@@ -19,7 +19,7 @@ import numpy as np
 from grader.engine.activations import NONLINEAR
 from grader.engine.arithmetic import as_call, constant, minus, negative, sum_of_paths
 from grader.engine.graph import Call, Given, Node, Read, shape_of, value_of
-from grader.engine.idioms import meaning
+from grader.engine.idioms import meaning, skipped_steps
 from grader.engine.operation import Array, Operand, Operation
 from grader.engine.reductions import sum_of
 from grader.engine.shapes import (
@@ -42,17 +42,10 @@ WriteStep = Callable[[Node, str, Value], Value]
 class BackwardPass:
     """The gradients of one number. Each is worked out when it is first needed, and only once."""
 
-    def __init__(self, loss: Read, write: WriteStep, first: Node | None = None) -> None:
-        """`first` is the value whose gradient is wanted first, and so must not be skipped."""
+    def __init__(self, loss: Read, write: WriteStep) -> None:
         self._loss = loss
-        self._first = first
-        # Such as `e` in `p = e / sum(e)`, where the pass goes from `p` straight to the scores.
-        self.skipped: set[Node] = set()
         self._write = write
-        self._order: list[Node] = []  # each node before those that it uses
-        self._uses: dict[Node, list[tuple[Call, int]]] = defaultdict(list)
-        self._step_of: dict[Call, Read] = {}  # for the outermost call of each step
-        self._inside: dict[Call, Read] = {}
+        self._kept: set[Node] = set()  # steps that would be skipped, but whose gradient is wanted
         self._sums: dict[Node, Operand] = {}
         self._written: dict[Node, Value] = {}
         self._named: set[Node] = set()
@@ -60,6 +53,9 @@ class BackwardPass:
 
     def gradient(self, by: Node) -> Value:
         """As a step. It is an error if the loss does not depend on `by`."""
+        if by in self._skipped:
+            self._kept.add(by)
+            self._trace()
         if by not in self._order:
             raise AuthorError(
                 "The loss does not depend on the value whose gradient is asked for.",
@@ -87,6 +83,12 @@ class BackwardPass:
 
     def _trace(self) -> None:
         """Find the nodes that the loss rests on. Operations with no rule are opened up."""
+        self._uses: dict[Node, list[tuple[Call, int]]] = defaultdict(list)
+        self._step_of: dict[Call, Read] = {}  # for the outermost call of each step
+        self._inside: dict[Call, Read] = {}
+        # From `p = e / sum(e)` the pass goes straight to the scores, as it does from a softmax.
+        self._skipped: set[Node] = set()
+        self._sums = {node: self._sums[node] for node in self._written}
         finished: list[Node] = []
         seen: set[Node] = {self._loss}
         path: list[tuple[Node, Iterator[Node]]] = [(self._loss, self._sources(self._loss))]
@@ -98,7 +100,7 @@ class BackwardPass:
                     break
             else:
                 finished.append(path.pop()[0])
-        self._order = finished[::-1]
+        self._order: list[Node] = finished[::-1]  # each node before those that it uses
 
     def _sources(self, node: Node) -> Iterator[Node]:
         if isinstance(node, Given) or (isinstance(node, Read) and node.gradient):
@@ -123,9 +125,10 @@ class BackwardPass:
         for call in root.calls:
             spelt = call.over(swaps)
             meant = meaning(spelt)
-            skipped = set() if meant is spelt else {*spelt.leaves} - {*meant.leaves}
-            swaps[call] = spelt if self._first in skipped else meant
-            self.skipped |= set() if self._first in skipped else skipped
+            skipped = skipped_steps(spelt, meant)
+            if self._kept.isdisjoint(skipped):
+                self._skipped |= skipped
+            swaps[call] = meant if self._kept.isdisjoint(skipped) else spelt
         return as_call(swaps[root])
 
     def _result_of(self, call: Call) -> Node:

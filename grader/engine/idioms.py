@@ -39,13 +39,24 @@ def meaning(call: Call) -> Call:
     return found if found and found.shape == call.shape else call
 
 
+def skipped_steps(spelt: Call, meant: Call) -> set[Node]:
+    """Those that only the spelling reads, such as `e` in `e / sum(e)`."""
+    skipped: set[Node] = set()
+    waiting = [spelt] if meant is not spelt else []
+    for call in waiting:
+        new = {leaf for leaf in call.leaves if isinstance(leaf, Read)} - {*meant.leaves} - skipped
+        skipped |= new
+        waiting += [step.call for step in new]
+    return skipped
+
+
 def is_call(arg: Any, *operations: Operation) -> bool:
     return isinstance(arg, Call) and arg.operation in operations
 
 
 def behind_name(arg: Any) -> Any:
-    """What a value is, whether or not it was written as a step of its own."""
-    while isinstance(arg, Read) or is_call(arg, identity):
+    """What a value is, whether or not it was written as a step. A gradient is a constant."""
+    while (isinstance(arg, Read) and not arg.gradient) or is_call(arg, identity):
         arg = arg.call if isinstance(arg, Read) else arg.args[0]
     return arg
 
@@ -79,7 +90,9 @@ def _softmax(call: Call, above: Any, below: Any) -> Call | None:
     if not (is_call(powers, exp) and is_call(total, summed) and is_alike(above, total.args[0])):
         return None
     [scores], axes = powers.args, total.settings["axis"]
-    if len(axes) != 1 or not (total.settings["keepdims"] or axes == (0,)):
+    lines_up = total.settings["keepdims"] or axes == tuple(range(len(axes)))
+    axes = [axis for axis in axes if powers.shape[axis] > 1]  # a column is summed over both
+    if len(axes) != 1 or not lines_up:
         return None
     if is_call(scores, subtract) and is_call(peak := scores.args[1], largest):
         # The shift that keeps the powers small cancels.

@@ -98,8 +98,8 @@ class Sheet:
             self._unnamed.add(read)
             return Value(read)
 
-        if of not in self._backward or wanted in self._backward[of].skipped:
-            self._backward[of] = BackwardPass(of, write, wanted)
+        if of not in self._backward:
+            self._backward[of] = BackwardPass(of, write)
         return self._backward[of].gradient(wanted)
 
     def mistake(self, mistake: str, step: Value, how: Any, *args: Any, **settings: Any) -> None:

@@ -184,3 +184,18 @@ def test_a_mistake_that_fits_a_hundred_places_in_a_line_is_tried_at_few_of_them(
     line = " + ".join(["(" + " + ".join(["tanh(b)"] * 10) + ")"] * 10)
     assert len(problem_of(f"{GIVENS}y = {line}").twins) < 20
     assert mistakes(hand_in(f"y = {line}", y=100 * b)) == {"y": "skipped-activation"}
+
+
+def test_a_softmax_that_is_asked_line_by_line_is_followed_line_by_line():
+    block = f"{SOFTMAXES[1]}\nL = p @ x\ndp = grad(L, p)\nde = grad(L, e)\ndb = grad(L, b)"
+    dp, e = x + np.array([1, 0]), np.exp(b)
+    de = (dp - dp @ softmax(b)) / e.sum() + np.array([0, 0.5])
+    result = hand_in(block, dp=dp, de=de, db=de * e)
+    assert statuses(result) == {"dp": "wrong", "de": "wrong", "db": "follow_through"}
+    assert result["steps"]["de"]["cells"] == ["follow_through", "wrong"]
+
+
+def test_powers_that_go_by_two_names_keep_all_their_paths():
+    block = "e = exp(b)\nf = e\np = f / sum(f)\nL = sum(e) - log(p[0])\nde = grad(L, e)"
+    expected = 1 + (softmax(b) - target) / np.exp(b)
+    assert problem_of(GIVENS + block).solution()["de"] == pytest.approx(expected)
