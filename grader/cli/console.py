@@ -20,7 +20,7 @@ UNWRAPPED = 400  # columns; a pipe has no width to fit
 
 
 def read_text(file: IO[bytes]) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark, as editors and PowerShell save it."""
+    """Read UTF-8 or UTF-16, with or without a byte-order mark, as editors may save it."""
     data = file.read()
     return data.decode(json.detect_encoding(data), errors="replace")
 

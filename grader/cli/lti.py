@@ -1,4 +1,4 @@
-"""`grader lti`"""
+"""`grader lti`, which manages registrations with an LMS and the signing keys."""
 
 import json
 from typing import Any

@@ -80,7 +80,7 @@ def reset_link(username: str, url: str) -> None:
 def roster(course: str, file: BinaryIO, dry_run: bool, drop_missing: bool) -> None:
     """Import a CSV, TSV or xlsx roster into a course."""
     site = open_site(Settings.from_environment())
-    # One byte too many is enough for the reader to refuse the file.
+    # Read one byte past the limit, so that a file that is too large is refused.
     data = file.read(MAX_FILE_BYTES + 1)
     done = import_roster(site, OPERATOR, course, data, dry_run=dry_run, drop_missing=drop_missing)
     for change in done.changes:

@@ -85,7 +85,7 @@ def find_plugin(name: str) -> Plugin:
 
 
 def plugin_named(catalogue: Catalogue, name: object) -> Plugin:
-    """By its id or, for an author at work, by its formula file or its folder."""
+    """Find an exercise by its id, or by the path of its formula file or folder."""
     if isinstance(name, str):
         if plugin := catalogue.find(name):
             return plugin
@@ -239,7 +239,7 @@ def _grade_line(catalogue: Catalogue, line: object, defaults: Mapping[str, Any])
 
 
 def _refuse_misspellings(line: Mapping[str, Any]) -> None:
-    """Other keys are the caller's own notes, but `decimal` must not pass unnoticed."""
+    """Refuse a key that looks misspelt, such as `decimal`. Other unknown keys are allowed."""
     known = ["exercise", "answers", "variant", "config", *(rule.name for rule in fields(Rules))]
     known.remove("voided")  # Only an assignment has voided steps.
     for key in line.keys() - known:

@@ -46,7 +46,7 @@ Answers = Mapping[str, Array]  # NaN is a blank cell
 
 @dataclass(frozen=True)
 class Rules:
-    """None leaves a choice to the exercise."""
+    """How an instructor wants a problem marked. A setting of None leaves it to the exercise."""
 
     ask: Sequence[str] | Literal["all"] | None = None
     decimals: int | None = None
@@ -113,12 +113,18 @@ class Problem:
 
     @property
     def forward_steps(self) -> list[Step]:
-        """Those whose formulas may be shown with the problem. Gradients are left to the student."""
+        """The steps whose formulas may be shown with the problem.
+
+        Gradients are left to students.
+        """
         return [step for step in self.steps if not step.is_gradient and step.kind != "open"]
 
     @cached_property
     def formula_digests(self) -> dict[str, str]:
-        """For the steps whose formula may label an answer. A gradient's would be a free hint."""
+        """A digest of each formula that a student may write in front of an answer.
+
+        Gradients have none, since accepting their formula would confirm it for free.
+        """
         steps = (s for s in self.forward_steps if s in self.asked and s.call.leaves)
         return {step.name: formula_digest(formula(step.call)[0].text) for step in steps}
 
@@ -130,12 +136,15 @@ class Problem:
         return fewest_decimals(self._unmet_needs, self._key_tolerances_at)
 
     def needs_more_decimals(self) -> bool:
-        """Whether the usual number is unstated and too few. This is quicker than `decimals`."""
+        """Whether no decimals are stated and the usual number is too few.
+
+        This is quicker to find than `decimals`.
+        """
         return self.stated_decimals is None and bool(self._unmet_needs)
 
     @cached_property
     def _unmet_needs(self) -> list[Need]:
-        """A stated tolerance is left to whoever stated it."""
+        """The wrong answers that would pass. Steps with a stated tolerance are not checked."""
         usual = self._key_tolerances_at(USUAL_DECIMALS)
         rounded = [s for s in self.asked if s.kind == "numeric" and not self.stated_tolerance(s)]
         with np.errstate(all="ignore"):
@@ -161,7 +170,7 @@ class Problem:
         return self.rules.weight(step.name)
 
     def stated_tolerance(self, step: Step) -> Tolerance | None:
-        """None when the tolerance comes from rounding."""
+        """The tolerance that someone stated for a step, or None if it comes from rounding."""
         if step.kind in ("exact", "choice"):
             return Tolerance()
         if self.rules.atol is None and self.rules.rtol is None:
@@ -175,7 +184,10 @@ class Problem:
 
     @cached_property
     def key_tolerances(self) -> dict[str, Array]:
-        """For a student who shows every asked step, so that drift starts afresh at each."""
+        """The tolerances for a student who writes down every asked step.
+
+        Drift then starts afresh at each of those steps.
+        """
         if self.stated_decimals is None:
             return self._key_tolerances_at(self.decimals)
         shown = {step.name: step.key for step in self.asked}
@@ -193,7 +205,7 @@ class Problem:
         return {}
 
     def steps_on_key(self, answers: Mapping[str, Array]) -> set[str]:
-        """Those whose every cell agrees with the key. One pass over all is the common case."""
+        """The steps that agree with the key in every cell. One pass checks them all, for speed."""
         key, within, starts = self._flat_key
         cells = np.concatenate([answers[step.name] for step in self.asked], axis=None)
         agreeing = np.logical_and.reduceat(np.abs(cells - key) <= within, starts).tolist()

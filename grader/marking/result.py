@@ -86,7 +86,10 @@ class Result:
         return {"score": self.score, "first_error": self.first_error, "steps": steps}
 
     def evidence(self) -> dict[str, Any]:
-        """Holds the key, so it is for staff alone."""
+        """The reasons for each cell's mark.
+
+        They include the answer key, so only staff may see them.
+        """
         return {mark.step.name: mark.evidence() for mark in self.steps}
 
 

@@ -1,1 +1,1 @@
-"""HTTP: turns requests into calls of services, and their answers into replies."""
+"""The web application: it turns requests into calls of services, and results into replies."""

@@ -34,7 +34,7 @@ class Entry:
 
     @property
     def penalty(self) -> float:
-        """The share that an attempt sent now would lose."""
+        """The share of its points that an attempt would lose if it were sent now."""
         return penalty_at(self.view.policy, self.view.terms, self.now)
 
     def seconds_until(self, deadline: datetime) -> float:
@@ -61,6 +61,6 @@ class Entry:
 
 
 def coming_up(entries: Iterable[Entry]) -> list[Entry]:
-    """Soonest first."""
+    """The assignments whose grade can still rise, with the nearest due time first."""
     wanted = (entry for entry in entries if entry.needs_work)
     return sorted(wanted, key=lambda entry: entry.view.terms.due or _NEVER)

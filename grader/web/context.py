@@ -21,10 +21,10 @@ def current_site() -> Site:
 
 
 class WholeRequest(Request):
-    """A request whose body is read whole or not at all.
+    """A request whose body is either read in full or refused.
 
-    Under gunicorn, Werkzeug would take a body that ends before its Content-Length as complete,
-    and would silently cut off a chunked one at the size limit.
+    Under gunicorn, Werkzeug would take a body that ends before its Content-Length as complete, and
+    would silently cut off a chunked one at the size limit.
     """
 
     @cached_property

@@ -15,7 +15,7 @@ _CHUNK = 2**16  # characters; a write to the socket for each line would cost mor
 
 
 def download(name: str, lines: Iterable[str]) -> Response:
-    """If making the lines fails midway, the client sees an error, and never a shorter file."""
+    """Stream lines as a file. If that fails midway, the client sees an error, not a short file."""
     # HTTP/1.1 marks the end of a streamed reply. HTTP/1.0, which nginx speaks by default, cannot.
     is_streamed = request.environ["SERVER_PROTOCOL"] != "HTTP/1.0"
     reply = Response(_chunks(lines)) if is_streamed else _with_length(lines)

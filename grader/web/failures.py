@@ -1,4 +1,4 @@
-"""Gives every error its HTTP status and its words, whether a script or a person will read them."""
+"""Gives every error an HTTP status and a message, for both the API and the pages."""
 
 import logging
 from collections.abc import Mapping
@@ -33,11 +33,11 @@ class Failure:
 
 
 class Unparsable(InputError):
-    """The body is not even in the right format."""
+    """The request's body cannot be parsed."""
 
 
 def failure_of(error: Exception) -> Failure:
-    """An error that the user did not cause is logged, and its text is not shown."""
+    """Describe an error for the client. An unexpected one is logged, and its text is hidden."""
     match error:
         case InputError():
             status = 400 if isinstance(error, Unparsable) else 422

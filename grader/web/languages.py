@@ -30,7 +30,7 @@ NOTHING = "–"
 
 
 def current_language() -> str:
-    """The one chosen with the switch, else the browser's first that we have, else English."""
+    """The language that the visitor chose, or else the browser's best match, or else English."""
     if (chosen := session.get(CHOSEN)) in LANGUAGES:
         return str(chosen)
     by_preference = sorted(request.accept_languages, key=lambda entry: -entry[1])
@@ -47,7 +47,7 @@ def locale_of(language: str) -> str:
 
 
 def translate(text: Message | str) -> str:
-    """Plain text is someone's own words, and stays as it is."""
+    """Translate a Message. A plain string is a user's own text, and is returned unchanged."""
     if isinstance(text, Message):
         return text.render(_compiled(current_locale()).gettext)
     return text
@@ -103,7 +103,10 @@ def moment(
 def deadline(
     when: datetime | None, zone: str = "UTC", named: bool = True, seconds: bool = False
 ) -> str:
-    """With `seconds`, 23:59 shows as 23:59:59. One that ends within a minute always has them."""
+    """Format a deadline. With `seconds`, 23:59 is shown as 23:59:59.
+
+    A deadline that is not on a whole minute always shows its seconds.
+    """
     if when is None:
         return NOTHING
     last = last_moment(when)
@@ -111,7 +114,7 @@ def deadline(
 
 
 def percent(share: float | None) -> str:
-    """Only full marks show as 100%."""
+    """Format a share as a percentage, without ever rounding up to 100%."""
     if share is None:
         return NOTHING
     return format_percent(min(share, 0.999) if share < 1 else share, "0.#%", current_locale())

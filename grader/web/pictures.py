@@ -18,7 +18,7 @@ _HEADERS = {
 
 
 def picture_links(plugin: Plugin) -> dict[str, str]:
-    """By name. They open for the present visitor alone."""
+    """The address of each picture, by name. Only the present visitor can open them."""
     caller = current_caller() if pictures_of(plugin) else None
     return links_for(sign_pictures(current_site(), caller, plugin)) if caller else {}
 

@@ -1,4 +1,4 @@
-"""The pages by which people get in, and look after their accounts."""
+"""The pages for signing in and for managing accounts."""
 
 from grader.web.account import people, profile, sign_in
 

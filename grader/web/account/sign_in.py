@@ -75,7 +75,7 @@ def logout() -> ResponseReturnValue:
 
 @pages.add_public("POST", "/language")
 def switch_language() -> ResponseReturnValue:
-    """No language leaves the choice to the browser again."""
+    """Remember the chosen language. An empty choice goes back to the browser's preference."""
     form = LanguageForm.read()
     language = form.language.data
     refuse({"language": choice_fault(language, LANGUAGES)})
@@ -109,7 +109,7 @@ class NewPasswordForm(Form):
     password_again = ExactText()
 
     def new_password(self) -> str:
-        """It is typed twice, since no mail can rescue someone from a slip of the finger."""
+        """The new password. It is typed twice, since there is no reset by email after a typo."""
         if self.password.data != self.password_again.data:
             raise InputError({"password_again": Message("The two passwords differ.")})
         return str(self.password.data)
@@ -177,7 +177,7 @@ def reset(secret: str) -> ResponseReturnValue:
 
 @link_pages.add_public("GET", f"/{LinkKind.ENTRY}/<secret>")
 def enter(secret: str) -> ResponseReturnValue:
-    """An LMS redirects to it, so it must work without a click."""
+    """Use a sign-in link. An LMS redirects here, so this must work without a click."""
     if request.method == "GET":
         remember(links.sign_in_by_link(current_site(), secret))
     return redirect(local_path(None), 303)
@@ -193,7 +193,7 @@ def source_of_request() -> SignInSource:
 
 
 def welcome(sign_in: SignIn, target: str | None = None) -> Response:
-    """Sign this browser in to an account, and send it on."""
+    """Sign this browser in to an account, and redirect it."""
     remember(sign_in)
     return mark_as_known(redirect(local_path(target), 303), sign_in)
 

@@ -29,7 +29,7 @@ routes = Routes("assignments", "Assignments and their problems.")
 
 
 class EditableSchema(DefaultingSchema):
-    """What a GET gave can be changed and sent back: fields that only replies have are skipped."""
+    """Skips read-only fields, so that a client can edit the reply to a GET and send it back."""
 
     reply_only: tuple[str, ...] = ()
 
@@ -138,7 +138,10 @@ class SolutionSchema(Schema):
 
 
 def _state(view: assignments.AssignmentView) -> State | None:
-    """A student gets no tag, which would let them test guesses at the instructor's numbers."""
+    """The state behind the ETag.
+
+    A student gets none, as it could confirm a guess at the numbers.
+    """
     return view.draft.state if view.draft else None
 
 

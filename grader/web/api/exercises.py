@@ -248,7 +248,7 @@ def _as_json(view: ExerciseView) -> dict[str, object]:
 )
 def save_picture(ctx: ApiContext, course: str, exercise: str, picture: str) -> Response:
     """Add or replace a PNG or JPEG picture, as a new version of the exercise"""
-    # Only someone who may edit gets to send a large body.
+    # Rights are checked first, so that only an editor can make us read a large body.
     open_course(ctx.site, ctx.caller, course, Right.EDIT_ASSIGNMENTS)
     request.max_content_length = 2 * MAX_PICTURE_BYTES
     file = uploaded_file()

@@ -35,7 +35,7 @@ def reason() -> fields.String:
 
 
 class Time(fields.DateTime):
-    """A date alone is refused: as a deadline it would mean the midnight that starts the day."""
+    """A date with a time. A date alone is refused, since it would mean the start of that day."""
 
     default_error_messages = {  # noqa: RUF012
         "invalid": "Give a date and a time, such as 2030-01-31T23:59 or 2030-01-31T23:59+08:00."
@@ -62,7 +62,7 @@ class Variant(fields.Field[str]):
 
 
 class DefaultingSchema(Schema):
-    """Many clients send null for a field that they leave unset."""
+    """Replaces null by the value in `null_means`, since many clients send null for unset fields."""
 
     null_means: ClassVar[Mapping[str, object]] = {}
 

@@ -113,7 +113,7 @@ def list_members(ctx: ApiContext, course: str) -> object:
 )
 def import_roster(ctx: ApiContext, course: str) -> object:
     """Import a CSV, TSV or xlsx file: all of it or none"""
-    # Only someone who may import gets to send a large body.
+    # Rights are checked first, so that only a roster's editor can make us read a large body.
     open_course(ctx.site, ctx.caller, course, Right.EDIT_ROSTER)
     request.max_content_length = MAX_FILE_BYTES
     return roster.import_roster(ctx.site, ctx.caller, course, uploaded_file(), **ctx.query)

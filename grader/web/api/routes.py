@@ -57,7 +57,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circ
 
 
 def json_body() -> object:
-    """Whatever the Content-Type says, since `curl -d` says that it is a form. No body is {}."""
+    """Parse the body as JSON. An empty body gives {}.
+
+    The Content-Type is ignored, because `curl -d` calls everything a form.
+    """
     body = request.get_data()
     try:
         return _decode(body.decode(json.detect_encoding(body))) if body else {}
@@ -124,7 +127,7 @@ def problem_reply(failure: Failure) -> Response:
 
 @dataclass(frozen=True)
 class ApiContext:
-    """A view's first argument. `body` and `query` are what the route's schemas loaded."""
+    """The first argument of every REST view. `body` and `query` were loaded by its schemas."""
 
     site: Site
     caller: Caller
@@ -137,7 +140,7 @@ class ApiContext:
 
     @property
     def expected(self) -> Expected:
-        """What `If-Match` allows. A proxy that compresses a reply marks its tag as weak."""
+        """The versions that `If-Match` allows. Weak tags count, since proxies weaken ours."""
         if "If-Match" not in request.headers or request.if_match.star_tag:
             return None
         return request.if_match.as_set(include_weak=True)
@@ -161,13 +164,14 @@ class Routes:
         state: Callable[[Any], State | None] | None = None,
         doc: Mapping[str, object] | None = None,
     ) -> Callable[[View], View]:
-        """The view returns what `reply` dumps, or a Response, which `reply` then only documents.
+        """Declare a route. The `reply` schema dumps the view's result, unless that is a Response.
 
-        Its docstring is the operation's summary, and `doc` is merged into the operation.
-        `state` gets the answer's state, for an `ETag`. The view passes on `ctx.expected`.
+        The view's docstring is its summary in the OpenAPI document, and `doc` is merged in there.
+        `state` takes the view's result and gives the state for its `ETag`. Such a view should pass
+        `ctx.expected` to the service.
         """
         body_schema = body() if body else None
-        # A change must not go ahead on a misspelt `dry_run`, or on a route that has none.
+        # A change refuses unknown parameters, so that a misspelt `dry_run` cannot go ahead.
         query_schema = (query or Schema)(unknown=EXCLUDE if method == "GET" else RAISE)
         defaults = load(query_schema, {})
         reply_schema = reply() if reply else None

@@ -35,7 +35,7 @@ class _Axis:
 
 
 def draw_plot(x: Sequence[float], lines: Mapping[str, Array]) -> Markup:
-    """`lines` has the values at each x, under the words for the legend."""
+    """Draw a line plot. `lines` maps each label in the legend to its values at each x."""
     points = {name: sorted(zip(x, y.ravel().tolist(), strict=True)) for name, y in lines.items()}
     across = _Axis(_ticks(x), _LEFT, _RIGHT)
     up = _Axis(_ticks([y for line in points.values() for _, y in line]), _BOTTOM, _TOP)
@@ -90,7 +90,7 @@ def _number(value: float) -> str:
 
 
 def draw_heat_map(shares: Array, title: str, layout: Layout | None = None) -> Markup:
-    """Rows and columns without headings are numbered."""
+    """Draw a heat map. Rows and columns that have no headings are numbered."""
     layout = layout or Layout(shares.shape)
     rows, columns = map(_headings, (layout.row_headings, layout.column_headings), shares.shape)
     left = max(_MARGIN, *(text_width(word, 13) + 8 for word in rows))

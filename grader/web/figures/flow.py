@@ -1,4 +1,4 @@
-"""The steps in their order, each joined to those that it reads. It holds names, and no value.
+"""Draws the steps in order, each joined to those that it reads. It shows names, never values.
 
 A long run is cut into narrow panels, which stand side by side or, on a phone, one under another.
 """
@@ -22,7 +22,7 @@ _WIDTH, _ROW, _SPINE, _WORDS = 310, 38, 46, 66
 
 @dataclass(frozen=True)
 class Badge:
-    """What to show on a step's dot: a symbol or a count, on a tone, and the same in words.
+    """A coloured symbol or count on a step's dot, with the same meaning in words.
 
     The tone is `correct`, `follow_through`, `wrong` or `missing`.
     """
@@ -35,7 +35,7 @@ class Badge:
 def draw_flow(
     notation: Notation, badges: Mapping[str, Badge] | None = None, known: Collection[Step] = ()
 ) -> Markup:
-    """An asked step has a full dot, and another a hollow one."""
+    """Draw the flow of steps. An asked step has a full dot, and any other has a hollow one."""
     sources = flow_of(notation, known)
     steps = [step for step in notation.problem.steps if step.name in sources]
     panels = (_Panel(notation, sources, part, badges or {}) for part in _cut(steps))
@@ -61,7 +61,7 @@ def flow_of(notation: Notation, known: Collection[Step] = ()) -> dict[str, list[
 
 
 def _cut(steps: Sequence[Step]) -> list[list[Step]]:
-    """Between the parts that the names mark, such as `layer1.` and `layer2.`."""
+    """Cut the steps into panels where their prefix changes, as from `layer1.` to `layer2.`."""
     panels: list[list[Step]] = []
     for _, grouped in groupby(steps, lambda step: step.name.rpartition(".")[0]):
         part = list(grouped)

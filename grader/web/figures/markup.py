@@ -15,12 +15,12 @@ def element(name: str, /, *children: str, **attributes: object) -> Markup:
 
 
 def text(words: str, x: float, y: float, style: str = "") -> Markup:
-    """Centred on the point, unless the style has `start` or `end`."""
+    """SVG text, centred on the point unless its style has `start` or `end`."""
     return element("text", words, x=x, y=y, class_=style)
 
 
 def picture(kind: str, width: float, height: float, alternative: str, *parts: str) -> Markup:
-    """`alternative` is what a screen reader says in its place."""
+    """An SVG picture. `alternative` is what a screen reader says in its place."""
     return element(
         "svg",
         *parts,
@@ -34,7 +34,7 @@ def picture(kind: str, width: float, height: float, alternative: str, *parts: st
 
 
 def text_width(words: str, size: float) -> float:
-    """An estimate, since only the browser knows the font."""
+    """Estimate the width of a text. Only the browser knows the font."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in words)
     return size * (wide + 0.54 * (len(words) - wide))
 

@@ -43,7 +43,7 @@ class Layer:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """`inputs` is None unless the problem gives one input vector."""
+    """A chain of dense layers. `inputs` is None unless the problem gives one input vector."""
 
     input_name: str
     inputs: Array | None
@@ -126,7 +126,7 @@ def _dense(node: Any) -> tuple[Any, Array, Array | None] | None:
 
 
 def _has_weights_first(left: Any, right: Any, biases: Given | None) -> bool:
-    """Of two givens, the names tell which is the weights, and failing that the shapes do."""
+    """Whether the first operand is the weights. Their names decide, or else their shapes."""
     first, second = _given(left), _given(right)
     if first is None or second is None:
         return second is None
@@ -138,7 +138,7 @@ def _has_weights_first(left: Any, right: Any, biases: Given | None) -> bool:
 
 
 def _given(node: Any) -> Given | None:
-    """Of `W` or `W.T`."""
+    """The given behind `W` or `W.T`, if the node is one of those."""
     inner = node.args[0] if _is_call(node, transposed) else node
     return inner if isinstance(inner, Given) else None
 
@@ -211,7 +211,7 @@ def _units(layer: Layer, name: str, places: Points) -> Iterator[Markup]:
 
 
 def _unit_name(name: str, unit: int, size: int) -> str | None:
-    """None for a long name, which would not fit in its neuron."""
+    """The label for a neuron, or None if the name is too long to fit."""
     if len(name) > 2:
         return None
     return name + ("," * name[-1].isdigit() + _SUBSCRIPTS[unit]) * (size > 1)

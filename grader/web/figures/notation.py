@@ -44,7 +44,10 @@ class Layout:
 
     @property
     def slices(self) -> Iterator[tuple[list[int], range]]:
-        """Each matrix of it: its index, which is empty if it is the only one, and its cells."""
+        """Each matrix in the array, as its index and its cells.
+
+        A lone matrix has an empty index.
+        """
         size = prod(self.shape[-2:])
         for number, index in enumerate(np.ndindex(self.shape[:-2])):
             yield list(index), range(number * size, (number + 1) * size)
@@ -66,7 +69,7 @@ class Symbol:
 
 
 def symbol(name: str, latex: str | None = None) -> Symbol:
-    """A name that is a word is set as code, as statements write it."""
+    """Typeset a name. A whole word is set as code, as in statements."""
     latex = latex or symbol_of(name)
     text = spelt(latex)
     if is_in_words(latex):
@@ -76,13 +79,13 @@ def symbol(name: str, latex: str | None = None) -> Symbol:
 
 @dataclass(frozen=True)
 class Notation:
-    """Labels, options and headings come as their author wrote them, with any `$LaTeX$`."""
+    """One problem's symbols and layouts. Labels, options and headings keep any `$LaTeX$`."""
 
     problem: Problem
     wording: Wording
 
     def symbol(self, name: str) -> Symbol:
-        """A gradient with a name of its own is introduced by both, as in δ₃ = ∂L/∂z₃."""
+        """A step's symbol. A named gradient shows its derivative too, as in δ₃ = ∂L/∂z₃."""
         latex, derivative = self._symbols.of(name), self._symbols.derivatives.get(name)
         if derivative is None or (latex == derivative and _TYPED_DERIVATIVE.match(name)):
             return symbol(name, latex)
@@ -93,7 +96,7 @@ class Notation:
         return self.symbol(name).text
 
     def label(self, name: str) -> str:
-        """The steps that the backward pass adds have no author to label them."""
+        """A step's label. Steps that the backward pass adds get a generated one."""
         step, label = self._steps.get(name), self.wording.label(name)
         if label or step is None or step.askable or not step.node.gradient:
             return label
@@ -108,7 +111,7 @@ class Notation:
         return verbatim(words) if words in self._tokens else words
 
     def layout(self, name: str, shape: tuple[int, ...]) -> Layout:
-        """A stored answer may have an older shape, which the headings then do not fit."""
+        """An array's layout. Headings are dropped if they do not fit, as with an old answer."""
         step, every = self._steps.get(name), self.problem.work.headings
         headings = every.get(name) or every.get((step and _by(step)) or "", Headings())
         is_column = len(shape) == 1 and name in self.problem.work.columns
@@ -123,7 +126,10 @@ class Notation:
         return Layout(shape, is_column, rows, columns)
 
     def formulas(self, step: Step) -> list[Markup]:
-        """The step's own, then those of its short names. A phrase in English is left to English."""
+        """The step's formula, and then those of the short names that it uses.
+
+        Formulas that contain an English phrase are shown only with an English statement.
+        """
         lines = latex_of(step, self._symbols)
         if self.wording.file.language != "en" and any(map(has_phrase, lines)):
             return []
@@ -139,20 +145,23 @@ class Notation:
 
     @cached_property
     def _tokens(self) -> set[str]:
-        """Words among the given numbers are data, and are never typeset."""
+        """The words among the givens. They are data, so they are never typeset."""
         lists = (value for value in self.problem.config.values() if isinstance(value, list | dict))
         return {word for words in lists for word in words if isinstance(word, str)}
 
 
 def _by(step: Step) -> str | None:
-    """The name by which this step is a gradient."""
+    """If this step is a gradient, the name that it is taken with respect to."""
     by = step.node.gradient[1] if step.node.gradient else None
     return by.name if isinstance(by, Given | Read) else None
 
 
 @dataclass(frozen=True)
 class GivenView:
-    """`cells` run row by row. A table has a row for each of its `words`."""
+    """One given on a page.
+
+    `cells` run row by row, and a table has a row for each of its `words`.
+    """
 
     name: str
     symbol: Symbol
@@ -164,7 +173,7 @@ class GivenView:
 
 
 def givens_of(notation: Notation) -> list[GivenView]:
-    """A key that is null is not in use, so it is left out."""
+    """The givens to show. A key whose value is null is not in use, so it is left out."""
     config = notation.problem.config
     return [_given(name, value, notation) for name, value in config.items() if value is not None]
 

@@ -20,7 +20,7 @@ from grader.services.pictures import picture_name
 from grader.web.figures.markup import element
 
 _NOT_FOR_FORMULAS = {"href", "style", "xmlns"}
-# Prices are no formula: in "$5 or $6", a space comes before the second sign, and a digit after it.
+# Prices are not formulas: in "$5 or $6", the second sign follows a space and precedes a digit.
 _BETWEEN_DOLLARS = re.compile(r"(?<!\\)\${1,2}([^\s$](?:[^$]*[^\s$\\])?)\${1,2}(?!\d)")
 _SIGNS = {"+", "−", "=", "×", "⊙"}
 _BELOW = dict(zip("0123456789+−,", "₀₁₂₃₄₅₆₇₈₉₊₋,", strict=True))
@@ -30,14 +30,14 @@ _ACCENTS = {"^": "\u0302", "~": "\u0303", "¯": "\u0304", "―": "\u0304", "→"
 
 @lru_cache(maxsize=4096)
 def mathml(latex: str, display: str = "inline") -> Markup:
-    """What cannot be converted is shown as it was typed."""
+    """Convert LaTeX to MathML. What cannot be converted is shown as it was typed."""
     tree = _tree(latex, display)
     return element("code", latex) if tree is None else _written(tree)
 
 
 @lru_cache(maxsize=1024)
 def equation(latex: str) -> Markup:
-    """In pieces between which a line may break, since browsers do not break MathML."""
+    """Typeset an equation in pieces that can wrap, since browsers do not break MathML."""
     tree = _tree(latex, "inline")
     if tree is None or not len(tree):
         return element("code", latex)
@@ -57,7 +57,7 @@ def equation(latex: str) -> Markup:
 
 
 def inline(words: str) -> Markup:
-    """A label, an option, a heading or feedback. All but its `$LaTeX$` stays text."""
+    """Typeset the `$LaTeX$` in a short text, such as a label. The rest stays plain text."""
     return Markup().join(
         mathml(part) if place % 2 else part.replace(r"\$", "$")
         for place, part in enumerate(_BETWEEN_DOLLARS.split(words))
@@ -66,7 +66,7 @@ def inline(words: str) -> Markup:
 
 @lru_cache(maxsize=4096)
 def plain(words: str) -> str:
-    r"""The same as text alone: `$\delta_3$` is δ₃."""
+    r"""Like `inline`, but as plain text: `$\delta_3$` becomes δ₃."""
     return "".join(
         spelt(part) if place % 2 else part.replace(r"\$", "$")
         for place, part in enumerate(_BETWEEN_DOLLARS.split(words))
@@ -80,7 +80,7 @@ def spelt(latex: str) -> str:
 
 
 def verbatim(words: str) -> str:
-    """Words that `inline` and `plain` will leave as they are."""
+    """Escape a text so that `inline` and `plain` leave it unchanged."""
     return words.replace("$", r"\$")
 
 
@@ -95,7 +95,7 @@ def _tree(latex: str, display: str) -> Element | None:
 
 
 def _is_shallow(tree: Element) -> bool:
-    """A deeper one would overflow the stack when it is written."""
+    """Whether the tree is shallow enough to write out without overflowing the stack."""
     level = [tree]
     for _ in range(100):
         level = [child for node in level for child in node]
@@ -107,7 +107,7 @@ def _own_text(node: Element) -> str:
 
 
 def _written(node: Element) -> Markup:
-    """The converter's own writer leaves `<` in `\\text{…}` unescaped."""
+    r"""Write out a MathML tree. The converter's own writer leaves `<` in `\text{…}` unescaped."""
     attributes = {key: value for key, value in node.items() if key not in _NOT_FOR_FORMULAS}
     words = _own_text(node)
     if node.tag == "mo" and words.isalpha():  # a function's name, which is not spaced as a sign is
@@ -148,9 +148,10 @@ def _grouped(text: str) -> str:
 
 
 def typeset(markdown: str, pictures: Mapping[str, str] | None = None) -> Markup:
-    """`pictures` gives the address of each by its name. Any other is shown as its description.
+    """Turn a statement's Markdown into HTML, with its formulas as MathML.
 
-    Words from a configuration arrive with their marks escaped, so none can open a formula.
+    `pictures` gives each picture's address by name, and any other picture is shown as its
+    description. Words from a configuration arrive escaped, so they cannot open a formula.
     """
     return _typeset(markdown, tuple((pictures or {}).items()))
 

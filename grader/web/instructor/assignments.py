@@ -74,7 +74,10 @@ class Action(EditForm):
 
 @dataclass(frozen=True)
 class AssignmentForm:
-    """A problem keeps its key as others come and go. A new assignment's `stored` has no slug."""
+    """The assignment form. Each problem's fields share a prefix, such as `p1`, that never changes.
+
+    For a new assignment, `stored` has no slug.
+    """
 
     catalogue: CourseCatalogue
     zone: str
@@ -159,7 +162,7 @@ class AssignmentForm:
         self.fill(replace(with_my_changes(self.stored, typed), problems=in_order))
 
     def located(self, errors: Mapping[str, Message]) -> dict[str, Message]:
-        """The service's `problems.0.config.x` is this form's `p1.config.x`, for one."""
+        """Rename errors to this form's fields, such as `problems.0.config.x` to `p1.config.x`."""
         found = {}
         for name, cause in errors.items():
             match name.split(".", 2):
@@ -233,7 +236,7 @@ def edit_assignment(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
 
 
 def _offer_as_new(ctx: CourseContext, slug: str) -> ResponseReturnValue:
-    """The assignment was deleted while its form was open. What was typed can still be saved."""
+    """Offer to save the form as a new assignment, since its own has been deleted meanwhile."""
     deleted = Message(
         "This assignment was deleted after you opened the page. Save again to create it anew."
     )
@@ -260,7 +263,10 @@ def delete_assignment(ctx: CourseContext, assignment: str) -> ResponseReturnValu
 def _serve(
     ctx: CourseContext, view: AssignmentView | None, save: Save, slug: str = ""
 ) -> ResponseReturnValue:
-    """All buttons but Save show the form again. `slug` is suggested for a new assignment."""
+    """Show the form or act on it. Every button except Save shows it again.
+
+    `slug` is the one to suggest for a new assignment.
+    """
     stored = view.draft if view and view.draft else _BLANK
     assigned = assigned_problems(view) if view else {}
     form = AssignmentForm(ctx.catalogue(), ctx.form_zone, stored, assigned, Values(request.form))
@@ -293,6 +299,6 @@ def _serve(
 
 
 def _saved(view: AssignmentView) -> ResponseReturnValue:
-    """Warnings stand on the form, where they can be heeded."""
+    """Redirect after a save: back to the form if there are warnings, so that they can be fixed."""
     endpoint = ".edit_assignment" if view.warnings else ".insight"
     return done(Message("The assignment is saved."), endpoint, assignment=view.policy.slug)

@@ -136,7 +136,7 @@ def cell_evidence(mark: Mark) -> Iterator[CellEvidence]:
 
 
 class MistakeNames:
-    """Two exercises may each explain one id in their own way."""
+    """Short names for known mistakes. They are looked up by exercise, as each may have its own."""
 
     def __init__(self, catalogue: CourseCatalogue, exercises: Iterable[str]) -> None:
         self._wordings: dict[str, Wording] = {}
@@ -155,5 +155,5 @@ class MistakeNames:
 
 
 def _gist(feedback: Message | str | None) -> str:
-    """Feedback says what went wrong, and then what to do about it."""
+    """The first sentence of the feedback, which says what went wrong."""
     return _SENTENCE_END.split(plain(translate(feedback or "")))[0]

@@ -38,7 +38,7 @@ class _Zone(Form):
 
 @dataclass(frozen=True)
 class CourseContext(PageContext):
-    """The first argument of a course's views."""
+    """The first argument of every view under /teach/<course>."""
 
     access: Access
 
@@ -78,7 +78,7 @@ class CourseContext(PageContext):
 
 
 class CoursePages(Pages):
-    """In a link to one of these pages, the course and assignment default to the present ones."""
+    """The staff's pages. In `url_for`, the course and assignment default to the current ones."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -100,7 +100,7 @@ class CoursePages(Pages):
             self._rights_to_upload[f"{self.blueprint.name}.{view.__name__}"] = right
 
     def _refuse_before_reading(self) -> None:
-        """Only someone who may open the page gets to send more than any form may hold."""
+        """Check the caller's rights before reading a large upload."""
         right = self._rights_to_upload.get(request.endpoint or "")
         is_chunked = "Transfer-Encoding" in request.headers
         may_be_large = is_chunked or (request.content_length or 0) > (
@@ -116,7 +116,7 @@ def done(message: Message, endpoint: str, **values: Any) -> ResponseReturnValue:
 
 
 def searched(members: Iterable[Member]) -> list[Member]:
-    """Those who match the page's search box."""
+    """The members who match the page's search box."""
     wanted = request.args.get("search", "").strip().casefold()
     return [
         member
@@ -157,7 +157,7 @@ def assigned_problems(view: AssignmentView) -> dict[str, AssignedProblem]:
 
 
 def sample_of(site: Site, assigned: AssignedProblem) -> Sample | None:
-    """None if the exercise is broken or gone."""
+    """The problem on sample numbers, or None if its exercise is broken or gone."""
     try:
         posed = pose_worksheet(site, assigned, draw_worksheet(site, assigned, 0))
         return Sample(posed.problem, posed.plugin.wording(posed.problem, current_language()))

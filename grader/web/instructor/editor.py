@@ -75,7 +75,10 @@ class _Editor(EditForm):
 
 @dataclass(frozen=True)
 class Draft:
-    """`seen` is the state of the saved version that it started from, if there is one."""
+    """An unsaved exercise.
+
+    `seen` is the state of the saved version that it started from, if any.
+    """
 
     text: str
     pictures: Pictures
@@ -99,7 +102,7 @@ def new_exercise(ctx: CourseContext) -> ResponseReturnValue:
 
 
 def edit_exercise(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
-    """An older version opens as a draft, which Save makes the newest."""
+    """Edit an exercise. An older version opens as a draft, and saving it makes a new version."""
     if request.method == "POST":
         ctx.access.require(Right.EDIT_ASSIGNMENTS)
         return _take_form(ctx, exercise)
@@ -113,7 +116,7 @@ def edit_exercise(ctx: CourseContext, exercise: str) -> ResponseReturnValue:
 
 
 def upload_exercise(ctx: CourseContext) -> ResponseReturnValue:
-    """A file and its pictures open in the editor, so that nothing is replaced unseen."""
+    """Open an uploaded file and its pictures in the editor. Nothing is saved until Save."""
     with form_errors() as errors:
         files = [file for file in request.files.getlist("files") if file.filename]
         texts = [file for file in files if _path(file).suffix.lower() in _TEXT_SUFFIXES]
@@ -154,7 +157,7 @@ def upload_pictures(ctx: CourseContext) -> ResponseReturnValue:
 
 
 def _take_form(ctx: CourseContext, slug: str | None) -> ResponseReturnValue:
-    """Whatever goes wrong, the page comes back with all that was typed."""
+    """Act on the editor's form. After any error, the page comes back with all that was typed."""
     form = _Editor.read()
     draft, preview = form.draft, {}
     with kept_errors() as errors:
@@ -166,7 +169,7 @@ def _take_form(ctx: CourseContext, slug: str | None) -> ResponseReturnValue:
     view = _saved_view(ctx, slug) if slug else None
     if errors.changes is None:
         return _page(ctx, view, draft, errors, **preview)
-    # Two texts cannot be merged. The page shows how they differ, so a second Save is meant.
+    # Two texts cannot be merged. The page shows the difference, so a second Save may win.
     errors["form"], errors.changes = _what_happened(view), {}
     draft = replace(draft, seen=view.state if view else None)
     return _page(ctx, view, draft, errors, differences=view and _differences(view, draft))
@@ -290,7 +293,7 @@ def _path(file: FileStorage) -> PurePosixPath:
 
 
 def _text_of(file: FileStorage) -> str:
-    """UTF-8, or UTF-16 as Notepad and PowerShell write it."""
+    """Decode a file as UTF-8, or as the UTF-16 that Notepad and PowerShell write."""
     content = file.stream.read()
     try:
         is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))

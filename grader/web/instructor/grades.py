@@ -38,7 +38,10 @@ def export_grades(ctx: CourseContext) -> ResponseReturnValue:
 
 
 class DecisionForm(EditForm):
-    """The page has a form for each kind of decision, and each of those has its own reason."""
+    """The base of the forms for an extension, an excusal and an override.
+
+    Each has its own reason.
+    """
 
     decision = Text()
     undo = Flag()
@@ -55,7 +58,7 @@ class ExtensionForm(Form):
 
 class OverrideForm(Form):
     points = Number(required=True)
-    # The points above the maximum that the instructor has said yes to.
+    # The points, if they exceed the maximum and the instructor has confirmed them.
     confirmed = Number()
 
 

@@ -66,7 +66,7 @@ class Layout:
         return cls("literal", (), {} if value is None else {(): json.dumps(value)})
 
     def values(self, name: str) -> Iterator[tuple[str, str]]:
-        """The form's fields, when this is the instructor's own value."""
+        """The form fields that show this value as the instructor's own."""
         yield f"{name}[kind]", f"{self.kind} {len(self.shape)}"
         if not self.cells:
             yield f"{name}[none]", "on"
@@ -87,7 +87,10 @@ class Box:
 
 @dataclass(frozen=True)
 class Grid:
-    """`given` is the exercise's value. Where that is None, `example` says what may stand there."""
+    """The boxes for one value.
+
+    `given` is the exercise's, and `example` stands in if that is None.
+    """
 
     key: str
     name: str
@@ -99,7 +102,7 @@ class Grid:
 
     @cached_property
     def form(self) -> tuple[Kind, int]:
-        """The kind and the number of axes. Once something is typed, they stay as drawn."""
+        """The kind of value and its number of axes. They stay fixed once something is typed."""
         kind, _, axes = self.values.get(f"{self.name}[kind]", "").partition(" ")
         if self._typed and (kind, axes) in _FORMS:
             return _FORMS[kind, axes]
@@ -111,12 +114,12 @@ class Grid:
 
     @cached_property
     def usual_shape(self) -> Index:
-        """What a blank size stands for."""
+        """The shape to use where the size boxes are blank."""
         return self._usual.shape if self._fits_usual else (1,) * self.form[1]
 
     @cached_property
     def shape(self) -> Index:
-        """While the sizes cannot be read, the usual ones."""
+        """The shape that was typed, or the usual shape if the sizes cannot be read."""
         with suppress(InputError):
             return self._read_shape()
         return self.usual_shape
@@ -136,7 +139,7 @@ class Grid:
 
     @cached_property
     def boxes(self) -> list[Box]:
-        """Row by row."""
+        """The boxes, row by row."""
         is_table = self.kind == "table"
         shown = self._usual.cells if self._fits_usual and self.given is not None else {}
         return [
@@ -152,7 +155,7 @@ class Grid:
 
     @property
     def slices(self) -> dict[Index, list[list[Box]]]:
-        """Each matrix, under its place along the axes before its own two."""
+        """The boxes as matrices, keyed by their index along all but the last two axes."""
         rows: dict[Index, list[Box]] = {}
         for box in self.boxes:
             rows.setdefault(box.index[:-1], []).append(box)
@@ -163,7 +166,7 @@ class Grid:
 
     @property
     def out_of_sight(self) -> dict[str, str]:
-        """Cells beyond the present sizes, which return if the grid grows again."""
+        """Typed cells outside the current shape. They reappear if the grid grows again."""
         drawn = {box.name for box in self.boxes}
         return {name: text for name, text in self._typed.items() if name not in drawn}
 
@@ -239,7 +242,7 @@ _FORMS: dict[tuple[str, str], tuple[Kind, int]] = {
 
 class _Cell(Field):
     def parse(self, text: str) -> float:
-        """A whole number stays one, since an exercise may count or index with it."""
+        """Keep a whole number as an int, since an exercise may count or index with it."""
         number = read_number(text)
         return int(number) if number.is_integer() and abs(number) < 2**53 else number
 

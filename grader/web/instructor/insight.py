@@ -57,7 +57,7 @@ def _flow(insight: ProblemInsight, notation: Notation) -> Markup:
 
 
 def _badge(count: int, most: int) -> Badge:
-    """Only the worst steps are red, so that the eye goes there."""
+    """The badge on a step. Only the worst steps are red, so that they stand out."""
     tone = "wrong" if count == most else "missing"
     text = str(count) if count <= _LARGEST_BADGE else f"{count // 1000}k"
     spoken = translate(Message("First errors: {count}", count=count))

@@ -69,7 +69,7 @@ class StepChoice:
 
 @dataclass(frozen=True)
 class ProblemForm:
-    """`saved` is the problem as it is stored, if it is."""
+    """One problem's part of the form. `saved` is the stored problem, or None for a new one."""
 
     key: str
     values: Values
@@ -111,7 +111,7 @@ class ProblemForm:
 
     @property
     def presets(self) -> dict[str, str]:
-        """With the id too, since warnings and the API go by that."""
+        """Each preset's label. It includes the id, because warnings and the API use that."""
         if self.plugin is None:
             return {self.value("variant"): self.value("variant")}
         return {preset: f"{name} ({preset})" for preset, name in preset_names(self.plugin).items()}
@@ -178,7 +178,10 @@ class ProblemForm:
     # The steps
 
     def sample(self, site: Site) -> Posed | None:
-        """On the numbers chosen, since they can change the steps; else on any that work."""
+        """Pose the problem on the chosen numbers, which can change its steps.
+
+        If those numbers do not work, use the default ones.
+        """
         config, _ = self._read_grids(self.grids)
         for variant, overrides in ((self.shown_variant, config), (DEFAULT_VARIANT, None)):
             with suppress(InputError, AuthorError):
@@ -196,7 +199,10 @@ class ProblemForm:
 
     @property
     def _has_own_steps(self) -> bool:
-        """Ticks left alone keep `ask` as it is stored, which a shown problem must not change."""
+        """Whether the instructor has changed which steps are ticked.
+
+        If not, the stored `ask` is kept, since it must not change once students have seen it.
+        """
         return set(self.fields.ask.data) != set(self.fields.usual.data)
 
     @property

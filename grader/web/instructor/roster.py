@@ -29,7 +29,7 @@ from grader.web.pages.forms import FormErrors, kept_errors
 
 _DETAILS = ("name", "email", "student_number", "canvas_id")
 
-# Base64 adds a third.
+# The preview page posts the file back in base64, which makes it a third larger.
 LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
 
 
@@ -116,7 +116,7 @@ def invitations(ctx: CourseContext) -> ResponseReturnValue:
 
 
 def _next(ctx: CourseContext, changed: str) -> str:
-    """Someone who changes their own place may no longer see the roster."""
+    """The page to go to next. Someone who changed their own role may have lost the roster page."""
     return "student.home" if changed == ctx.access.username else ".roster"
 
 
@@ -125,7 +125,7 @@ def _save(ctx: CourseContext, known: Member | None) -> Member:
     username = known.username if known else form.username.data
     if known is None and username in ctx.members():
         raise InputError({"username": Message("Someone on the roster has this username.")})
-    # A blank clears a detail only where the form showed it.
+    # A blank box clears a stored detail only if the form had shown that detail.
     details = {name: form[name].data or ("" if known else None) for name in _DETAILS}
     person = Person(username, form.role.data, is_test=form.is_test.data, **details)
     return set_member(ctx.site, ctx.caller, ctx.course, person, expected=form.expected)

@@ -59,7 +59,7 @@ def _chosen(ctx: PageContext, choice: Choice) -> str | None:
 def _finish(ctx: PageContext, choice: Choice, slug: str | None) -> ResponseReturnValue:
     course = choice.access.course.slug
     if reply := deep_linking.choose(ctx.site, choice, slug, Tool(public_address())):
-        # A browser also holds the LMS's redirects after the form to this list.
+        # Browsers check the LMS's redirects against `form-action` too, so list all its origins.
         targets = sorted(choice.platform.origins | origins_of(reply.url))
         policy = content_policy(framing_origins(ctx.site), targets)
         return render_template("lti/reply.html", reply=reply), {"Content-Security-Policy": policy}
@@ -117,7 +117,7 @@ def sync(ctx: PageContext, course: str) -> ResponseReturnValue:
 
 
 def _asked_for(overview: Overview) -> LinkSummary | None:
-    """With none named, the link that has the most failures."""
+    """The link that the address names, or else the one with the most failures."""
     graded = [link for link in overview.links if link.takes_grades]
     if named := request.values.get("link"):
         graded = [link for link in graded if str(link.link_id) == named]

@@ -46,7 +46,7 @@ def login() -> ResponseReturnValue:
     params = request.values.to_dict()
     has_probed = params.pop(_PROBED, None)
     lacks_cookie = _is_framed() and not _state_cookie()
-    # Find out now: once the LMS has been asked, it may refuse to start the same launch again.
+    # Test for cookies first, since the LMS may refuse to start the same launch twice.
     if lacks_cookie and not has_probed:
         return _set_state_cookie(redirect(_login_url(params | {_PROBED: "1"}), 303))
     begun = launches.begin_login(current_site(), params, lti.Tool(public_address()))
@@ -66,7 +66,7 @@ def launch() -> ResponseReturnValue:
         and (storage := launches.storage_of(site, posted.state))
     ):
         return render_template("lti/ask_storage.html", posted=posted, storage=storage)
-    # Any site can post this field, so only our own page's word for it counts.
+    # Any site can post this field, so it is trusted only if our own page sent it.
     posted.check_browser(in_cookie or (in_storage if _is_from_our_page() else None))
     registration, verified = launches.verify_launch(site, posted)
     landing = launches.accept_launch(site, registration.id, verified)
@@ -119,7 +119,7 @@ def _is_from_our_page() -> bool:
 
 
 def _set_state_cookie(reply: Response, state: str = _PROBE) -> Response:
-    """Each login has a cookie of its own, since one page of an LMS may frame several launches."""
+    """Tie a login to this browser. Each has its own cookie, as an LMS page may frame several."""
     name, age = _state_cookie_name(state), LOGINS.lifetime
     reply.set_cookie(
         name, state, age, secure=True, httponly=True, samesite="None", partitioned=True
@@ -136,7 +136,7 @@ def _state_cookie(state: str = _PROBE) -> str | None:
 
 
 def _has_partitioned_cookie(state: str) -> bool:
-    """False in a frame whose launch came through on the plain cookie alone."""
+    """Whether the browser kept the Partitioned cookie, and not only the plain one."""
     return _state_cookie_name(state) in request.cookies
 
 

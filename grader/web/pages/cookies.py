@@ -16,7 +16,7 @@ _CSRF = "csrf_token"
 
 def current_caller() -> Caller | None:
     if "caller" not in g:
-        # Set first, so that the error page for a failed look-up does not try it again.
+        # This is set first, so that the error page for a failed look-up does not look again.
         g.caller = None
         if secret := session.get(SIGN_IN):
             g.caller = sessions.caller_of(current_site(), secret)
@@ -25,9 +25,9 @@ def current_caller() -> Caller | None:
 
 
 def remember(sign_in: sessions.SignIn, *, framed: bool = False) -> None:
-    """`framed` is for an LMS's frame, and gives a cookie that works inside that site alone."""
+    """Sign this browser in. With `framed`, the cookie works only in frames of that LMS's site."""
     _end_on_server()
-    # Forms that are still open stay good for the person who opened them, and for nobody else.
+    # Open forms keep working for the person who opened them, and for nobody else.
     if session.get(PERSON) != sign_in.person:
         _drop_csrf_token()
     session.update({SIGN_IN: sign_in.secret, PERSON: sign_in.person})
@@ -47,7 +47,7 @@ def is_https() -> bool:
 
 
 def cookie_name(name: str) -> str:
-    """With the prefix, a sibling host under the same domain cannot plant the cookie."""
+    """The cookie's full name. Under HTTPS, its prefix stops a sibling host from setting it."""
     return f"__Host-{name}" if is_https() else name
 
 
@@ -74,7 +74,7 @@ class Cookies(SecureCookieSessionInterface):
     """Flask's cookie, with attributes that follow the request instead of the configuration."""
 
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        # The API's calls have no cookie, and should not pay for one.
+        # REST requests have no cookie, so they skip the work of reading one.
         if "Cookie" not in request.headers:
             return self.session_class()
         return super().open_session(app, request)

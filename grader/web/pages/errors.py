@@ -1,4 +1,4 @@
-"""Shows a person an error as a page, with a way on from it."""
+"""Shows an error as a page, with a link or a form by which the visitor can carry on."""
 
 from contextlib import suppress
 

@@ -54,7 +54,7 @@ class Text(Field):
 
 
 class ExactText(wtforms.Field):
-    """Its spaces count, as in a password."""
+    """Text whose leading and trailing spaces are kept, as for a password."""
 
     def process_formdata(self, valuelist: list[str]) -> None:
         self.data = valuelist[0] if valuelist else ""
@@ -94,7 +94,7 @@ class Whole(Field):
 
 
 class Percentage(Field):
-    """Its value is a share of 1."""
+    """A number that is typed as a percentage. Its value is a share of 1, so 25 gives 0.25."""
 
     def parse(self, text: str) -> float:
         if not 0 <= (percent := read_number(text)) <= 100:
@@ -103,7 +103,7 @@ class Percentage(Field):
 
 
 class LocalTime(Field):
-    """Typed in the form's `zone`, and given in UTC."""
+    """A time that is typed in the form's `zone`. Its value is in UTC."""
 
     def parse(self, text: str) -> datetime | None:
         # A time that is left as it was keeps its seconds, and its side of a clock change.
@@ -132,7 +132,7 @@ class Seen(Field):
 class Form(wtforms.Form):
     @classmethod
     def read(cls, values: Values | None = None, **options: Any) -> Self:
-        """From the request's form, unless other values are given. Raises InputError."""
+        """Read the request's form, or `values` if they are given. Raises InputError."""
         form = cls(request.form if values is None else values, **options)
         refuse(faults_of(form))
         return form
@@ -154,7 +154,7 @@ def seen_state() -> State | None:
 
 
 def form_of(fields: Mapping[str, Any], values: Values, prefix: str = "") -> BaseForm:
-    """For fields whose names are known only once the form is there."""
+    """Build a form from fields whose names are known only at run time."""
     form = BaseForm(fields, prefix)
     form.process(values)
     return form
@@ -166,7 +166,10 @@ def faults_of(form: BaseForm) -> dict[str, Message]:
 
 
 def read_number(text: str) -> float:
-    """Full-width digits and fractions work too. Raises ValueError with a Message."""
+    """Read a number, which may be a fraction or have full-width digits.
+
+    Raises ValueError with a Message.
+    """
     wide_as_plain = "".join(
         unicodedata.normalize("NFKC", sign) if unicodedata.east_asian_width(sign) == "F" else sign
         for sign in text.replace("−", "-")
@@ -180,7 +183,7 @@ def read_number(text: str) -> float:
 
 
 def local_text(when: datetime | None, zone: str) -> str:
-    """As a datetime-local box holds it."""
+    """Write a time in the format of a datetime-local input."""
     return f"{when.astimezone(ZoneInfo(zone)):%Y-%m-%dT%H:%M}" if when else ""
 
 

@@ -25,12 +25,12 @@ ROWS_A_PAGE = 50
 _TIMES = ("opens", "due", "closes")
 _SHARES = ("late_penalty", "follow_through")
 
-# Pages fill these in themselves.
+# Hidden fields, which are left out when a held form is shown as text.
 _NOT_TYPED = ("form_id", "seen", "key", "after", "penalty", "zone", "file", "version")
 
 
 class FormErrors(dict[str, Message]):
-    """The cause by field, with `form` for the form as a whole.
+    """A form's errors by field name. The name `form` stands for the form as a whole.
 
     If the page was out of date, `changes` says what others have changed since it was drawn. The
     fields in `untouched` then show what is stored, so that saving again keeps those changes.
@@ -59,7 +59,7 @@ class FormErrors(dict[str, Message]):
 
 @contextmanager
 def form_errors() -> Iterator[FormErrors]:
-    """Bad input or an outdated page ends the block, so that the form can be shown again."""
+    """Catch bad input or an outdated page, so that the form can be shown again with its errors."""
     errors = FormErrors()
     try:
         yield errors
@@ -71,7 +71,7 @@ def form_errors() -> Iterator[FormErrors]:
 
 @contextmanager
 def kept_errors() -> Iterator[FormErrors]:
-    """As `form_errors`, but a conflict also comes back to the form, so nothing typed is lost."""
+    """Like `form_errors`, but also catch a conflict, so that nothing typed is lost."""
     with form_errors() as errors:
         try:
             yield errors
@@ -80,7 +80,7 @@ def kept_errors() -> Iterator[FormErrors]:
 
 
 def typed(name: str, stored: object, errors: Mapping[str, Message]) -> object:
-    """What a control shows: what was sent, unless it was not sent or not touched."""
+    """The value to show in a control: what the user typed there, or else the stored value."""
     is_untouched = isinstance(errors, FormErrors) and name in errors.untouched
     if is_untouched or name not in flask.request.form:
         return "" if stored is None else stored
@@ -115,7 +115,7 @@ def json_text(value: object) -> str:
 def flash(
     message: Message, kind: Literal["success", "info", "warning", "danger"] = "success"
 ) -> None:
-    """Show it at the top of the next page."""
+    """Show a message at the top of the next page."""
     flask.flash(translate(message), kind)
 
 
@@ -126,7 +126,10 @@ def page_paging() -> Paging:
 
 @dataclass(frozen=True)
 class HeldForm:
-    """It travels in the page, never in a cookie or the database."""
+    """A refused form, kept so that it can be sent again.
+
+    It is kept in the page's hidden fields, never in a cookie or the database.
+    """
 
     action: str
     encoded: str
@@ -137,7 +140,7 @@ class HeldForm:
 
     @property
     def text(self) -> str:
-        """What was typed, to copy from if the form can never be taken."""
+        """The typed values as text, which the user can copy if the form is never accepted."""
         typed = ((name, text) for name, text in self.fields if text and name not in _NOT_TYPED)
         return "\n".join(f"{name}: {text}" for name, text in typed if ":" not in name)
 
@@ -148,7 +151,7 @@ class _Carried(Form):
 
 
 def hold_form() -> HeldForm | None:
-    """None if it cannot be sent again as it was, or if another site may have written it."""
+    """Keep the request's form, unless it has a password or a file, or came from another site."""
     try:
         has_secrets = any("password" in name for name in request.form)
     except (ClientDisconnected, RequestEntityTooLarge):
@@ -160,7 +163,7 @@ def hold_form() -> HeldForm | None:
 
 
 def carried_form() -> HeldForm | None:
-    """The form that the sign-in page carried along."""
+    """The held form that was posted along with the sign-in form, if there is one."""
     form = _Carried.read()
     if not form.held_action.data:
         return None

@@ -34,7 +34,7 @@ _SERIALIZER = TaggedJSONSerializer()
 
 @dataclass(frozen=True)
 class PageContext:
-    """A view's first argument."""
+    """The first argument of every view that needs a signed-in visitor."""
 
     site: Site
     caller: Caller
@@ -45,7 +45,7 @@ class StaleForm(Forbidden):
 
 
 class Pages:
-    """The pages of one subject. `methods` is such as "GET POST"."""
+    """A group of pages under one blueprint. `methods` is a string such as "GET POST"."""
 
     def __init__(self, name: str, url_prefix: str | None = None) -> None:
         self.blueprint = Blueprint(name, __name__, url_prefix=url_prefix)
@@ -53,9 +53,9 @@ class Pages:
     def add(
         self, methods: str, rule: str, *, max_bytes: int | None = None, once: bool = True
     ) -> Callable[[View], View]:
-        """A page for those who have signed in. One that takes a file may allow a larger body.
+        """Declare a page that needs a sign-in. `max_bytes` allows a larger body, for uploads.
 
-        Only a page with a double-click guard of its own goes without `once`.
+        Pass `once=False` only if the view handles a double click itself.
         """
 
         def register(view: View) -> View:
@@ -73,7 +73,7 @@ class Pages:
         return register
 
     def add_public(self, methods: str, rule: str, *, csrf: bool = True) -> Callable[[View], View]:
-        """A page for anyone. Only one that other sites must post to goes without `csrf`."""
+        """Declare a page for anyone. Pass `csrf=False` only if other sites must post to it."""
 
         def register(view: View) -> View:
             @wraps(view)
@@ -138,7 +138,10 @@ class _Reply:
         return Response(self.body, self.status, self.headers)
 
     def repeat(self) -> Response:
-        """A browser drops the first reply of a double click, with its message and its sign-in."""
+        """Give this reply again, and redo its changes to the session.
+
+        On a double click the browser discards the first reply, with its message and its cookie.
+        """
         for name in self.before.keys() - self.after.keys():
             session.pop(name, None)
         session.update({n: value for n, value in self.after.items() if value != self.before.get(n)})
@@ -148,7 +151,10 @@ class _Reply:
 
 
 def _serve_once(view: Callable[[], ResponseReturnValue]) -> ResponseReturnValue:
-    """For a request that has passed its sign-in and CSRF checks."""
+    """Run the view, unless this form was sent before. In that case, repeat the first reply.
+
+    The request must already have passed its sign-in and CSRF checks.
+    """
     form = _sent_form()
     if form is None:
         return view()
@@ -174,9 +180,10 @@ def _serve_once(view: Callable[[], ResponseReturnValue]) -> ResponseReturnValue:
 
 
 def _reply_after_new_sign_in(has_csrf_token: Callable[[], bool]) -> Response | None:
-    """For a request that fails those checks only because its first send signed someone in or out.
+    """Repeat the reply to a form that signed someone in or out, if this request is that form.
 
-    The browser has either the new cookie already, or still the one that it sent the form with.
+    The second send of such a form may fail the sign-in or CSRF check, because the first changed the
+    session. The browser has either the new cookie or the one that it sent the form with.
     """
     try:
         form = _sent_form()
@@ -206,7 +213,7 @@ def _sent_form() -> SentForm | None:
 
 
 def _roles() -> list[str]:
-    """Someone who has lost one of these since the first send is not shown its page again."""
+    """The caller's roles. A stored reply is not repeated to someone who has lost one since."""
     caller = current_caller()
     if caller is None:
         return []

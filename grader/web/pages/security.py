@@ -31,7 +31,7 @@ def this_path() -> str:
 
 
 def way_back() -> str:
-    """This page, or the one before it if this address only takes forms."""
+    """The page to return to: this one, or the one before it if this address only takes forms."""
     if request.url_rule is None or "GET" in (request.url_rule.methods or ()):
         return this_path()
     try:
@@ -57,7 +57,7 @@ def content_policy(framers: Collection[str] = (), form_targets: Collection[str] 
 
 
 def protect(reply: Response, framers: Framers) -> Response:
-    """A header that the view has set stays."""
+    """Add the security headers to a reply, except for those that the view has set itself."""
     reply.headers.setdefault("X-Content-Type-Options", "nosniff")
     if request.endpoint != "static":
         # The Back button on a shared computer must not show the last person's work.

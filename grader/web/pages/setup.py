@@ -1,4 +1,4 @@
-"""Fits the application with what its pages need."""
+"""Sets up the session cookie, the languages, Jinja and the security headers for all pages."""
 
 import secrets
 from urllib.parse import urlencode

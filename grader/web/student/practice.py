@@ -1,4 +1,4 @@
-"""The catalogue of exercises, and a worksheet for each that counts for nothing.
+"""The catalogue of exercises, and an ungraded worksheet for each.
 
 The address of a course's own exercise names that course, as `?course=`.
 """

@@ -82,7 +82,7 @@ def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
 
 
 def keep_unmarked(submit: Submit) -> ResponseReturnValue:
-    """The exercise broke after its form was shown. The attempt still counts from now."""
+    """Store the answers unmarked if the exercise has broken, so that they count as on time."""
     receipt = _send(submit, answers_in(request.form, layout_in(request.form)))
     return redirect(url_for(".attempt", attempt_id=receipt.attempt.id), 303)
 
@@ -101,7 +101,7 @@ def named_attempt(ctx: PageContext, posed: Posed) -> Attempt | None:
 
 
 def _send(submit: Submit, answers: Answers) -> Receipt:
-    # With the answers in the key, a form that is changed and sent again is a new attempt.
+    # The idempotency key covers the answers, so a form that is edited and resent counts anew.
     key = request.form.get("key", "")
     receipt = submit(answers, digest([key, request.full_path, answers]))
     session[_ACCEPTED] = key[:_LONGEST_KEY]
@@ -143,13 +143,16 @@ def _render(
 
 
 def _draft_owner(ctx: PageContext) -> str:
-    """Tells apart the people who share a browser, without naming them in its storage."""
+    """An anonymous id, which keeps apart the drafts of people who share a browser."""
     owner = person_key(ctx.caller.user_id, ctx.caller.enrolment_id)
     return digest([ctx.site.secret_key, "draft", owner])
 
 
 def read(ctx: PageContext) -> dict[str, object]:
-    """`cells` comes with a first box that can only be a whole step, to be spread over the rest."""
+    """Tell the page's script how a step's boxes would be read. This never sees the answer key.
+
+    If the first box holds the whole step, the reply has `cells` to spread over all the boxes.
+    """
     boxes = request.form.getlist("box")
     _check_size(boxes)
     shape = read_shape(request.form.get("shape", ""))

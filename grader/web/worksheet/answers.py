@@ -41,7 +41,7 @@ class CellView:
 
 @dataclass(frozen=True)
 class StepView:
-    """Its label, its feedback and the words of its options may hold `$LaTeX$`."""
+    """One step on a page. Its label, feedback and options may contain `$LaTeX$`."""
 
     name: str
     symbol: Symbol
@@ -88,7 +88,7 @@ class StepView:
 def step_view(
     name: str, shape: Shape, cells: Sequence[CellView], notation: Notation | None, **details: Any
 ) -> StepView:
-    """There is no notation once the exercise is gone."""
+    """Build a step's view. `notation` is None if the exercise no longer exists."""
     if notation is None:
         return StepView(name, symbol(name), "", Layout(shape), cells, **details)
     layout = notation.layout(name, shape)
@@ -125,7 +125,7 @@ def form_steps(
 def attempt_steps(
     attempt: Attempt, notation: Notation | None = None, evidence: Steps | None = None
 ) -> list[StepView]:
-    """A stored attempt, which opens even without its plugin. `evidence` is for staff alone."""
+    """The steps of a stored attempt, even if its plugin is gone. Pass `evidence` only for staff."""
     views, wording = [], notation.wording if notation else None
     for name in attempt.steps or attempt.answers:
         view = _marked(_as_stored(attempt, name, notation), attempt, wording)
@@ -134,7 +134,7 @@ def attempt_steps(
 
 
 def written(values: Any) -> str:
-    """`[1, −0.5]`, with a gap for a blank."""
+    """Write a value as text, such as `[1, −0.5]`. A blank cell leaves a gap."""
     if isinstance(values, list):
         return f"[{', '.join(map(written, values))}]"
     if isinstance(values, int | float):

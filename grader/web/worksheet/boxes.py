@@ -1,4 +1,4 @@
-"""Between a step's answer and the worksheet's boxes, of which there is one for each cell."""
+"""Converts between a step's answer and the worksheet's input boxes, one for each cell."""
 
 import math
 import re
@@ -46,7 +46,7 @@ def layout_of(problem: Problem) -> list[Boxes]:
 
 
 def layout_in(form: Mapping[str, str]) -> list[Boxes]:
-    """As the form itself tells it, for when the exercise no longer can."""
+    """Read the layout from the form's hidden fields, for when the exercise is broken."""
     fields = ((*name.partition(":"), text) for name, text in form.items())
     layout = [
         Boxes(step, read_shape(text), kind == "choices")
@@ -85,9 +85,10 @@ def answers_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> dict[str, An
 
 
 def answer_of(boxes: Sequence[str], layout: Boxes, older: str) -> Any:
-    """A whole vector or matrix may stand in the first box, if the others are empty or older.
+    """Turn a step's boxes into its answer.
 
-    `older` is what the other boxes held before the first was typed in, with | between them.
+    The first box may hold the whole vector or matrix, if the others are empty or were filled before
+    it. `older` is what they held when the first was typed in, joined by bars.
     """
     first, *others = boxes
     shape, labels = layout.shape, (layout.step, layout.formula)
@@ -122,7 +123,7 @@ def boxes_of(answer: object, problem: Problem, step: Step) -> list[str]:
 
 
 def texts_of(answer: object, shape: Shape) -> list[str] | None:
-    """None unless the answer came cell by cell."""
+    """The text for each box, or None if the answer was not given cell by cell."""
     cells = flat(answer)
     return [as_text(cell) for cell in cells] if len(cells) == math.prod(shape) else None
 

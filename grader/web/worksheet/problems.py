@@ -1,4 +1,4 @@
-"""A problem as a page shows it. The key comes in only with `solution=True`."""
+"""A problem as a page shows it. The answer key is included only with `solution=True`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +22,7 @@ from grader.web.pages import current_language, translate
 from grader.web.pictures import picture_links
 from grader.web.worksheet.answers import SIGNS, VERDICTS, CellView, StepView, step_view, written
 
-# A flow of so few steps tells no more than the boxes do.
+# A diagram of fewer steps would say no more than the boxes do.
 _FEWEST_STEPS_TO_DRAW = 3
 _FEWEST_DECIMALS = 3
 
@@ -43,7 +43,7 @@ class SolvedStep:
 
 @dataclass(frozen=True)
 class ProblemSheet:
-    """`results` are pictures of values that the student has found, or been shown."""
+    """What a page shows of a problem. `results` draws values that the student already knows."""
 
     notation: figures.Notation
     statement: Markup
@@ -88,7 +88,7 @@ def problem_sheet(
 
 
 def _found(problem: Problem, attempt: Attempt | None) -> dict[str, Array]:
-    """The student's own numbers, never the key's, of each step that was marked right."""
+    """The student's own values for each step that was marked right. These never reveal the key."""
     marks = (attempt and attempt.steps) or {}
     return {
         step.name: np.array(mark["read"], dtype=float)
@@ -155,7 +155,7 @@ def _solved(notation: figures.Notation) -> Iterator[SolvedStep]:
         ]
         cells = [CellView("", text) for text in texts]
         answer = step_view(step.name, step.shape, cells, notation, is_choice=bool(step.options))
-        # A line with one sign has no working in it, and only repeats the matrix beside it.
+        # A line with one equals sign has no working, and only repeats the matrix beside it.
         has_working = any(line.count("=") + line.count("≈") > 1 for line in worked.lines)
         lines = worked.lines if has_working and not step.options else ()
         yield SolvedStep(answer, notation.formulas(step), lines, step in problem.asked)
@@ -174,7 +174,7 @@ def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:
 
 
 def preset_names(plugin: Plugin) -> dict[str, str]:
-    """The statement may name a preset among its options. The others are numbered."""
+    """A name to show for each preset: the one in the statement's options, or else a number."""
     named = nearest_statement(plugin.statements, current_language()).options
     return {
         preset: named.get(preset) or translate(Message("Example {number}", number=number))
