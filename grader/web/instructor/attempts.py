@@ -12,6 +12,7 @@ from flask.typing import ResponseReturnValue
 from grader.errors import AuthorError, Message
 from grader.marking import feedback_for
 from grader.plugins.statements import Wording
+from grader.services.assignments.deadlines import last_moment
 from grader.services.attempts.marks import Mark
 from grader.services.attempts.search import Filters
 from grader.services.attempts.store import Attempt
@@ -100,7 +101,9 @@ def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
 
 def _filters(ctx: CourseContext) -> Filters:
     form = FilterForm.read(request.args, meta={"zone": ctx.zone})
-    return Filters(course=ctx.course, **form.data)
+    # The box holds whole minutes, so "until 23:59" must include all that "due 23:59" accepts.
+    until = form.until.data and last_moment(form.until.data)
+    return Filters(course=ctx.course, **form.data | {"until": until})
 
 
 @dataclass(frozen=True)
