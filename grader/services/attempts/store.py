@@ -116,7 +116,7 @@ def receive(
     """
     if not answers:
         raise InputError({"answers": Message("Answer at least one step.")})
-    _check_size(answers)
+    check_size(answers)
     refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
     if key is None:
         return Submission(person, answers, now, None, None)
@@ -124,7 +124,7 @@ def receive(
     return Submission(person, answers, now, key, digest(request))
 
 
-def _check_size(answers: object) -> None:
+def check_size(answers: object) -> None:
     """Reading formulas is slow, so the text is limited. Names count, since errors quote them."""
     waiting, characters = [answers], 0
     for value in waiting:

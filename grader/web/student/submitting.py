@@ -14,7 +14,7 @@ from grader.marking.result import nest
 from grader.reading import Unreadable, read_numbers
 from grader.services.assignments.deadlines import UnacceptedPenalty
 from grader.services.attempts.marks import Answers
-from grader.services.attempts.store import Attempt, Receipt, _check_size, digest
+from grader.services.attempts.store import Attempt, Receipt, check_size, digest
 from grader.services.base.rate_limit import person_key
 from grader.services.base.refusals import Conflict, Forbidden, NotFound, TooOften
 from grader.services.coursework.attempt_log import view_attempt
@@ -154,7 +154,7 @@ def read(ctx: PageContext) -> dict[str, object]:
     If the first box holds the whole step, the reply has `cells` to spread over all the boxes.
     """
     boxes = request.form.getlist("box")
-    _check_size(boxes)
+    check_size(boxes)
     shape = read_shape(request.form.get("shape", ""))
     if not math.prod(shape) == len(boxes) <= MOST_CELLS:
         raise InputError({"shape": MISSHAPEN})

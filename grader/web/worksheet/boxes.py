@@ -15,7 +15,7 @@ from grader.marking.problem import MOST_CELLS
 from grader.marking.result import nest, plain_values
 from grader.reading import Misfit, Unreadable, read_numbers
 from grader.sdk.steps import Step
-from grader.services.attempts.store import _check_size
+from grader.services.attempts.store import check_size
 
 Shape = tuple[int, ...]
 Typed = Mapping[str, Sequence[str]]  # by step, the text in each box, row by row
@@ -75,7 +75,7 @@ def typed_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> Typed:
 
 def answers_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> dict[str, Any]:
     typed = typed_in(form, layout)
-    _check_size(typed)
+    check_size(typed)
     return {
         boxes.step: nest(typed[boxes.step], boxes.shape)
         if boxes.is_choice
