@@ -107,7 +107,7 @@ class BackwardPass:
             return  # an earlier gradient is a constant
         if isinstance(node, Read):
             meant = self._as_meant(node.call)
-            root = as_call(meant.opened(lambda inner: not _has_rule(inner.operation)))
+            root = as_call(meant.opened(lambda inner: not _has_rule(inner)))
             # A call of its own, since two steps may hold the very same one.
             call = Call(root.operation, root.args, root.settings, root.shape)
             self._step_of[call] = node
@@ -185,7 +185,10 @@ def _together(found: list[Operand]) -> Operand:
     return record(sum_of_paths, paths, {})
 
 
-def _has_rule(operation: Operation) -> bool:
+def _has_rule(call: Call) -> bool:
+    operation = call.operation
+    if operation.rules_fit:
+        return operation.rules_fit(*map(shape_of, call.args), **call.settings)
     return bool(operation.rules or operation.all_gradients or operation.is_primitive)
 
 

@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from grader.engine.graph import Call
 from grader.engine.operation import Array, Operand, operation
-from grader.engine.reductions import first_largest, mean_of, sum_of
-from grader.engine.shapes import put_back, shape
+from grader.engine.reductions import first_largest, is_first_largest, mean_of, sum_of
+from grader.engine.shapes import broadcast, put_back, shape
 
 Pair = tuple[int, int]
 
@@ -38,6 +38,29 @@ def _flipped_in_channels(x: Array, w: Array, *, stride: Pair, padding: Pair) -> 
     return np.asarray(conv2d.function(x, w[..., ::-1, ::-1], stride=stride, padding=padding))
 
 
+def _is_plain(x: tuple[int, ...], w: tuple[int, ...], *, stride: Pair, **_: Any) -> bool:
+    """With one channel and a stride of 1, each gradient is a convolution too, as books have it."""
+    return len(x) == len(w) == 2 and stride == (1, 1)
+
+
+def _by_image(g: Operand, out: Operand, x: Operand, w: Operand, stride: Pair, padding: Pair) -> Any:
+    padded = conv_transpose2d(g, w, stride=stride)
+    inner = tuple(slice(side, -side) if side else slice(None) for side in padding)
+    return padded[inner] if any(padding) else padded
+
+
+conv2d.rules_fit = _is_plain
+conv2d.gradient_rules(_by_image, lambda g, out, x, w, **settings: conv2d(x, g, **settings))
+
+
+def _into_windows(cells: Operand, whole: tuple[int, ...], size: Pair, stride: Pair) -> Array:
+    """The reverse of `windows`. Where they overlap, their cells are added."""
+    settings = {"size": size, "stride": stride}
+    sources = Call(windows, (np.empty(whole),), settings, shape(cells)).sources([None])
+    result: Array = put_back(cells, sources, shape=whole)
+    return result
+
+
 @operation("conv_transpose2d({x}, {w}, stride={stride})", composite=True)
 def conv_transpose2d(x: Array, w: Array, *, stride: Pair) -> Array:
     """Each cell stamps the kernel on the result. A kernel with four axes is [in, out, ...]."""
@@ -47,10 +70,14 @@ def conv_transpose2d(x: Array, w: Array, *, stride: Pair) -> Array:
         stamps = sum_of(x[..., None, :, :, None, None] * w[:, :, None, None], -6)
     *leading, rows, columns, height, width = shape(stamps)
     whole = (*leading, (rows - 1) * stride[0] + height, (columns - 1) * stride[1] + width)
-    settings = {"size": (height, width), "stride": stride}
-    sources = Call(windows, (np.empty(whole),), settings, shape(stamps)).sources([None])
-    result: Array = put_back(stamps, sources, shape=whole)
-    return result
+    return _into_windows(stamps, whole, (height, width), stride)
+
+
+conv_transpose2d.rules_fit = _is_plain
+conv_transpose2d.gradient_rules(
+    lambda g, out, x, w, stride: conv2d(g, w, stride=stride, padding=(0, 0)),
+    lambda g, out, x, w, stride: conv2d(g, x, stride=stride, padding=(0, 0)),
+)
 
 
 @conv_transpose2d.mistake("flipped-kernel")
@@ -66,10 +93,32 @@ def max_pool2d(x: Array, *, size: Pair, stride: Pair) -> Array:
     return result
 
 
+@operation("max_unpool2d({g}, {x}, {size}, stride={stride})", composite=True)
+def _max_unpool2d(g: Array, x: Array, *, size: Pair, stride: Pair) -> Array:
+    """Each cell of `g` goes to the place of its window's maximum."""
+    seen = windows(x, size=size, stride=stride)
+    rank = len(shape(seen))
+    chosen = is_first_largest(seen, axis=(rank - 2, rank - 1))
+    return _into_windows(g[..., None, None] * chosen, shape(x), size, stride)
+
+
+max_pool2d.gradient_rules(lambda g, out, x, **settings: _max_unpool2d(g, x, **settings))
+
+
 @operation("avg_pool2d({x}, {size}, stride={stride})", composite=True)
 def avg_pool2d(x: Array, *, size: Pair, stride: Pair) -> Array:
     result: Array = mean_of(windows(x, size=size, stride=stride), (-2, -1))
     return result
+
+
+@operation("avg_unpool2d({g}, {size}, stride={stride})", composite=True)
+def _avg_unpool2d(g: Array, *, size: Pair, stride: Pair, whole: tuple[int, ...]) -> Array:
+    """Each cell of `g` is shared out over its window."""
+    shares = broadcast(g[..., None, None] / float(size[0] * size[1]), (*shape(g), *size))
+    return _into_windows(shares, whole, size, stride)
+
+
+avg_pool2d.gradient_rules(lambda g, out, x, **rest: _avg_unpool2d(g, whole=shape(x), **rest))
 
 
 @avg_pool2d.mistake("sum-for-mean")

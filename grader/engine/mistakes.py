@@ -68,6 +68,8 @@ def known_mistakes(step: Read, users: Sequence[Read]) -> Iterator[tuple[str, Cal
         if call is root:
             found += _of_whole_step(step, users)
         for mistake, wrong in found:
+            if mistake == "flipped-kernel" and step.gradient:
+                continue  # many books do flip the kernel on the way back
             if mistake in ("no-mask", "mask-as-zero") and not _may_be_scores(step, call, users):
                 continue
             value = wrong if isinstance(wrong, Value) else constant(wrong)

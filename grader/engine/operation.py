@@ -52,6 +52,7 @@ class Operation:
     composite: bool = False  # it can be written in simpler operations
     in_simpler_terms: Callable[..., Operand] | None = None
     rules: tuple[Callable[..., Operand] | None, ...] = ()
+    rules_fit: Callable[..., bool] | None = None  # a call that they do not fit is opened up
     simplified: Callable[..., Operand | None] | None = None
     run_batch: Callable[..., Any] | None = None
     write_formula: Callable[..., Any] | None = None  # where a template is not enough

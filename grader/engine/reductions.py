@@ -139,7 +139,7 @@ def _put_in_place(cells: Array, x: Array, axis: Axes) -> Array:
 
 
 @operation("one_hot(argmax({x}))", along_axis=True, whole=True)
-def _is_first_largest(x: Array, *, axis: Axes) -> Array:
+def is_first_largest(x: Array, *, axis: Axes) -> Array:
     cells = lined_up(x, axis)
     chosen = without_noise(cells).argmax(axis=-1)[..., None] == np.arange(cells.shape[-1])
     return _put_in_place(chosen.astype(float), x, axis)
@@ -157,7 +157,7 @@ summed.gradient_rules(_by_weight(lambda x, axis: 1.0))
 product.gradient_rules(_by_weight(_product_of_others))
 largest.gradient_rules(_by_weight(_share_of(largest)))
 smallest.gradient_rules(_by_weight(_share_of(smallest)))
-first_largest.gradient_rules(_by_weight(_is_first_largest))
+first_largest.gradient_rules(_by_weight(is_first_largest))
 variance.gradient_rules(
     _by_weight(lambda x, axis: 2 * (x - averaged(x, axis=axis, keepdims=True)) / _count(x, axis))
 )

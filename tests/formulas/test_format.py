@@ -414,3 +414,20 @@ def test_a_hint_stays_out_of_the_statement_however_it_is_headed(heading):
     plugin = formula_plugin("sums", text, 1)
     wording = plugin.wording(plugin.pose(plugin.configure()))
     assert (wording.title, wording.statement, wording.hint) == ("Sums", "Add.", "Count on.")
+
+
+@pytest.mark.parametrize(
+    ("layer", "by", "formula"),
+    [
+        ("conv2d(X, K, padding=1)", "K", "conv2d(X, dY, stride=1, padding=1)"),
+        ("conv2d(X, K)", "X", "conv_transpose2d(dY, K, stride=1)"),
+        ("conv_transpose2d(X, K)", "K", "conv2d(dY, X, stride=1, padding=0)"),
+        ("max_pool2d(X, 2)", "X", "max_unpool2d(dY, X, 2, stride=2)"),
+        ("avg_pool2d(X, 2)", "X", "avg_unpool2d(dY, 2, stride=2)"),
+    ],
+)
+def test_the_gradient_of_a_sliding_window_is_written_as_a_book_has_it(layer, by, formula):
+    givens = "X = [[1, 2, 0], [3, 5, 1], [0, 2, 4]]\nK = [[1, -1], [0, 2]]"
+    backward = f"_L = sum(Y ** 2)\ndY = grad(_L, Y)\ng = grad(_L, {by})"
+    problem = problem_of(f"{givens}\nY = {layer}\n{backward}")
+    assert formula_of(problem.asked[-1]) == f"g = {formula}"
