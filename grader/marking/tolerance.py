@@ -21,6 +21,7 @@ WIDEST_TOLERANCE = 0.01  # and is narrowed to this
 APART = 1.5  # tolerances; a value that is this far off still disagrees once it is rounded
 MAIN_CELLS = 0.1  # of a step's largest difference; smaller ones may round away
 NOISE = 1e-5  # an epsilon moves values by less, and a student may leave it out
+MOST_LEFT_OUT = 24  # of the steps that one step reads; each costs a run of it
 
 Tolerances = Mapping[str, Array]
 
@@ -103,7 +104,7 @@ def _unmet(
         if need and need.gap.max() > NOISE * max(1, np.abs(value).max()):
             yield need
     # The step worked out without one of the steps that it reads.
-    for name in step.call.reads:
+    for name in sorted(step.call.reads)[:MOST_LEFT_OUT]:
         without = run_safely(step.call, {**keys, name: 0 * keys[name]})
         need = None if without is None else passing(without)
         if need and need.gap.max() > NOISE * _response(step, name, keys) + 1e-12:
