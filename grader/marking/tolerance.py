@@ -27,14 +27,14 @@ Tolerances = Mapping[str, Array]
 
 
 def margin(decimals: int) -> float:
-    """One unit of the last decimal. A whole unit would let 4 pass for 3, so there it is half."""
+    """One unit of the last decimal. With no decimals it is a half, so that 4 cannot pass for 3."""
     return 10.0**-decimals if decimals else 0.5
 
 
 def agree(answer: Array, expected: Array, tolerance: Array | float) -> Mask:
-    """Edges count as in decimal: 0.31 is within 0.01 of 0.3, though not in binary.
+    """Which cells are within their tolerance. A blank, which is NaN, agrees with nothing.
 
-    A blank, which is NaN, agrees with nothing.
+    The edge counts as in decimal arithmetic: 0.31 is within 0.01 of 0.3, though not in binary.
     """
     agreeing: Mask = np.abs(answer - expected) <= reach(expected, tolerance)
     return agreeing
@@ -59,7 +59,10 @@ class Need:
 
 
 def fewest_decimals(unmet: Sequence[Need], tolerances_at: Callable[[int], Tolerances]) -> int:
-    """A need that no number of decimals meets, as with a value on a kink, adds none."""
+    """The fewest decimals that meet every need that can be met.
+
+    Some cannot be met at all, as with a value on a kink, and those are ignored.
+    """
     fewest = USUAL_DECIMALS
     for decimals in range(USUAL_DECIMALS + 1, MOST_NEEDED + 1):
         left = [need for need in unmet if not need.is_met(tolerances_at(decimals))]
@@ -71,7 +74,7 @@ def fewest_decimals(unmet: Sequence[Need], tolerances_at: Callable[[int], Tolera
 def unmet_needs(
     steps: Sequence[Step], config: Mapping[str, Any], tolerances: Tolerances
 ) -> Iterator[Need]:
-    """Those of the steps in `tolerances`."""
+    """The wrong answers that `tolerances` would pass, for each step that it lists."""
     keys = {step.name: step.key for step in steps}
     at_hand = list(_arrays(config))
     for step in steps:
@@ -112,7 +115,10 @@ def _unmet(
 
 
 def _response(step: Step, name: str, keys: Mapping[str, Array]) -> float:
-    """How far a large change in `name` moves the step. If hardly at all, a tiny gap is no noise."""
+    """How far a large change in `name` moves the step.
+
+    If the step hardly moves, even a tiny gap is a real difference and not noise.
+    """
     ramp = np.arange(1, keys[name].size + 1).reshape(keys[name].shape)
     moved = run_safely(step.call, {**keys, name: keys[name] + ramp})
     return np.inf if moved is None else float(np.abs(step.key - moved).max())

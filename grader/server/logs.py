@@ -127,6 +127,7 @@ def _without_secrets(text: str) -> str:
 
 
 def start_site() -> Site:
+    """Start the log, open the site, and log each plugin that could not be loaded."""
     settings = Settings.from_environment()
     start_logging(settings)
     site = open_site(settings)
