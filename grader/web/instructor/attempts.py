@@ -102,8 +102,8 @@ def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
 def _filters(ctx: CourseContext) -> Filters:
     form = FilterForm.read(request.args, meta={"zone": ctx.zone})
     # The box holds whole minutes, so "until 23:59" must include all that "due 23:59" accepts.
-    until = form.until.data and last_moment(form.until.data)
-    return Filters(course=ctx.course, **form.data | {"until": until})
+    form.until.data = form.until.data and last_moment(form.until.data)
+    return Filters(course=ctx.course, **form.data)
 
 
 @dataclass(frozen=True)
