@@ -22,7 +22,7 @@ from grader.plugins.check.students import work_through
 
 VARIANTS = 60
 REPEATS = 5
-FLOOR = "plain numpy forward pass"
+BASELINE = "plain numpy forward pass"
 
 
 def forward_pass(X: Array, earlier: Array) -> Array:
@@ -57,7 +57,7 @@ def cases(plugin: Plugin, seed: int) -> dict[str, Callable[[], object]]:
     correct = answers_of(Student(True))
     X = np.array([config["embeddings"][token] for token in config["tokens"]]) + config["positions"]
     return {
-        FLOOR: partial(forward_pass, X, np.tri(2)),
+        BASELINE: partial(forward_pass, X, np.tri(2)),
         "correct": partial(grade, problem, correct),
         "one slip": partial(grade, problem, answers_of(Student(True, slip=slip))),
         "a known mistake": partial(
@@ -78,15 +78,15 @@ def compare_with_numpy(plugin: Plugin) -> None:
     for seed in range(VARIANTS):
         for name, run in cases(plugin, seed).items():
             seconds[name].append(min(_timed(run) for _ in range(REPEATS)))
-    floor = median(seconds[FLOOR])
+    baseline = median(seconds[BASELINE])
     print_table(
         ("reading and marking", "median, µs", "× the pass", "slowest, × the pass"),
         [
             (
                 name,
                 f"{median(all_) * 1e6:.0f}",
-                f"{median(all_) / floor:.1f}",
-                f"{max(all_) / floor:.1f}",
+                f"{median(all_) / baseline:.1f}",
+                f"{max(all_) / baseline:.1f}",
             )
             for name, all_ in seconds.items()
         ],

@@ -24,7 +24,9 @@ def main(words: list[str]) -> None:
     for part in [name for name in PARTS if name in words] or PARTS:
         for database in [name for name in DATABASES if name in words] or DATABASES:
             with Cluster(durable=True) if database == "postgresql" else nullcontext() as cluster:
-                print_table((f"{part}, {database}", "figure", "bar"), PARTS[part](Bench(cluster)))
+                print_table(
+                    (f"{part}, {database}", "figure", "target"), PARTS[part](Bench(cluster))
+                )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from grader.services.base.site import open_site
 from grader.settings import Settings
 from tests.support.postgresql import Cluster
 
-# What was measured, its figure, and the bar or a remark.
+# What was measured, its figure, and the target or a remark.
 Row = tuple[str, str, str]
 
 

@@ -16,7 +16,7 @@ from grader.services.people.resets import reset_account, set_password
 from tests.support.authoring import THREE_LAYERS
 from tests.support.visitor import PASSWORD
 
-BAR = "under 1,000 ms"
+TARGET = "under 1,000 ms"
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -33,9 +33,9 @@ def measure(bench: Bench) -> Iterator[Row]:
             }
     slowest = max(waits, key=lambda name: median(waits[name]))
     for name in dict.fromkeys(("the starter", "three layers", slowest)):
-        yield f"{name}, median", f"{median(waits[name]) * 1e3:.0f} ms", BAR
+        yield f"{name}, median", f"{median(waits[name]) * 1e3:.0f} ms", TARGET
     longest = max(map(max, waits.values()))
-    yield f"the longest wait for any of {len(waits)} exercises", f"{longest * 1e3:.0f} ms", BAR
+    yield f"the longest wait for any of {len(waits)} exercises", f"{longest * 1e3:.0f} ms", TARGET
 
 
 def _signed_in(url: str, username: str) -> requests.Session:

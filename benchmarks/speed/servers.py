@@ -1,4 +1,4 @@
-"""Starts the floor and the grader, and reads from Linux what their processes use."""
+"""Starts the baseline and the grader, and reads from Linux what their processes use."""
 
 import os
 import socket
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from ipaddress import ip_network
 from pathlib import Path
 
-from benchmarks.speed import floor
+from benchmarks.speed import baseline
 from grader.settings import Settings
 from grader.storage.database import database_url
 from tests.support.server import children_of, serving
@@ -49,15 +49,15 @@ def grader(settings: Settings, *, behind_nginx: bool = False) -> Iterator[Runnin
 
 
 @contextmanager
-def the_floor(settings: Settings) -> Iterator[Running]:
+def baseline_server(settings: Settings) -> Iterator[Running]:
     url = database_url(settings).render_as_string(hide_password=False)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         options = f"--workers 2 --preload --no-control-socket --bind fd://{listener.fileno()}"
-        command = f"-m gunicorn {options} --log-level error {floor.__name__}:create_app()"
+        command = f"-m gunicorn {options} --log-level error {baseline.__name__}:create_app()"
         with subprocess.Popen(
             [sys.executable, *command.split()],
             cwd=_ROOT,
-            env=os.environ | {floor.URL_VARIABLE: url},
+            env=os.environ | {baseline.URL_VARIABLE: url},
             pass_fds=[listener.fileno()],
             start_new_session=True,  # as the grader has: Linux shares the cores out by session
         ) as process:

@@ -1,4 +1,4 @@
-"""Submissions a second against the floor, and the tail of the waits under 64 connections."""
+"""Submissions a second against the baseline, and the tail of the waits under 64 connections."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from statistics import median
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.load import Run, send
 from benchmarks.speed.papers import NETWORK, TRANSFORMER
-from benchmarks.speed.servers import Running, grader, the_floor
+from benchmarks.speed.servers import Running, baseline_server, grader
 
 CROWD = 64
 MOST_STUDENTS = 300
@@ -17,7 +17,7 @@ MOST_STUDENTS = 300
 @dataclass
 class _Contender:
     name: str
-    bar: str
+    target: str
     server: Running
     requests: Iterator[bytes]
     rates: list[float] = field(default_factory=list)
@@ -40,31 +40,33 @@ def measure(bench: Bench) -> Iterator[Row]:
     bench = replace(bench, students=min(bench.students, MOST_STUDENTS))
     with (
         bench.course() as course,
-        the_floor(course.site.settings) as bare,
+        baseline_server(course.site.settings) as bare,
         grader(course.site.settings) as shipped,
         grader(course.site.settings, behind_nginx=True) as proxied,
         grader(course.site.settings) as second,
     ):
         entries = [
-            ("the floor", "", bare, NETWORK),
+            ("the baseline", "", bare, NETWORK),
             (f"{NETWORK}, as shipped", "0.4× or more", shipped, NETWORK),
             (f"{NETWORK}, behind nginx", "0.5× or more", proxied, NETWORK),
             (f"{TRANSFORMER}, as shipped", "0.2× or more", second, TRANSFORMER),
         ]
-        floor, *ours = everyone = [
-            _Contender(name, bar, server, course.submissions(course.hand_out(f"hw{n}", exercise)))
-            for n, (name, bar, server, exercise) in enumerate(entries)
+        baseline, *ours = everyone = [
+            _Contender(
+                name, target, server, course.submissions(course.hand_out(f"hw{n}", exercise))
+            )
+            for n, (name, target, server, exercise) in enumerate(entries)
         ]
         # A first attempt also finds its numbers in no worker's cache, and changes a grade.
         for count in [bench.students] + [2 * bench.students] * bench.rounds:
             for each in everyone:
                 each.take_turn(count, bench.connections)
-        yield floor.name, str(floor), floor.bar
+        yield baseline.name, str(baseline), baseline.target
         for each in ours:
-            yield each.name, f"{_against(floor, each)}; {each}", each.bar
+            yield each.name, f"{_against(baseline, each)}; {each}", each.target
         for each in ours:
-            share = each.rates[0] / median(floor.rates[1:])
-            figure = f"{share:.2f}× the floor; {_speed(each.rates[0], each.cpu[0])}"
+            share = each.rates[0] / median(baseline.rates[1:])
+            figure = f"{share:.2f}× the baseline; {_speed(each.rates[0], each.cpu[0])}"
             yield f"{each.name}, first attempts", figure, ""
         for each in ours[:2]:
             yield _tail(each, each.send(5 * bench.students, CROWD))
@@ -76,9 +78,9 @@ def _speed(rate: float, cpu_seconds: float) -> str:
     return f"{rate:.0f} a second, {cpu_seconds * 1e3:.2f} ms of CPU each"
 
 
-def _against(floor: _Contender, ours: _Contender) -> str:
-    ratios = [rate / most for rate, most in zip(ours.rates, floor.rates, strict=True)][1:]
-    return f"{median(ratios):.2f}× the floor ({min(ratios):.2f} to {max(ratios):.2f})"
+def _against(baseline: _Contender, ours: _Contender) -> str:
+    ratios = [rate / most for rate, most in zip(ours.rates, baseline.rates, strict=True)][1:]
+    return f"{median(ratios):.2f}× the baseline ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def _tail(ours: _Contender, run: Run) -> Row:

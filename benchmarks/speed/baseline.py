@@ -7,9 +7,9 @@ from flask import Flask, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Column, Integer, MetaData, Table, Text, create_engine, event, insert
 
-URL_VARIABLE = "FLOOR_DATABASE_URL"
+URL_VARIABLE = "BASELINE_DATABASE_URL"
 
-rows = Table("floor", MetaData(), Column("id", Integer, primary_key=True), Column("body", Text))
+rows = Table("baseline", MetaData(), Column("id", Integer, primary_key=True), Column("body", Text))
 
 
 def create_app() -> Flask:
