@@ -31,7 +31,7 @@ def form_with(page, text):
     return {html.unescape(name): html.unescape(value) for name, value in pairs}
 
 
-def twin(visitor, app=None):
+def unanswered(visitor, app=None):
     """The same browser, if the reply to its next request never reaches it."""
     other = Visitor(app or visitor.client.application)
     other.client.set_cookie("grader", visitor.client.get_cookie("grader").value)
@@ -39,7 +39,7 @@ def twin(visitor, app=None):
 
 
 def double_click(visitor, path, fields):
-    return twin(visitor).post(path, fields), visitor.post(path, fields)
+    return unanswered(visitor).post(path, fields), visitor.post(path, fields)
 
 
 def issued(page):
@@ -89,7 +89,7 @@ def test_a_reload_shows_the_same_token_which_the_database_cannot_give_away(grace
 def test_sends_that_reach_several_nodes_at_the_same_moment(grace, site):
     form = form_with(grace.get("/account"), "Create token")
     nodes = [replace(site, database=Database(site.settings)) for _ in range(4)]
-    browsers = [twin(grace, create_app(node)) for node in nodes]
+    browsers = [unanswered(grace, create_app(node)) for node in nodes]
     start = threading.Barrier(len(nodes))
 
     def send(browser):
@@ -132,7 +132,7 @@ def test_apply_runs_one_job(prof, classroom):
 def test_join_ends_signed_in(app, prof, classroom, first_reply_arrives):
     link, cy = invitation(prof, classroom), Visitor(app)
     form = form_with(cy.get(link), "Make an account") | NEW_PASSWORD
-    (cy if first_reply_arrives else twin(cy)).post(link, form)
+    (cy if first_reply_arrives else unanswered(cy)).post(link, form)
     assert "You have joined Networks" in cy.post(link, form, follow_redirects=True).text
     assert cy.name == "nn/cy"
 
