@@ -52,7 +52,7 @@ class BackwardPass:
         self._trace()
 
     def gradient(self, by: Node) -> Value:
-        """As a step. It is an error if the loss does not depend on `by`."""
+        """The gradient by `by`, as a step. It is an error if the loss does not depend on it."""
         if by in self._skipped:
             self._kept.add(by)
             self._trace()
@@ -120,7 +120,7 @@ class BackwardPass:
                 yield arg
 
     def _as_meant(self, root: Call) -> Call:
-        """With each operation that is spelt out put back together."""
+        """The same call, with each spelt-out operation replaced by the operation itself."""
         swaps: dict[Node, Node] = {}
         for call in root.calls:
             spelt = call.over(swaps)
@@ -158,7 +158,10 @@ class BackwardPass:
         return _by_rule(call, place, g, Value(result), args)
 
     def _is_written_down(self, node: Node) -> bool:
-        """The gradient of a step is, and so is that of the sum inside `tanh(W @ x + b)`."""
+        """Whether this node's gradient gets a step of its own.
+
+        A step's gradient does, and so does that of the sum inside `tanh(W @ x + b)`.
+        """
         return isinstance(node, Read) or any(
             call.operation in NONLINEAR and call in self._step_of and len(self._uses[node]) == 1
             for call, _ in self._uses[node]

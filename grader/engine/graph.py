@@ -240,7 +240,7 @@ def is_fixed(arg: object) -> bool:
 
 
 def value_of(arg: Any) -> Any:
-    """In the key."""
+    """An argument's exact value, as in the answer key."""
     return arg.value if isinstance(arg, Node) else arg
 
 
@@ -249,7 +249,7 @@ def shape_of(arg: Any) -> tuple[int, ...]:
 
 
 def value_in(arg: Any, values: Mapping[str, Array], found: Mapping[Node, Any]) -> Any:
-    """In a run, given the values of its steps and of the calls that it has worked out."""
+    """An argument's value in a replay, given the steps and calls that have been worked out."""
     if isinstance(arg, Call):
         return arg.value if arg.is_fixed else found[arg]
     if isinstance(arg, Read):

@@ -40,7 +40,7 @@ def meaning(call: Call) -> Call:
 
 
 def skipped_steps(spelt: Call, meant: Call) -> set[Node]:
-    """Those that only the spelling reads, such as `e` in `e / sum(e)`."""
+    """The steps that only the spelt-out form uses, such as `e` in `e / sum(e)`."""
     skipped: set[Node] = set()
     waiting = [spelt] if meant is not spelt else []
     for call in waiting:
@@ -55,7 +55,7 @@ def is_call(arg: Any, *operations: Operation) -> bool:
 
 
 def behind_name(arg: Any) -> Any:
-    """What a value is, whether or not it was written as a step. A gradient is a constant."""
+    """The call that gives a value, even if it is a named step. A gradient counts as a constant."""
     while (isinstance(arg, Read) and not arg.gradient) or is_call(arg, identity):
         arg = arg.call if isinstance(arg, Read) else arg.args[0]
     return arg

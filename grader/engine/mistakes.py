@@ -1,8 +1,8 @@
 """The known mistakes that a recorded step allows, found in every node of it.
 
-Some belong to an operation, as its twins: ReLU can be skipped. Others belong to a pattern, in any
-notation: a given that is added to a product is a bias, and can be dropped. A mistake is written
-as the same call with one node replaced.
+Some belong to an operation: ReLU can be skipped, so it has a wrong version, or *twin*, that does
+nothing. Others belong to a pattern, in any notation: a given that is added to a product is a bias,
+and can be dropped. A mistake is written as the same call with one node replaced.
 """
 
 import re
@@ -133,7 +133,7 @@ def _transposes(call: Call, A: Any, B: Any) -> Found:
 
 
 def _terms(arg: Any) -> list[Any]:
-    """Of a sum, at any depth."""
+    """The terms of a sum, including those of sums inside it."""
     return [term for part in arg.args for term in _terms(part)] if is_call(arg, add) else [arg]
 
 
@@ -192,7 +192,7 @@ def _is_mask(arg: Any) -> bool:
 
 
 def _may_be_scores(step: Read, masked: Call, users: Sequence[Read]) -> bool:
-    """A −∞ also takes a cell out of the running for a maximum, and that is no attention mask."""
+    """Whether this −∞ may be an attention mask, and does not just hide a cell from a maximum."""
     after = {call.operation for each in (step, *users) for call in each.call.calls}
     return len(masked.shape) > 1 or not after.isdisjoint((softmax, exp))
 
@@ -276,7 +276,7 @@ def _skipped_slope(call: Call, a: Any, b: Any) -> Found:
 
 
 def _slope_with(factor: Any) -> list[Any]:
-    """The factors of an activation's slope, if this is its telling one."""
+    """The factors of an activation's slope, if this factor is the one that identifies it."""
     if is_call(factor, indicator) and is_call(fires := factor.args[0], greater):
         return [factor] if isinstance(fires.args[0], Read) and is_number(fires.args[1], 0) else []
     if not (is_call(factor, subtract) and is_number(factor.args[0], 1)):

@@ -78,7 +78,10 @@ class Operation:
         return self.function(*args, **settings)
 
     def mistake(self, mistake_id: str) -> Callable[[_Function], _Function]:
-        """A known-wrong twin. It takes the same arguments, and gives None if it does not apply."""
+        """Declare a wrong version, or *twin*.
+
+        It takes the same arguments, and returns None if the mistake does not apply to them.
+        """
 
         def attach(twin: _Function) -> _Function:
             _check_twin(mistake_id, twin, self)
@@ -90,7 +93,7 @@ class Operation:
         return attach
 
     def twin(self, mistake_id: str) -> "Operation":
-        """For `sheet.mistake`, where a solver spreads this operation over several steps."""
+        """A twin, to pass to `sheet.mistake` if a solver spreads this operation over steps."""
         return dict(self.twins)[mistake_id]
 
     def working(self, write_cell: _Function) -> _Function:

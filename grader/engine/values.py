@@ -213,7 +213,7 @@ UNTRACED = Operation(_untraced, "{result}")
 
 
 class Known(Recorded):
-    """Numpy works out each result as ever, and the record is kept beside it."""
+    """A given, or a result of givens. numpy computes it as usual, and it also keeps its node."""
 
     __slots__ = ()
     # None where other code has made one by its type alone, as `statistics` and `pickle` do.

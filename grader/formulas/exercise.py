@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from grader.errors import InputError, Message
-from grader.formulas.functions import Unfit
 from grader.formulas.solver import (
     WHOLE_LINES,
     Solver,
@@ -24,7 +23,7 @@ from grader.formulas.solver import (
 )
 from grader.formulas.syntax import Document, FormulaError, Line, literal, normal_name, parse
 from grader.sdk import Config, Exercise, Numbers, Random, Sheet
-from grader.sdk.config import unknown_keys
+from grader.sdk.config import Unfit, unknown_keys
 from grader.sdk.exercise import EXERCISE_ID, LONGEST_ID, MOST_DRAWS
 
 MOST_GIVEN_CELLS = 2000

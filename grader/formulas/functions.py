@@ -18,17 +18,10 @@ from grader.engine.linear import outer
 from grader.engine.operation import Operand
 from grader.engine.shapes import shape
 from grader.errors import Message
+from grader.sdk.config import Unfit
 
 MOST_PRODUCTS = 20_000  # cells in one value, or products in one operation
 MOST_AXES = 8
-
-
-class Unfit(Exception):
-    """A line's values do not fit what is done to them."""
-
-    def __init__(self, cause: Message) -> None:
-        super().__init__(cause)
-        self.cause = cause
 
 
 def allow(*lengths: int) -> None:

@@ -25,12 +25,12 @@ from grader.formulas.functions import (
     OTHER_NAMES,
     SETTINGS,
     SIGNATURES,
-    Unfit,
     allow,
     usage,
     written_shapes,
 )
 from grader.formulas.syntax import FormulaError, Line, literal, normal_name
+from grader.sdk.config import Unfit
 from grader.sdk.sheet import NotFinite, Sheet
 
 MOST_CELLS = 2000  # over all steps, as for a Python plugin
@@ -91,7 +91,7 @@ def at_line(line: Line, field: str = "text") -> Iterator[None]:
     try:
         yield
     except Unfit as unfit:
-        raise FormulaError(line.number, unfit.cause, field) from None
+        raise FormulaError(line.number, unfit.message, field) from None
 
 
 class Solver:

@@ -27,7 +27,7 @@ def _place(error: BaseException, source: Path) -> str:
 
 
 def place_among(stack: Sequence[traceback.FrameSummary], source: Path) -> str:
-    """The last line of the plugin's own that ran."""
+    """The file and line of the innermost frame that is in the plugin's own code."""
     folder = source.parent.resolve()
     frames = reversed(stack)
     own = next((f for f in frames if Path(f.filename).resolve().is_relative_to(folder)), None)

@@ -31,7 +31,7 @@ class Catalogue:
 def load_catalogue(folders: Iterable[Path] = (), seconds: float = 0) -> Catalogue:
     """The bundled plugins, those in `folders`, and those that installed packages offer.
 
-    `seconds` is their time limit. It costs a thread a call, which the bundled ones are spared.
+    `seconds` is their time limit. Bundled plugins have none, since it needs a thread for each call.
     """
     bundled = bundled_folder("exercises").resolve()
     found: dict[Path, None] = {}
@@ -78,7 +78,10 @@ def refuse_duplicate(plugin: Plugin, namesake: Plugin | None) -> None:
 
 
 def _gives_way(plugin: Plugin) -> bool:
-    """A release may bundle formulas under an id that a site's assignments already rely on."""
+    """Whether a site's own exercise may replace this one, which has the same id.
+
+    A new release may bundle a formula file under an id that a site's assignments already use.
+    """
     is_bundled = plugin.source.is_relative_to(bundled_folder("exercises").resolve())
     return is_bundled and plugin.source.name != SOURCE_FILE
 

@@ -1,4 +1,4 @@
-"""A loaded exercise: its declaration and its words."""
+"""Loads an exercise with its statements, and makes problems from it."""
 
 import json
 import re
@@ -33,7 +33,7 @@ KEYS_FILE = "keys.json"
 SEED_DIGITS = 80
 USUAL_RULES = Rules()
 _PICTURES = (".png", ".jpg", ".jpeg")
-# Importing a large library from a cold disk is slow, and a plugin that is left out stays out.
+# Loading gets longer than a call, since it may import a large library and is not tried again.
 _LOADING_FACTOR = 6
 
 
@@ -72,7 +72,7 @@ class Plugin:
 
     @property
     def cautions(self) -> Sequence[Message]:
-        """For its author, about lines that are allowed but are seldom what is meant."""
+        """Warnings for the author, about lines that are allowed but are seldom what is meant."""
         return self.exercise.cautions if isinstance(self.exercise, FormulaExercise) else ()
 
     @cached_property
@@ -107,7 +107,7 @@ class Plugin:
         return config | dict(overrides or {})
 
     def refit(self, config: Mapping[str, Any]) -> dict[str, Any]:
-        """Numbers from an earlier version, with the keys that this one has."""
+        """Fit an earlier version's numbers to this one: drop old givens, and fill in new ones."""
         return {key: config.get(key, default) for key, default in self.configure().items()}
 
     def pose(self, config: Mapping[str, Any], rules: Rules = USUAL_RULES) -> Problem:
@@ -127,7 +127,7 @@ class Plugin:
         return self.pose(self._over_default(self.exercise.generate(random)))
 
     def _over_default(self, numbers: Numbers) -> dict[str, Any]:
-        """Through JSON, so that the solver gets exactly what is shown and stored."""
+        """Fill in the defaults. Going through JSON gives the solver exactly what is stored."""
         with blaming(self.source):
             text = json.dumps({**self.exercise.presets["default"], **numbers}, default=_as_json)
         config: dict[str, Any] = json.loads(text)
@@ -159,7 +159,7 @@ class Plugin:
 
 
 def formula_plugin(exercise_id: str, text: str, version: int) -> Plugin:
-    """From a text that is not in a file. Raises FormulaError."""
+    """Make a plugin from formulas that are not in a file. Raises FormulaError."""
     exercise, name = read_exercise(exercise_id, text, version), Path(f"{exercise_id}.md")
     return Plugin(
         exercise, name, None, formula_statements(exercise, None), TimeLimit(name, 0), text
@@ -167,7 +167,7 @@ def formula_plugin(exercise_id: str, text: str, version: int) -> Plugin:
 
 
 def formula_files(folder: Path) -> list[Path]:
-    """The Markdown files in it that hold a network block."""
+    """The folder's Markdown files that hold a network block."""
     return [
         path
         for path in sorted(folder.glob("[!.]*.md"))
@@ -178,7 +178,7 @@ def formula_files(folder: Path) -> list[Path]:
 
 
 def _load_formulas(source: Path) -> Plugin:
-    """Its lines are bounded in cost, so it needs no time limit."""
+    """A formula file needs no time limit, since the format limits what its lines can cost."""
     exercise_id = re.sub(r"[\s_]+", "-", source.stem.lower())
     if not EXERCISE_ID.fullmatch(exercise_id):
         cause = f"The file's name is the exercise's id, and {exercise_id!r} cannot be one."
@@ -201,9 +201,9 @@ def _load_formulas(source: Path) -> Plugin:
 
 
 def load_plugin(place: Path, seconds: float = 0) -> Plugin:
-    """From a folder or a formula file.
+    """Load a plugin from its folder or formula file.
 
-    `seconds` limits each call of a Python plugin's code, and a multiple of it the loading.
+    `seconds` limits each call of a Python plugin's code. Loading may take several times as long.
     """
     folder = place.resolve()
     source = folder / SOURCE_FILE

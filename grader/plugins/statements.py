@@ -55,7 +55,7 @@ class Wording:
         return self.file.title
 
     def label(self, name: str) -> str:
-        """For a step or a configuration key. `layer2.norm` falls back on the label of `norm`."""
+        """The label of a step or a given. `layer2.norm` falls back on the label of `norm`."""
         while name and name not in self.file.labels:
             name = name.partition(".")[2]
         return self.file.labels.get(name, "")
@@ -77,7 +77,7 @@ def read_statements(folder: Path) -> dict[str, StatementFile]:
 def formula_statements(exercise: FormulaExercise, folder: Path | None) -> dict[str, StatementFile]:
     """The file's own words, and the translations in its folder, which need give only what differs.
 
-    The file's language is not known, so it stands as the English unless there is another.
+    The file's language is not known, so it is shown as English unless `statement.en.md` exists.
     """
     document = exercise.document
     words = (document.title, document.statement, document.hint)
@@ -162,7 +162,7 @@ def _template(text: str) -> jinja2.Template:
 
 
 def _as_markdown(value: object) -> object:
-    """An instructor's tokens stay text, whatever they hold."""
+    """Write a given as Markdown, escaped so that its words are never taken for markup."""
     if isinstance(value, list):
         return f"[{', '.join(str(_as_markdown(item)) for item in value)}]"
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Which of an exercise's known mistakes a set of numbers would bring to light."""
+"""Finds which known mistakes would show in a student's answers, on one set of numbers."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,8 +11,10 @@ from grader.marking.replay import Replay, run_safely
 from grader.marking.tolerance import agree
 from grader.sdk.steps import Step, Twin
 
-PLAINLY = 3  # tolerances: a difference that no rounding, of the key or the twin, can close
-MOST_SAMPLED = 12  # places of one inferred mistake; each costs a replay
+# Values this many tolerances apart stay different, however either of them is rounded.
+CLEAR_GAP = 3
+# An inferred mistake is tried in at most this many places, since each costs a replay.
+MOST_SAMPLED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +27,20 @@ class Symptom:
 
 
 def hidden_mistakes(problem: Problem) -> list[str]:
-    """Those that change no asked step, or look like another mistake, wherever they are made."""
+    """The mistakes that, wherever they are made, change no asked step or look like another."""
     showing = {symptom.twin.mistake for symptom in telling_symptoms(problem)}
     return sorted({twin.mistake for twin in applicable_twins(problem)} - showing)
 
 
 def applicable_twins(problem: Problem) -> list[Twin]:
-    """Those that fit these shapes and settings: a 2 × 1 matrix cannot be read transposed."""
-    keys = {step.name: step.key for step in problem.steps}
+    """The twins that fit these shapes and settings. A 2 × 1 matrix cannot be read transposed."""
+    keys = problem.work.keys
     with np.errstate(all="ignore"):
         return [twin for twin in problem.twins if run_safely(twin.call, keys) is not None]
 
 
 def telling_symptoms(problem: Problem) -> list[Symptom]:
-    """Those that no other mistake gives."""
+    """The symptoms that identify their mistake, because no other mistake gives the same value."""
     with np.errstate(all="ignore"):
         found = [_symptom(problem, twin) for twin in _sample(applicable_twins(problem))]
     symptoms = [symptom for symptom in found if symptom]
@@ -56,7 +58,7 @@ def telling_symptoms(problem: Problem) -> list[Symptom]:
 
 
 def _sample(twins: list[Twin]) -> list[Twin]:
-    """A long recurrence allows the same mistake at every step, and a few of them tell enough."""
+    """Keep a few places of each inferred mistake, since a long recurrence has one at every step."""
     places = defaultdict(list)
     for twin in twins:
         places[twin.mistake].append(twin)
@@ -70,10 +72,10 @@ def _symptom(problem: Problem, twin: Twin) -> Symptom | None:
         value = replay.expected(step)
         if value is step.key or step.kind == "open" or (step.options and twin.step != step.name):
             continue
-        if not agree(value, step.key, problem.key_tolerances[step.name] / PLAINLY).all():
+        if not agree(value, step.key, problem.key_tolerances[step.name] / CLEAR_GAP).all():
             return None if _alike(problem, step, value, step.key) else Symptom(twin, step, value)
     return None
 
 
 def _alike(problem: Problem, step: Step, one: Array, other: Array) -> bool:
-    return bool(agree(one, other, PLAINLY * problem.key_tolerances[step.name]).all())
+    return bool(agree(one, other, CLEAR_GAP * problem.key_tolerances[step.name]).all())

@@ -41,10 +41,10 @@ class TimeLimit:
 
     def run(self, work: Callable[[], T]) -> T:
         """Raises AuthorError if the work overruns, or if too many calls have lately."""
-        if not self._seconds or isinstance(threading.current_thread(), _Call):
+        if not self._seconds or isinstance(threading.current_thread(), _PluginThread):
             return work()
         slot = self._record_start()
-        call = _Call(work)
+        call = _PluginThread(work)
         call.start()
         call.join(self._seconds)
         if not call.outcome.done():
@@ -68,14 +68,15 @@ class TimeLimit:
 def has_stuck_calls() -> bool:
     """Whether an abandoned call would not stop. Only ending this process gets rid of it."""
     long_ago = time.monotonic() - _DYING_SECONDS
-    return any(isinstance(t, _Call) and t.abandoned_at < long_ago for t in threading.enumerate())
+    threads = threading.enumerate()
+    return any(isinstance(t, _PluginThread) and t.abandoned_at < long_ago for t in threads)
 
 
 class _Abandoned(BaseException):
     """Not an Exception, because marking catches those and blames the student's value."""
 
 
-class _Call(threading.Thread, Generic[T]):
+class _PluginThread(threading.Thread, Generic[T]):
     def __init__(self, work: Callable[[], T]) -> None:
         super().__init__(daemon=True)
         self.outcome: Future[T] = Future()

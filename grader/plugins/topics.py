@@ -1,4 +1,4 @@
-"""The topics of a first course, in the order in which it meets them."""
+"""The catalogue's topics, in the order in which a first course teaches them."""
 
 from grader.errors import Message
 

@@ -1,4 +1,4 @@
-"""Generated numbers that are worth setting.
+"""Draws a variant's numbers, and rejects those that would make a poor problem.
 
 A draw is made again if it has a flaw. A flaw that the author declared must be absent. One that was
 inferred from the graph may be in every draw, as when the weights are fixed and symmetric, so after
@@ -97,7 +97,7 @@ def quick_flaws(problem: Problem) -> Iterator[Flaw]:
 
 
 def _rivals(problem: Problem) -> set[Node]:
-    """What a choice between two numbers, as in `maximum(a, b)`, rests on.
+    """The values that feed a choice between two numbers, such as `maximum(a, b)`.
 
     The side that loses has no gradient in any draw, and that is what such a problem teaches.
     """

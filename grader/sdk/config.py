@@ -22,6 +22,8 @@ Axis = str | int
 
 
 class Unfit(Exception):
+    """A value does not fit its use. The code that catches this adds the field or the line."""
+
     def __init__(self, message: Message) -> None:
         super().__init__(message)
         self.message = message

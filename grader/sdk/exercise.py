@@ -96,7 +96,7 @@ def bundled(exercise_id: str) -> Exercise[Any]:
 
 
 def _import_as_package(name: str, folder: Path) -> None:
-    """As a package, it can import the files beside it: `from .operations import gelu`."""
+    """Importing it as a package lets it use the files beside it: `from .operations import gelu`."""
     spec = importlib.util.spec_from_file_location(
         name, folder / SOURCE_FILE, submodule_search_locations=[str(folder)]
     )

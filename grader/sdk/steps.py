@@ -1,4 +1,4 @@
-"""What a run of a solver leaves behind: its steps, and the mistakes that they allow."""
+"""The result of running a solver: its steps, and the known mistakes that fit them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -38,7 +38,8 @@ class Step:
     tolerance: Tolerance | None = None
     options: tuple[str, ...] = ()
     accepts: Call | None = None
-    # The author named its operation, and so vouches for that operation's twins and pitfalls.
+    # Whether the author passed its operation to `Sheet.step`. If so, that operation's twins and
+    # pitfalls count as the author's own, and generated variants must respect them.
     is_declared: bool = False
 
     @property
@@ -50,7 +51,7 @@ class Step:
         return self.node.gradient is not None
 
     def pitfalls(self) -> Iterator[tuple[str, bool]]:
-        """Why its numbers make a poor exercise, and whether the author declared that test."""
+        """Each reason why its numbers make a poor exercise, and whether the author declared it."""
         for call in self.call.calls:
             find = call.operation.find_pitfall
             if find and (pitfall := find(*map(value_of, call.args), **call.settings)):
@@ -59,10 +60,10 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Twin:
-    """A known-wrong way to work out one step.
+    """The wrong version of one step, as a student who makes a known mistake would work it out.
 
-    One that is `inferred` was found in the graph, and not declared by the author. It gives way to
-    a declared one with the same result, and generated numbers show it only where they can.
+    An `inferred` twin was found in the graph, and not declared by the author. If a declared twin
+    gives the same result, that one is named. A generated variant may hide an inferred twin.
     """
 
     mistake: str
@@ -94,6 +95,10 @@ class Work:
     plots: tuple[Plot, ...] = ()
     pitfalls: tuple[str, ...] = ()
     headings: Mapping[str, Headings] = field(default_factory=dict)
+
+    @property
+    def keys(self) -> dict[str, Array]:
+        return {step.name: step.key for step in self.steps}
 
     @cached_property
     def twins(self) -> tuple[Twin, ...]:

@@ -27,7 +27,7 @@ from grader.plugins.symptoms import applicable_twins, hidden_mistakes
 
 ENOUGH = 0.9  # of slips charged once, mistakes named and keys distinct
 
-_NO_CHANCE = "Draw random numbers only in `generate`, from the generator that it is given."
+_RANDOMNESS_FIX = "Draw random numbers only in `generate`, from the generator that it is given."
 
 _RECORD = "Run `grader check --record` on this plugin."
 
@@ -110,7 +110,7 @@ def _check_ask(plugin: Plugin, presets: list[Problem]) -> None:
 
 
 def _idle_twins(problems: list[Problem]) -> list[str]:
-    """Warns of an author's twins that never apply. The engine's own often do not."""
+    """Warn of the author's twins that never apply. For the engine's twins, that is normal."""
     own = {
         twin.mistake
         for problem in problems
@@ -120,7 +120,8 @@ def _idle_twins(problems: list[Problem]) -> list[str]:
     }
     applying = {twin.mistake for problem in problems for twin in applicable_twins(problem)}
     return [
-        f"The twin for {mistake!r} never applies: it raises, or gives None or another shape."
+        f"The mistake {mistake!r} never applies: its function raises an error, or returns None "
+        "or the wrong shape."
         for mistake in sorted(own - applying)
     ]
 
@@ -154,19 +155,18 @@ def _judge(report: Report) -> None:
 
 
 def _check_solver_repeats(plugin: Plugin, problem: Problem) -> None:
-    keys = {step.name: step.key for step in problem.steps}
-    again = {step.name: step.key for step in plugin.pose(problem.config).steps}
+    keys, again = problem.work.keys, plugin.pose(problem.config).work.keys
     for step in problem.steps:
         reruns = (again.get(step.name), run_safely(step.call, keys))
         if not all(value is not None and np.array_equal(value, step.key) for value in reruns):
             cause = f"The solver is not deterministic: {step.name!r} changes from run to run."
-            raise AuthorError(cause, _NO_CHANCE)
+            raise AuthorError(cause, _RANDOMNESS_FIX)
 
 
 def _check_generator_repeats(plugin: Plugin) -> None:
     if any(plugin.draw(seed) != plugin.draw(seed) for seed in range(2)):
         cause = "`generate` is not deterministic: one seed gives different numbers."
-        raise AuthorError(cause, _NO_CHANCE)
+        raise AuthorError(cause, _RANDOMNESS_FIX)
 
 
 def check_batches(problem: Problem) -> None:
@@ -180,7 +180,7 @@ def check_batches(problem: Problem) -> None:
 
 
 def _batches_rightly(problem: Problem, call: Call) -> bool:
-    keys = {step.name: step.key for step in problem.steps}
+    keys = problem.work.keys
     for moved in (step for step in problem.steps if step.name in call.reads):
         if moved.kind != "numeric":
             continue  # only rounded values are ever nudged
@@ -225,7 +225,7 @@ def record_keys(plugin: Plugin) -> None:
 
 
 def _check_recorded_keys(plugin: Plugin) -> list[str]:
-    """Gives warnings; a key that has changed under the same version is a fault."""
+    """Return warnings. Raises AuthorError if a key has changed and the version has not."""
     path = _keys_file(plugin)
     if not path.exists():
         return [f"No keys are recorded. {_RECORD}"] if plugin.folder else []
@@ -260,7 +260,7 @@ def _keys(plugin: Plugin) -> dict[str, dict[str, Any]]:
 
 
 def _same(old: object, new: object) -> bool:
-    """The last bits of a float differ from one machine to the next."""
+    """Compare with a tiny tolerance, since a float's last bits differ between machines."""
     before, after = np.array(old), np.array(new)
     if before.shape == after.shape and {before.dtype.kind, after.dtype.kind} <= set("if"):
         return np.allclose(before, after, rtol=1e-12, atol=1e-12)

@@ -96,7 +96,7 @@ class Classroom:
             self.lazy_rewarded.count(any("follow_through" in step.cells for step in result.steps))
 
     def _no_work(self, problem: Problem, random: Random) -> None:
-        """Each invents the first step or a later one, and works out the rest from it rightly."""
+        """Students who invent the first step or a later one, and go on from it correctly."""
         steps = [s for s in problem.asked[:-1] if s.kind == "numeric" and s.key.size > 1]
         later = [steps[random.integers(1, len(steps))]] if len(steps) > 1 else []
         for step in (*steps[:1], *later):
@@ -124,7 +124,7 @@ def work_through(
     slips: Mapping[str, Array] | None = None,
     invented: Mapping[str, Array] | None = None,
 ) -> Answers:
-    """Rounds each step, and goes on from what was written."""
+    """The answers of a student who rounds each step, and goes on from what they wrote."""
     replay = Replay(problem.steps, swaps=swaps)
     for step in problem.steps:
         value = _rounded(problem, step, replay.expected(step)) + (slips or {}).get(step.name, 0)
@@ -141,7 +141,7 @@ def _work_by_habit(problem: Problem, habit: Habit) -> Answers | None:
         return (np.trunc(cells.round(6)) if habit == "cuts digits" else cells.round()) / units
 
     def noted(value: Any) -> Any:
-        """On the way, a very small number keeps its digits."""
+        """Round a result inside a step, unless it is so small that nobody would."""
         return np.where(np.abs(value * 1.0) * units < FEWEST_UNITS, value, written(value))
 
     values: dict[str, Array] = {}
@@ -179,5 +179,5 @@ def _rounded(problem: Problem, step: Step, value: Array) -> Array:
 
 
 def _stated(problem: Problem, step: Step) -> float:
-    """An author's own tolerance, which a slip must pass to be one."""
+    """The step's stated tolerance, or 0. A simulated slip must be larger than this."""
     return float(problem.key_tolerances[step.name].max()) if step.tolerance else 0.0

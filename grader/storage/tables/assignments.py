@@ -8,7 +8,7 @@ assignments = numbered_table(
     "assignments",
     belongs_to("course_id", "courses"),
     Column("slug", Text, nullable=False),
-    # Replaced at every change to the assignment or its problems: workers cache by it.
+    # It changes with every edit to the assignment or its problems, so workers know to reload.
     Column("revision", Text, nullable=False),
     Column("title", Text, nullable=False),
     Column("opens", Moment),

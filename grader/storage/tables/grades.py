@@ -27,7 +27,7 @@ standings = Table(
     Column("excused", Boolean, nullable=False, server_default=false()),
     Column("override", Double),
     Column("override_reason", Text),
-    # What the feed last said. Grades themselves are always derived, never read from here.
+    # The grade as last written to the feed. The grade itself is always derived from attempts.
     Column("announced_points", Double),
     Column("announced_out_of", Double),
     Column("announced_excused", Boolean, nullable=False, server_default=false()),
@@ -38,7 +38,7 @@ grade_changes = numbered_table(
     belongs_to("course_id", "courses"),
     belongs_to("assignment_id", "assignments"),
     belongs_to("enrolment_id", "enrolments"),
-    # The place in the course's feed. Null until a reader first finds the entry committed.
+    # The entry's position in the course's feed. It is null until the feed is next read.
     Column("position", BigInteger),
     Column("points", Double),
     Column("out_of", Double, nullable=False),
