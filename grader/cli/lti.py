@@ -10,7 +10,7 @@ from grader.errors import OperatorError
 from grader.lti import Platform, Tool, canvas_configuration
 from grader.services.base.rights import OPERATOR
 from grader.services.base.site import Site, open_site
-from grader.services.lms import client, platforms
+from grader.services.lms import client, platforms, reconnecting
 from grader.settings import Settings
 
 
@@ -53,7 +53,7 @@ def invite() -> None:
 @click.option("--audience", help="Of token requests, if not the token address.")
 @click.option("--name", default="", help="What to call it.")
 def add(deployment: tuple[str, ...], origin: tuple[str, ...], **values: Any) -> None:
-    """Register an LMS by hand, in place of any with the same issuer and client id."""
+    """Register an LMS by hand. One that is registered already keeps its deployments."""
     platform = Platform(
         deployments=frozenset(deployment), other_origins=frozenset(origin), **values
     )
@@ -88,6 +88,18 @@ def accept(registration: int, deployment: str) -> None:
     """Add a deployment to a registration."""
     platforms.accept_deployment(_site(), OPERATOR, registration, deployment)
     click.echo(f"Deployment {deployment} is accepted.")
+
+
+@lti.command()
+@click.argument("registration", type=int)
+@click.argument("old")
+@click.argument("new")
+def reconnect(registration: int, old: str, new: str) -> None:
+    """Move the courses of the deployment OLD to this registration's deployment NEW."""
+    done = reconnecting.reconnect(_site(), OPERATOR, registration, old, new)
+    click.echo(f"Courses reconnected: {len(done.reconnected)}.")
+    for slug in done.left:
+        click.echo(f"{slug} was not reconnected: its second course already has grades.")
 
 
 @lti.command()

@@ -17,6 +17,7 @@ from grader.lti.advantage import (
     LineItem,
     Member,
     Score,
+    instructors_url,
 )
 from grader.lti.client import LtiClient
 from grader.lti.errors import LaunchRefused, LtiError, Refused, TryLater, refusal
@@ -67,6 +68,7 @@ __all__ = [
     "TryLater",
     "begin_login",
     "canvas_configuration",
+    "instructors_url",
     "jwks",
     "read_posted_launch",
     "refusal",

@@ -7,13 +7,13 @@ assignment that an instructor chose back to the LMS.
 import math
 import secrets
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from threading import Lock
 from urllib.parse import urljoin, urlsplit
 
 from grader.errors import Message
-from grader.lti.errors import Refused, TryLater, unreadable_reply
+from grader.lti.errors import Refused, TryLater, course_ended, unreadable_reply
 from grader.lti.keys import ToolKey
 from grader.lti.launch import DeepLinking, GradeService, Person, read_person
 from grader.lti.outbound import Outbound, Reply, check_url
@@ -22,10 +22,12 @@ from grader.lti.protocol import (
     CANVAS,
     CLAIM,
     DEEP_LINKING_CLAIM,
+    INSTRUCTOR_ROLE,
     LINE_ITEM_READ_SCOPE,
     LINE_ITEM_SCOPE,
     ROSTER_SCOPE,
     SCORE_SCOPE,
+    VARIABLES,
     VERSION,
     Clock,
     Fields,
@@ -36,6 +38,7 @@ from grader.lti.protocol import (
     text,
     texts,
     web_url,
+    with_query,
 )
 from grader.lti.registration import Platform
 
@@ -174,8 +177,7 @@ def ensure_line_item(
 ) -> str:
     if grades.line_item_url:
         return grades.line_item_url
-    scope = LINE_ITEM_SCOPE if LINE_ITEM_SCOPE in grades.scopes else LINE_ITEM_READ_SCOPE
-    if not grades.line_items_url or scope not in grades.scopes:
+    if not grades.line_items_url or not (scope := _listing_scope(grades)):
         raise _no_column()
     existing = _list_line_items(advantage, platform, grades.line_items_url, scope)
     if found := _find_line_item(existing, wanted, link_id):
@@ -187,12 +189,28 @@ def ensure_line_item(
     )
 
 
+def line_item_urls(
+    advantage: Advantage, platform: Platform, grades: GradeService
+) -> frozenset[str] | None:
+    if not grades.line_items_url or not (scope := _listing_scope(grades)):
+        return None
+    items = _list_line_items(advantage, platform, grades.line_items_url, scope)
+    return frozenset(map(_line_item_url, items))
+
+
+def _listing_scope(grades: GradeService) -> str | None:
+    return next((s for s in (LINE_ITEM_SCOPE, LINE_ITEM_READ_SCOPE) if s in grades.scopes), None)
+
+
 def _create_line_item(
     advantage: Advantage, platform: Platform, url: str, wanted: LineItem, link_id: str | None
 ) -> Fields:
     body = wanted.to_json() | ({"resourceLinkId": link_id} if link_id else {})
     headers = {"Content-Type": _LINE_ITEM_TYPE, "Accept": _LINE_ITEM_TYPE}
     reply = advantage.call(platform, url, LINE_ITEM_SCOPE, headers, body)
+    # Canvas ties a column only to an assignment, and not to a plain link in a module.
+    if reply.status == 404 and body.pop("resourceLinkId", None):
+        reply = advantage.call(platform, url, LINE_ITEM_SCOPE, headers, body)
     # Open edX takes only a whole maximum. Each score carries its own, and is scaled.
     if reply.status == 400 and b"scoreMaximum" in reply.body:
         body["scoreMaximum"] = math.ceil(wanted.maximum)
@@ -204,10 +222,15 @@ def _list_line_items(
     advantage: Advantage, platform: Platform, url: str, scope: str
 ) -> list[Fields]:
     items: list[Fields] = []
-    for page in advantage.pages(platform, url, scope, _LINE_ITEMS_TYPE):
-        if not isinstance(page, list):
-            raise unreadable_reply()
-        items += map(fields, page)
+    try:
+        for page in advantage.pages(platform, url, scope, _LINE_ITEMS_TYPE):
+            if not isinstance(page, list):
+                raise unreadable_reply()
+            items += map(fields, page)
+    except Refused as error:
+        if error.cause == "not_found":  # Canvas hides a course that is past its end date
+            raise course_ended() from error
+        raise
     return items
 
 
@@ -240,6 +263,8 @@ class Score:
     user_id: str
     points: float | None  # None takes the grade away
     maximum: float
+    # Set on the first score after the student hands work in, and on no later one.
+    submitted_at: datetime | None = None
 
     def __post_init__(self) -> None:
         if not (0 < self.maximum < math.inf and 0 <= (self.points or 0) < math.inf):
@@ -249,7 +274,11 @@ class Score:
 def send_score(advantage: Advantage, platform: Platform, line_item_url: str, score: Score) -> None:
     body = _score_body(score, advantage.clock())
     reply = advantage.call(platform, _scores_url(line_item_url), SCORE_SCOPE, _SCORE_HEADERS, body)
-    _check_delivered(reply, advantage.clock())
+    if score.submitted_at and reply.status == 422 and b"allowed attempts" in reply.body:
+        # Canvas already has a submission, perhaps from a send whose reply was lost.
+        send_score(advantage, platform, line_item_url, replace(score, submitted_at=None))
+    else:
+        _check_delivered(reply, advantage.clock())
 
 
 def _scores_url(line_item_url: str) -> str:
@@ -262,9 +291,8 @@ def _scores_url(line_item_url: str) -> str:
 def _score_body(score: Score, now: datetime) -> dict[str, object]:
     body: dict[str, object] = {
         "userId": score.user_id,
-        "timestamp": now.astimezone(UTC).isoformat(timespec="milliseconds"),
-        # Else each score spends one of the student's Canvas attempts. Other platforms ignore it.
-        CANVAS + "submission": {"new_submission": False},
+        "timestamp": _timestamp(now),
+        CANVAS + "submission": _canvas_submission(score),
     }
     if score.points is None:
         return body | {"activityProgress": "Initialized", "gradingProgress": "NotReady"}
@@ -276,12 +304,38 @@ def _score_body(score: Score, now: datetime) -> dict[str, object]:
     }
 
 
+def _canvas_submission(score: Score) -> dict[str, object]:
+    """A module's "submit" requirement needs a submission, but each one spends an attempt."""
+    submission: dict[str, object] = {
+        "new_submission": score.submitted_at is not None,
+        "prioritize_non_tool_grade": True,  # a grade that a teacher typed in Canvas stays
+    }
+    if score.submitted_at:
+        submission["submitted_at"] = _timestamp(score.submitted_at)
+    return submission
+
+
+def _timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")
+
+
 def _check_delivered(reply: Reply, now: datetime) -> None:
     # Canvas and Open edX say with a 400 what Moodle says with a 409.
     if reply.status == 409 or (reply.status == 400 and b"timestamp" in reply.body.lower()):
         message = Message("The LMS holds a grade with a later time. This one will be sent again.")
         raise TryLater("conflict", message, SCORE_SPACING_SECONDS)
-    if reply.status in (400, 412, 422):
+    if reply.status == 500 and reply.is_empty_list:
+        message = Message(
+            "This grade is locked in the LMS's gradebook. Unlock it there, then resend."
+        )
+        raise Refused("locked", message)
+    if reply.status == 500:
+        message = Message(
+            "The LMS failed to store this grade ({detail}). It will be sent again.",
+            detail=reply.detail,
+        )
+        raise TryLater("not_stored", message)
+    if reply.status in (400, 412, 422) and not reply.says_concluded:
         message = Message(
             "The LMS refused the grade ({detail}). Check that this person is a student "
             "in the course and that the assignment is published, then resend.",
@@ -308,6 +362,11 @@ def fetch_roster(advantage: Advantage, platform: Platform, url: str) -> tuple[Me
     return tuple(_member(user_id, rows) for user_id, rows in rows_by_user.items())
 
 
+def instructors_url(roster_url: str) -> str:
+    """The address of a much shorter roster. An LMS may list other people there too."""
+    return with_query(roster_url, {"role": INSTRUCTOR_ROLE})
+
+
 def _member_rows(advantage: Advantage, platform: Platform, url: str) -> Iterator[Fields]:
     for page in advantage.pages(platform, url, ROSTER_SCOPE, _MEMBERS_TYPE):
         rows = fields(page).get("members")
@@ -322,8 +381,8 @@ def _member(user_id: str, rows: list[Fields]) -> Member:
     counted = active or rows
     roles = tuple(role for row in counted for role in texts(row.get("roles")))
     about = counted[0]
-    person = read_person(user_id, roles, about, about.get("lis_person_sourcedid"))
-    return Member(person, is_active=bool(active))
+    number, login = about.get("lis_person_sourcedid"), about.get("ext_user_username")
+    return Member(read_person(user_id, roles, about, number, login), is_active=bool(active))
 
 
 @dataclass(frozen=True)
@@ -368,8 +427,10 @@ def _content_item(link: ContentLink, request: DeepLinking) -> dict[str, object]:
     item: dict[str, object] = {"type": "ltiResourceLink", "title": title}
     if request.wants_url:
         item["url"] = link.url
-    if link.custom:
-        item["custom"] = dict(link.custom)
-    if link.line_item and request.accepts_line_item:
-        item["lineItem"] = link.line_item.to_json()
+    item["custom"] = {**VARIABLES, **link.custom}
+    if (column := link.line_item) and request.accepts_line_item:
+        if largest := request.largest_whole_maximum:
+            # Each score carries its own maximum, and the LMS scales it to the column's.
+            column = replace(column, maximum=min(math.ceil(column.maximum), largest))
+        item["lineItem"] = column.to_json()
     return item

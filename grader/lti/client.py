@@ -13,6 +13,7 @@ from grader.lti.advantage import (
     deep_linking_reply,
     ensure_line_item,
     fetch_roster,
+    line_item_urls,
     send_score,
 )
 from grader.lti.keys import KeySets, ToolKey
@@ -72,6 +73,10 @@ class LtiClient:
     ) -> str:
         """The grade column's address. It is looked up or created if the launch named none."""
         return ensure_line_item(self._advantage, platform, grades, wanted, link_id)
+
+    def line_item_urls(self, platform: Platform, grades: GradeService) -> frozenset[str] | None:
+        """The addresses of our columns in the course. None if the LMS does not list them."""
+        return line_item_urls(self._advantage, platform, grades)
 
     def fetch_roster(self, platform: Platform, roster_url: str) -> tuple[Member, ...]:
         """Read every page or raise an error, so that a missing member has really left."""

@@ -20,8 +20,10 @@ Cause = Literal[
     "bad_signature",
     "wrong_issuer",
     "wrong_audience",
+    "second_audience",
     "wrong_azp",
     "missing_exp",
+    "missing_iat",
     "expired",
     "issued_in_future",
     "wrong_nonce",
@@ -68,6 +70,14 @@ class Refused(LtiError):
 
 def unreadable_reply() -> TryLater:
     return TryLater("unreadable", Message("The LMS sent a reply that could not be read."))
+
+
+def course_ended() -> Refused:
+    message = Message(
+        "The course has concluded in the LMS, or has been deleted there. "
+        "To send grades, reopen it there, then resend."
+    )
+    return Refused("course_ended", message)
 
 
 def refusal(cause: Cause, found: object = None) -> LaunchRefused:
@@ -148,8 +158,10 @@ def _of_token(found: object) -> dict[Cause, Message]:
             issuer=found,
         ),
         "wrong_audience": other_tool,
+        "second_audience": other_tool,
         "wrong_azp": other_tool,
         "missing_exp": _lacks("exp"),
+        "missing_iat": _lacks("iat"),
         "expired": Message(
             "The launch has expired. Open the activity again. "
             "If this keeps happening, ask an administrator to check both servers' clocks."

@@ -42,6 +42,7 @@ _CONTEXT_ROLE = re.compile(
 _TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
 
 _CLOCK_SKEW_SECONDS = 60
+_MOODLES_MAXIMUM = 100  # the most that its activity form takes, unless a site raises it
 
 _VARIABLE = re.compile(r"\$[A-Za-z]\w*(\.\w+)+\S*")  # $Canvas.course.id, but not $5
 
@@ -49,6 +50,7 @@ _VARIABLE = re.compile(r"\$[A-Za-z]\w*(\.\w+)+\S*")  # $Canvas.course.id, but no
 class Role(StrEnum):
     INSTRUCTOR = "instructor"
     ASSISTANT = "assistant"
+    DESIGNER = "designer"  # builds the course, and sees no grades
     STUDENT = "student"
     OBSERVER = "observer"
     NONE = "none"
@@ -62,17 +64,25 @@ class Person:
     name: str | None = None
     email: str | None = None  # not verified, so never used to find an account
     student_number: str | None = None
+    given_name: str | None = None
+    family_name: str | None = None
+    login: str | None = None  # only Moodle tells it
 
 
-def read_person(user_id: str, roles: tuple[str, ...], about: Fields, number: object) -> Person:
-    parts = filter(None, [text(about.get("given_name")), text(about.get("family_name"))])
+def read_person(
+    user_id: str, roles: tuple[str, ...], about: Fields, number: object, login: object
+) -> Person:
+    given, family = text(about.get("given_name")), text(about.get("family_name"))
     return Person(
         id=user_id,
         role=_course_role(roles),
         is_test_user=_TEST_USER in roles,
-        name=text(about.get("name")) or " ".join(parts) or None,
+        name=text(about.get("name")) or " ".join(filter(None, [given, family])) or None,
         email=text(about.get("email")),
         student_number=text(number),
+        given_name=given,
+        family_name=family,
+        login=text(login),
     )
 
 
@@ -90,6 +100,8 @@ def _course_role(roles: tuple[str, ...]) -> Role:
         return Role.STUDENT
     if assists or "Instructor" in implied:
         return Role.ASSISTANT
+    if "ContentDeveloper" in implied:
+        return Role.DESIGNER
     return Role.OBSERVER if "Mentor" in implied else Role.NONE
 
 
@@ -119,6 +131,7 @@ class DeepLinking:
     wants_url: bool = True
     accepts_line_item: bool = True
     data: object = None  # opaque JSON, to be echoed
+    largest_whole_maximum: int | None = None  # set if a column's maximum must be a whole number
 
 
 @dataclass(frozen=True)
@@ -128,6 +141,10 @@ class GradeService:
     scopes: frozenset[str]
     line_items_url: str | None
     line_item_url: str | None
+
+    @property
+    def may_add_column(self) -> bool:
+        return self.line_items_url is not None and protocol.LINE_ITEM_SCOPE in self.scopes
 
 
 @dataclass(frozen=True)
@@ -144,6 +161,13 @@ class Launch:
     custom: Mapping[str, str]
     grades: GradeService | None
     roster_url: str | None
+    is_moodle: bool = False
+    locale: str | None = None
+
+    @property
+    def timezone(self) -> str | None:
+        """The user's own, if the LMS filled it in. It may be no zone's name."""
+        return self.custom.get("timezone")
 
     @property
     def service_origins(self) -> frozenset[str]:
@@ -254,9 +278,10 @@ def check_parties(claims: Fields, platform: Platform) -> None:
     audiences = audience if isinstance(audience, list) else [audience]
     if platform.client_id not in audiences:
         raise refusal("wrong_audience", audience)
-    party = claims.get("azp")
-    if party != platform.client_id and (party is not None or len(audiences) > 1):
-        raise refusal("wrong_azp", party)
+    if any(each != platform.client_id for each in audiences):
+        raise refusal("second_audience", audience)
+    if claims.get("azp") not in (None, platform.client_id):
+        raise refusal("wrong_azp", claims["azp"])
 
 
 def check_freshness(claims: Fields, nonce: str, now: datetime) -> None:
@@ -265,6 +290,8 @@ def check_freshness(claims: Fields, nonce: str, now: datetime) -> None:
         raise refusal("missing_exp")
     if expires < now.timestamp() - _CLOCK_SKEW_SECONDS:
         raise refusal("expired")
+    if number(claims.get("iat")) is None:
+        raise refusal("missing_iat")
     begins = max(number(claims.get(name)) or 0 for name in ("iat", "nbf"))
     if begins > now.timestamp() + _CLOCK_SKEW_SECONDS:
         raise refusal("issued_in_future")
@@ -277,6 +304,7 @@ def read_launch(claims: Fields, platform: Platform) -> Launch:
     deployment_id = _required(claims.get(CLAIM + "deployment_id"), "missing_deployment")
     custom = fields(claims.get(CLAIM + "custom"))
     roster = fields(claims.get(protocol.ROSTER_CLAIM))
+    presentation = fields(claims.get(CLAIM + "launch_presentation"))
     launch = Launch(
         issuer=platform.issuer,
         deployment_id=deployment_id,
@@ -287,6 +315,8 @@ def read_launch(claims: Fields, platform: Platform) -> Launch:
         custom={name: said for name, value in custom.items() if (said := _resolved(value))},
         grades=_grades(claims),
         roster_url=web_url(roster.get("context_memberships_url")),
+        is_moodle=_is_moodle(claims),
+        locale=text(claims.get("locale")) or text(presentation.get("locale")),
     )
     # This is checked last, so the id that the refusal names is verified and safe to register.
     if deployment_id not in platform.deployments:
@@ -321,7 +351,12 @@ def _user(claims: Fields) -> Person:
         raise refusal("missing_roles")
     number = _resolved(fields(claims.get(CLAIM + "lis")).get("person_sourcedid"))
     user_id = _required(claims.get("sub"), "missing_sub")
-    return read_person(user_id, texts(roles), claims, number)
+    login = fields(claims.get(CLAIM + "ext")).get("user_username")
+    return read_person(user_id, texts(roles), claims, number, login)
+
+
+def _is_moodle(claims: Fields) -> bool:
+    return fields(claims.get(CLAIM + "tool_platform")).get("product_family_code") == "moodle"
 
 
 def _context(claims: Fields) -> Context | None:
@@ -341,14 +376,14 @@ def _deep_linking(claims: Fields, deployment_id: str) -> DeepLinking:
     return_url = web_url(settings.get("deep_link_return_url"))
     if not return_url or "ltiResourceLink" not in texts(settings.get("accept_types")):
         raise refusal("bad_deep_linking")
-    family = fields(claims.get(CLAIM + "tool_platform")).get("product_family_code")
     return DeepLinking(
         deployment_id,
         return_url,
         # Moodle unties a link that has an address from its tool, and then shares no roster.
-        wants_url=family != "moodle",
+        wants_url=not _is_moodle(claims),
         accepts_line_item=settings.get("accept_lineitem") not in (False, "false"),
         data=settings.get("data"),
+        largest_whole_maximum=_MOODLES_MAXIMUM if _is_moodle(claims) else None,
     )
 
 

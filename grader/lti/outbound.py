@@ -24,7 +24,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from grader.errors import Message
-from grader.lti.errors import Refused, TryLater, unreadable_reply
+from grader.lti.errors import Refused, TryLater, course_ended, unreadable_reply
 from grader.lti.protocol import DEFAULT_PORTS, number, origin_of, parse_json, text
 
 _NAT64 = ip_network("64:ff9b::/96")
@@ -125,6 +125,11 @@ class Reply:
         return self.body.lstrip().startswith(b"<")
 
     @property
+    def is_empty_list(self) -> bool:
+        """All that Moodle says when it refuses a score."""
+        return self.body.strip() == b"[]"
+
+    @property
     def next_link(self) -> str | None:
         found = _NEXT_LINK.search(self.headers.get("Link", ""))
         return found[1] if found else None
@@ -132,7 +137,8 @@ class Reply:
     @property
     def detail(self) -> str:
         """The status and the platform's own words, to show beside ours."""
-        words = None if self.is_page else text(self.body[:200].decode(errors="replace"))
+        is_mute = self.is_page or self.is_empty_list
+        words = None if is_mute else text(self.body[:200].decode(errors="replace"))
         return f"HTTP {self.status}: {words}" if words else f"HTTP {self.status}"
 
     def check(self, now: datetime) -> None:
@@ -156,7 +162,13 @@ class Reply:
             raise unreadable_reply()
         return value
 
+    @property
+    def says_concluded(self) -> bool:
+        return self.status == 422 and b"course has concluded" in self.body
+
     def _refusal(self) -> Refused:
+        if self.says_concluded:
+            return course_ended()
         if self.status in (401, 403):
             message = Message(
                 "The LMS denied access ({detail}). "

@@ -31,6 +31,10 @@ LINE_ITEM_READ_SCOPE = _SPEC + "lti-ags/scope/lineitem.readonly"
 ROSTER_SCOPE = _SPEC + "lti-nrps/scope/contextmembership.readonly"
 SCOPES = (LINE_ITEM_SCOPE, LINE_ITEM_READ_SCOPE, SCORE_SCOPE, ROSTER_SCOPE)
 
+INSTRUCTOR_ROLE = "http://purl.imsglobal.org/vocab/lis/v2/membership#Instructor"
+# Custom parameters that we ask for. The LMS fills in each variable that it knows.
+VARIABLES = {"timezone": "$Person.address.timezone"}
+
 Clock = Callable[[], datetime]  # with a time zone
 
 Fields = Mapping[str, object]

@@ -112,6 +112,7 @@ def canvas_configuration(tool: Tool) -> dict[str, object]:
         "target_link_uri": tool.launch_url,
         "public_jwk_url": tool.jwks_url,
         "scopes": list(protocol.SCOPES),
+        "custom_fields": protocol.VARIABLES,
         "extensions": [extension],
     }
 
@@ -127,6 +128,7 @@ def client_metadata(tool: Tool, scopes: Sequence[str], *, for_canvas: bool) -> d
         "description": tool.description,
         "target_link_uri": tool.launch_url,
         "claims": ["iss", "sub", "name", "given_name", "family_name", "email"],
+        "custom_parameters": protocol.VARIABLES,
         "messages": [message],
     }
     if for_canvas:

@@ -25,6 +25,15 @@ class GradeColumn:
 
 
 @dataclass(frozen=True, slots=True)
+class LmsNames:
+    """What an LMS has said of someone whom it enrolled. Their username here means nothing to it."""
+
+    given_name: str | None
+    family_name: str | None
+    login: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class GradeRow:
     """`points` and `excused` are keyed by slug. An excusal is written in place of any points."""
 
@@ -36,6 +45,11 @@ class GradeRow:
     canvas_id: str | None = None
     points: Mapping[str, float | None] = field(default_factory=dict)
     excused: frozenset[str] = frozenset()
+    in_lms: LmsNames | None = None
+
+    @property
+    def login(self) -> str | None:
+        return self.in_lms.login if self.in_lms else self.username
 
 
 @dataclass(frozen=True)
@@ -55,11 +69,12 @@ def _plain_identity(row: GradeRow) -> tuple[Value, ...]:
 def _canvas_identity(row: GradeRow) -> tuple[Value, ...]:
     # Canvas reads an ID's leading digits, so one such as "12ab" would grade user 12.
     canvas_id = row.canvas_id if row.canvas_id and row.canvas_id.isdecimal() else None
-    return to_sortable(row.name), canvas_id, row.student_number, row.username, None
+    return to_sortable(row.name), canvas_id, row.student_number, row.login, None
 
 
 def _moodle_identity(row: GradeRow) -> tuple[Value, ...]:
-    return *split_name(row.name), row.student_number, None, None, row.email
+    said = (row.in_lms.given_name, row.in_lms.family_name) if row.in_lms else ()
+    return *(said if any(said) else split_name(row.name)), row.student_number, None, None, row.email
 
 
 def _canvas_title(title: str) -> str:
@@ -116,7 +131,7 @@ def _line(layout: _Layout, columns: Sequence[GradeColumn], row: GradeRow) -> lis
         for column in columns
     )
     cells = [*layout.identity(row), *grades]
-    return [*cells, row.username] if layout.ends_with_username else cells
+    return [*cells, row.login] if layout.ends_with_username else cells
 
 
 def _figure(points: float | None) -> Decimal | None:

@@ -23,6 +23,7 @@ from grader.services.assignments.deadlines import last_moment
 ENGLISH = "en"
 LANGUAGES = {ENGLISH: "English", "zh-Hans": "简体中文", "zh-Hant": "繁體中文"}
 CHOSEN = "language"
+LMS_LOCALE = "lms_locale"
 TRANSLATIONS = Path(__file__).with_name("translations")
 _TRADITIONAL_REGIONS = {"tw", "hk", "mo"}
 
@@ -30,12 +31,12 @@ NOTHING = "–"
 
 
 def current_language() -> str:
-    """The language that the visitor chose, or else the browser's best match, or else English."""
+    """The language that the visitor chose, or else the LMS's, the browser's, or English."""
     if (chosen := session.get(CHOSEN)) in LANGUAGES:
         return str(chosen)
     by_preference = sorted(request.accept_languages, key=lambda entry: -entry[1])
-    wanted = (_language_of(tag) for tag, quality in by_preference if quality > 0)
-    return next(filter(None, wanted), ENGLISH)
+    tags = [session.get(LMS_LOCALE, ""), *(tag for tag, quality in by_preference if quality > 0)]
+    return next(filter(None, map(_language_of, tags)), ENGLISH)
 
 
 def current_locale() -> str:

@@ -36,7 +36,7 @@ def test_the_chosen_link_launches_with_its_column(lms, course, asked, homework, 
     [link] = course.links
     assert (link.title, link.column.maximum, link.column.resource_id) == ("作业 1", 12, "hw1")
     launch = outcome_of(lms.start_url(link, "ada"))
-    assert launch.custom == {"assignment": "hw1"}
+    assert launch.custom == {"assignment": "hw1", "timezone": "99"}
     assert launch.grades.line_item_url == lms.line_items_url(course, link.column)
 
 

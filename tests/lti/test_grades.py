@@ -125,8 +125,14 @@ def test_a_column_is_made_once_and_found_again_on_a_later_page(lms, course, ensu
     lms.page_size = 2
     course.columns += [Column(f"Quiz {n}", 1) for n in range(5)]
     link = course.add_link()
-    assert ensure(link.id) == ensure(link.id) == lms.line_items_url(course, link.column)
-    assert (link.column.label, link.column.maximum, len(course.columns)) == ("Homework 2", 7.5, 6)
+    assert ensure(link.id) == ensure(link.id) == lms.line_items_url(course, course.columns[5])
+    [made] = course.columns[5:]
+    # Canvas ties no column to a plain link in a module.
+    assert (made.label, made.maximum, made.link_id) == (
+        "Homework 2",
+        7.5,
+        None if lms.is_canvas else link.id,
+    )
     assert ensure(scopes=[LINE_ITEM_READ]) == ensure(link.id)
 
 

@@ -92,11 +92,10 @@ def test_an_expiry_that_is_no_time_is_refused(launch_with):
         assert launch_with({"exp": exp}).cause == "missing_exp"
 
 
-def test_several_audiences_need_us_as_the_authorised_party(platform, launch_with):
+def test_we_must_be_the_only_audience(platform, launch_with):
     ours = platform.client_id
     assert isinstance(launch_with({"aud": [ours]}), lti.Launch)
-    assert isinstance(launch_with({"aud": ["other", ours], "azp": ours}), lti.Launch)
-    assert launch_with({"aud": ["other", ours]}).cause == "wrong_azp"
+    assert launch_with({"aud": ["other", ours], "azp": ours}).cause == "second_audience"
     assert launch_with({"aud": ours + "0"}).cause == "wrong_audience"
 
 
@@ -142,7 +141,7 @@ def test_course_rights_come_from_context_roles_alone(launch_with):
         ([member + "Learner", assistant], "student"),
         ([LIS + "membership/Learner#Instructor"], "student"),
         ([member + "Mentor"], "observer"),
-        ([member + "ContentDeveloper"], "none"),
+        ([member + "ContentDeveloper"], "designer"),
     ]
     assert [(roles, launch_with({LTI + "roles": roles}).user.role) for roles, _ in cases] == cases
 

@@ -92,4 +92,5 @@ def test_paging_neither_loops_nor_leaves_the_platform(replies, roster, target, c
 def test_someone_listed_twice_keeps_only_their_active_roles(replies, roster):
     former = {"user_id": "ada", "roles": ["Instructor"], "status": "Deleted"}
     replies["/members"] = {"members": [former, ADA | {"given_name": "Ada", "family_name": "E"}]}
-    assert roster() == (lti.Member(lti.Person("ada", lti.Role.STUDENT, name="Ada E"), True),)
+    ada = lti.Person("ada", lti.Role.STUDENT, name="Ada E", given_name="Ada", family_name="E")
+    assert roster() == (lti.Member(ada, True),)

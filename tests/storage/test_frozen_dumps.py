@@ -13,7 +13,9 @@ from alembic.script import ScriptDirectory
 from benchmarks.drills.course import opened
 from grader.services.base.rights import OPERATOR
 from grader.services.lms.client import signing_key
+from grader.services.lms.deliveries import overview
 from grader.services.lms.platforms import list_registrations
+from grader.services.people.courses import list_courses
 from grader.settings import Settings
 from grader.storage import backups
 from grader.storage.migrations import alembic_config
@@ -90,6 +92,21 @@ def test_a_dump_has_data_in_every_table(revision):
 @each_dump
 def test_a_dump_opens_on_sqlite(revision, tmp_path):
     assert read_back(revision, thaw(revision, tmp_path / "old"))["score"] == 1
+
+
+@pytest.mark.parametrize(
+    ("named", "made", "grading", "sent"),
+    [(True, False, "graded", 1), (False, True, "graded", 1), (False, False, "no_column", 0)],
+)
+def test_a_placed_link_keeps_its_column_and_gets_no_new_one(tmp_path, named, made, grading, sent):
+    unnamed = "UPDATE lti_links SET grades = json_set(grades, '$.line_item_url', NULL);"
+    unmade = "UPDATE lti_links SET column_url = NULL;"
+    with opened(
+        thaw("0003", tmp_path / "old", "" if named else unnamed, "" if made else unmade)
+    ) as site:
+        course = list_courses(site, OPERATOR)[-1].course.slug
+        [link] = overview(site, OPERATOR, course).links
+    assert (link.grading, link.counts["sent"]) == (grading, sent)
 
 
 @each_dump

@@ -42,6 +42,9 @@ class Caller:
     | password or personal token       | set     |           |              |        |
     | sign-in link or LMS launch       | either  | set       | set          |        |
     | integration token, as its issuer | set     | set       |              | set    |
+
+    A launch may narrow this: to the rights of `launched_as` in place of the enrolment's, and to the
+    assignments whose ids are in `opened`.
     """
 
     username: str
@@ -50,6 +53,8 @@ class Caller:
     course_id: int | None = None
     enrolment_id: int | None = None
     scopes: frozenset[Scope] | None = None
+    launched_as: str | None = None
+    opened: frozenset[int] | None = None
 
     @property
     def is_confined(self) -> bool:
@@ -71,6 +76,7 @@ OPERATOR = Caller("operator", None, SiteRole.ADMIN)
 class Right(Enum):
     VIEW_COURSE = auto()
     SUBMIT = auto()  # one's own work, for a grade
+    TRY_OUT = auto()  # a problem on sample numbers, for no grade
     ACT_FOR_STUDENTS = auto()
     VIEW_ROSTER = auto()
     EDIT_ROSTER = auto()  # students only
@@ -83,7 +89,11 @@ class Right(Enum):
     MANAGE_COURSE = auto()  # its settings, staff, tokens and audit log
 
 
+# An LMS's course designer, and an instructor whom the LMS is showing the student's view.
+DESIGNER, PREVIEW = "designer", "preview"
+
 _TA = {
+    Right.TRY_OUT,
     Right.VIEW_COURSE,
     Right.VIEW_ROSTER,
     Right.VIEW_ASSIGNMENTS,
@@ -94,10 +104,19 @@ _BY_ROLE = {
     "student": frozenset({Right.VIEW_COURSE, Right.SUBMIT}),
     "ta": frozenset(_TA),
     "instructor": frozenset(Right) - {Right.SUBMIT},
+    DESIGNER: frozenset(
+        {Right.VIEW_COURSE, Right.TRY_OUT, Right.VIEW_ASSIGNMENTS, Right.EDIT_ASSIGNMENTS}
+    ),
+    PREVIEW: frozenset({Right.VIEW_COURSE, Right.TRY_OUT}),
 }
 _BY_SCOPE = {
     Scope.ROSTER: {Right.VIEW_ROSTER, Right.EDIT_ROSTER},
-    Scope.ASSIGNMENTS: {Right.VIEW_ASSIGNMENTS, Right.EDIT_ASSIGNMENTS, Right.GRANT_EXTENSIONS},
+    Scope.ASSIGNMENTS: {
+        Right.TRY_OUT,
+        Right.VIEW_ASSIGNMENTS,
+        Right.EDIT_ASSIGNMENTS,
+        Right.GRANT_EXTENSIONS,
+    },
     Scope.SUBMIT: {Right.ACT_FOR_STUDENTS},
     Scope.GRADES: {Right.VIEW_WORK},
     Scope.SIGN_IN: {Right.ISSUE_SIGN_IN_LINKS},
@@ -129,6 +148,13 @@ class Access:
     def require(self, right: Right) -> None:
         if right not in self.rights:
             raise Forbidden(Message("You do not have the right to do this in this course."))
+
+    def may_open(self, assignment_id: int) -> bool:
+        return self.caller.opened is None or assignment_id in self.caller.opened
+
+    def require_launched(self, assignment_id: int) -> None:
+        if not self.may_open(assignment_id):
+            raise Forbidden(Message("Open this assignment from its own link in the LMS."))
 
 
 def authorize(connection: Connection, caller: Caller, slug: str, right: Right) -> Access:
@@ -201,7 +227,7 @@ def may_create_courses(caller: Caller) -> bool:
 def _access(caller: Caller, row: Any) -> Access | None:
     if caller.is_confined and caller.course_id != row.id:
         return None
-    rights = _BY_ROLE.get(row.role, frozenset())
+    rights = _BY_ROLE.get(row.role and (caller.launched_as or row.role), frozenset())
     if caller.role is SiteRole.ADMIN and caller.enrolment_id is None:
         rights |= _BY_ROLE["instructor"]
     if not rights:

@@ -82,6 +82,7 @@ def view_assignment(site: Site, caller: Caller, course: str, slug: str) -> Assig
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_COURSE)
         assignment = find_assignment(site, connection, access.course.id, slug)
+        access.require_launched(assignment.id)
         return _view(site, connection, access, assignment)
 
 
@@ -89,7 +90,7 @@ def list_assignments(site: Site, caller: Caller, course: str) -> list[Assignment
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_COURSE)
         found = course_assignments(site, connection, access.course.id)
-        return [_view(site, connection, access, assignment) for assignment in found]
+        return [_view(site, connection, access, each) for each in found if access.may_open(each.id)]
 
 
 def staff_view(site: Site, assignment: Assignment) -> AssignmentView:

@@ -84,6 +84,7 @@ def load_context(
     student = _student(connection, access, address.username)
     if row.assignment_id is None:
         raise no_such_assignment(address.assignment)
+    access.require_launched(row.assignment_id)
     assignment = assignment_at(site, connection, row.assignment_id, row.revision)
     problem = assignment.problem(address.problem)
     if student and student.enrolment_id != access.enrolment_id:
@@ -178,7 +179,7 @@ def _student(connection: Connection, access: Access, username: str | None) -> St
         return Student(member.id, member.username, member.user_id)
     if access.may(Right.ACT_FOR_STUDENTS):
         raise InputError({"username": Message("Name the student whom you act for.")})
-    access.require(Right.VIEW_ASSIGNMENTS)
+    access.require(Right.TRY_OUT)
     return None
 
 
@@ -265,7 +266,7 @@ def preview_problem(site: Site, connection: Connection, context: ProblemContext)
         terms_of(context.assignment),
         attempts_used=0,
         can_submit=True,
-        solution_visible=True,
+        solution_visible=context.access.may(Right.VIEW_ASSIGNMENTS),
         preview=True,
     )
 

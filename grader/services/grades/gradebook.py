@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from grader.rosters import GradeColumn, GradeRow, write_gradebook
+from grader.rosters import GradeColumn, GradeRow, LmsNames, write_gradebook
 from grader.services.assignments.model import Assignment, course_assignments, find_assignment
 from grader.services.base.paging import FIRST_PAGE, Page, Paging, every_item
 from grader.services.base.rights import Caller, Right, authorize
@@ -14,7 +14,7 @@ from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.grades.rule import Grade, GradeStatus, derive_grade, load_records
 from grader.services.people.roster import IS_CURRENT_STUDENT, Member
-from grader.storage.tables import enrolments
+from grader.storage.tables import enrolments, lti_members
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,13 @@ def export_gradebook(
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         found = _one_or_all(site, connection, course_id, assignment)
+        named = connection.execute(select(lti_members).filter_by(course_id=course_id))
+        in_lms = {row.enrolment_id: from_row(LmsNames, row) for row in named}
     columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
     rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment))
-    return write_gradebook(format, columns, map(_line, rows))
+    return write_gradebook(
+        format, columns, (_line(row, in_lms.get(row.student.id)) for row in rows)
+    )
 
 
 def _one_or_all(
@@ -67,7 +71,7 @@ def _one_or_all(
     return [find_assignment(site, connection, course_id, slug)]
 
 
-def _line(row: GradebookRow) -> GradeRow:
+def _line(row: GradebookRow, in_lms: LmsNames | None) -> GradeRow:
     student, grades = row.student, row.grades.items()
     return GradeRow(
         student.username,
@@ -78,4 +82,5 @@ def _line(row: GradebookRow) -> GradeRow:
         student.canvas_id,
         points={slug: grade.points for slug, grade in grades},
         excused=frozenset(slug for slug, grade in grades if grade.status is GradeStatus.EXCUSED),
+        in_lms=in_lms,
     )

@@ -4,6 +4,7 @@ Call these functions in the transaction that changes the grade. `lms/passback.py
 """
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, literal, select, update
@@ -14,7 +15,19 @@ from grader.storage.tables import lti_links, lti_scores, standings
 
 PENDING, SENT, FAILED = DELIVERY_STATES = ("pending", "sent", "failed")
 
-_TAKES_GRADES = lti_links.c.grades.is_not(None)
+
+class Grading(StrEnum):
+    """Whether a link is sent grades, or else why not."""
+
+    GRADED = "graded"
+    NO_COLUMN = "no_column"
+    # It has a column, and so has another link to its assignment. An instructor has yet to say why.
+    UNDECIDED = "undecided"
+    DUPLICATE = "duplicate"  # they said that the other link gets the grades
+    GONE = "gone"  # the link or its column was deleted in the LMS
+
+
+IS_GRADED = lti_links.c.grading == Grading.GRADED.value
 # `announce_grade` adds this to its update, so a course with no LMS needs no outbox query.
 HAS_LINKS = (
     select(lti_links.c.id).where(lti_links.c.assignment_id == bindparam("assignment")).exists()
@@ -47,7 +60,7 @@ def _queue(connection: Connection, now: datetime, *among: ColumnElement[bool]) -
     entries = (
         select(lti_links.c.id, standings.c.enrolment_id, *fresh)
         .join_from(lti_links, standings, standings.c.assignment_id == lti_links.c.assignment_id)
-        .where(_TAKES_GRADES, *among)
+        .where(IS_GRADED, *among)
     )
     keys = ["link_id", "enrolment_id"]
     new = upsert(connection.dialect, lti_scores)

@@ -9,6 +9,7 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from threading import Event
 
@@ -17,17 +18,19 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 from grader import lti
 from grader.errors import Message
 from grader.lti import Launch
-from grader.services.base.audit import audit
+from grader.services.base.audit import audit, differences
 from grader.services.base.checks import MAX_TEXT
 from grader.services.base.jobs import enqueue
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Access, Caller, Right, SiteRole, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
+from grader.services.coursework.course_settings import dated_assignments
 from grader.services.grades.outbox import queue_again
 from grader.services.lms.client import client_of, message_to_json
+from grader.services.lms.columns import forget_deleted_links
 from grader.services.lms.platforms import find_registration
-from grader.services.people.courses import insert_course, lock_course
+from grader.services.people.courses import insert_course, lock_course, time_zones
 from grader.services.people.roster import (
     ACTIONS,
     Change,
@@ -39,6 +42,7 @@ from grader.services.people.roster import (
 )
 from grader.services.people.sessions import CONFINED_LIFETIME
 from grader.storage.tables import (
+    audit_entries,
     courses,
     enrolments,
     lti_courses,
@@ -49,6 +53,7 @@ from grader.storage.tables import (
 
 # The actor in the audit log for changes that a launch or a roster sync makes.
 _LMS = Caller("(LMS)", None, SiteRole.ADMIN)
+_FIRST_ZONE = "UTC"
 _ROSTER_FRESH_FOR = timedelta(days=1)
 
 logger = logging.getLogger(__name__)
@@ -98,6 +103,18 @@ def note_roster(
     connection.execute(update(lti_courses).where(that), values)
 
 
+def adopt_zone(connection: Connection, access: Access, zone: str | None, now: datetime) -> None:
+    """Give a new course its instructor's time zone, unless anything depends on the one it has."""
+    course = access.course
+    if course.timezone != _FIRST_ZONE or zone == _FIRST_ZONE or zone not in time_zones():
+        return
+    edited = select(audit_entries).filter_by(course_id=course.id, action="course.changed").exists()
+    if not connection.scalar(select(edited)) and not dated_assignments(connection, course.id):
+        connection.execute(update(courses).filter_by(id=course.id).values(timezone=zone))
+        changes = differences({"timezone": course.timezone}, {"timezone": zone})
+        audit(connection, access, "course.changed", changes, now)
+
+
 def _context_id(launch: Launch) -> str:
     """A launch from outside any LMS course gets a course for its link, or else for its user."""
     if launch.context:
@@ -113,7 +130,7 @@ def _create_course(
     title = ((place.title if place else None) or label or launch.issuer)[:MAX_TEXT]
     words = re.findall("[a-z0-9]+", (label or title).lower()[:40])
     slug = "-".join([*words, secrets.token_hex(4)])
-    course = insert_course(connection, slug, title, "UTC", now)
+    course = insert_course(connection, slug, title, _FIRST_ZONE, now)
     connection.execute(insert(lti_courses).values(course_id=course.id), key)
     audit(connection, lms_access(connection, course.id), "course.created", {"title": title}, now)
     return course.id
@@ -126,8 +143,12 @@ def _create_course(
 LMS_ROLES = {
     lti.Role.INSTRUCTOR: "instructor",
     lti.Role.ASSISTANT: "ta",
+    lti.Role.DESIGNER: "ta",  # their launch gives them other rights than a TA's
     lti.Role.STUDENT: "student",
 }
+
+
+_NAMES = ("given_name", "family_name", "login")
 
 
 def known_members(
@@ -170,7 +191,20 @@ def enrol_people(
         elif change.before.dropped_at:
             # An LMS refuses the grades of someone who has left, and Moodle deletes those it had.
             queue_again(connection, now, lti_scores.c.enrolment_id == change.before.id)
+    _note_names(connection, access.course.id, people)
     return changes
+
+
+def _note_names(connection: Connection, course_id: int, people: Sequence[lti.Person]) -> None:
+    """Keep the names by which the LMS knows them. One that it leaves out stays as it is."""
+    ours = select(lti_members).filter_by(course_id=course_id)
+    ours = ours.filter_by(subject=people[0].id) if len(people) == 1 else ours
+    stored = {row.subject: row for row in connection.execute(ours)}
+    for person in people:
+        row = stored[person.id]
+        said = {name: value[:MAX_TEXT] for name in _NAMES if (value := getattr(person, name))}
+        if any(getattr(row, name) != value for name, value in said.items()):
+            connection.execute(update(lti_members).filter_by(enrolment_id=row.enrolment_id), said)
 
 
 def _change(member: Member | None, person: lti.Person) -> Change:
@@ -244,6 +278,7 @@ def sync_lms_roster(site: Site, _stopping: Event, course_id: int) -> None:
     with site.database.write() as connection:
         _apply_roster(connection, course_id, people, began)
         connection.execute(that.values(sync_due_at=None, synced_at=began, reason=None))
+    forget_deleted_links(site, course_id)
 
 
 def _people(listed: Sequence[lti.Member]) -> list[lti.Person]:
@@ -253,30 +288,27 @@ def _people(listed: Sequence[lti.Member]) -> list[lti.Person]:
     return people
 
 
-def _outranks_the_list(began: datetime) -> ColumnElement[bool]:
-    """Selects members whose launch is trusted over the LMS's roster.
-
-    Those are people who launched while the roster was being read, and staff who may still be signed
-    in from a launch.
-
-    Moodle launches its managers and non-editing teachers as instructors. Its roster leaves the
-    first out, and calls the second learners.
-    """
-    launched = lti_members.c.launched_at
-    is_staff = enrolments.c.role != "student"
-    return (launched > began) | (is_staff & (launched > began - CONFINED_LIFETIME))
-
-
 def _apply_roster(
     connection: Connection, course_id: int, people: Sequence[lti.Person], began: datetime
 ) -> None:
-    access = lms_access(connection, course_id)
-    kept = known_members(connection, course_id, _outranks_the_list(began))
+    access, launched = lms_access(connection, course_id), lti_members.c.launched_at
     known = known_members(connection, course_id)
-    changes = enrol_people(
-        connection, access, [p for p in people if p.id not in kept], known, began
-    )
-    gone = known.keys() - kept.keys() - {person.id for person in people}
+    # Whoever launched while the roster was being read has brought newer word.
+    newer = known_members(connection, course_id, launched > began)
+    teachers = known_members(connection, course_id, lti_members.c.teaches_in_moodle)
+    listed = [
+        # Moodle lists a non-editing teacher as a learner.
+        replace(p, role=lti.Role.ASSISTANT)
+        if p.id in teachers and p.role is lti.Role.STUDENT
+        else p
+        for p in people
+        if p.id not in newer
+    ]
+    changes = enrol_people(connection, access, listed, known, began)
+    # Moodle does not list its managers, who may still be signed in from a launch.
+    is_visiting = (enrolments.c.role != "student") & (launched > began - CONFINED_LIFETIME)
+    visiting = known_members(connection, course_id, is_visiting)
+    gone = known.keys() - newer.keys() - visiting.keys() - {person.id for person in people}
     drops = [dropping(known[subject]) for subject in sorted(gone) if not known[subject].dropped_at]
     write_changes(connection, access, drops, began)
     counted = Counter(change.action for change in (*changes, *drops))

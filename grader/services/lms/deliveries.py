@@ -1,5 +1,6 @@
 """What a course's staff see of its LMS: the roster, the links, and where each grade stands."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,8 +12,10 @@ from grader.services.base.paging import FIRST_PAGE, Page, Paging, Query
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
-from grader.services.grades.outbox import DELIVERY_STATES, FAILED, PENDING, queue_again
+from grader.services.grades.outbox import DELIVERY_STATES, FAILED, PENDING, Grading, queue_again
+from grader.services.lms.admission import Admission, load_admission
 from grader.services.lms.client import message_from_json
+from grader.services.lms.columns import SAME, choices_for
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.storage.tables import assignments, enrolments, lti_courses, lti_links, lti_scores
 
@@ -30,20 +33,35 @@ class LinkSummary:
     """`link_id` is None for an assignment that nobody has opened from the LMS yet."""
 
     assignment: str
+    assignment_title: str
     link_id: int | None
     link_title: str | None
-    takes_grades: bool
+    grading: str | None
+    choices: tuple[str, ...]
     counts: dict[str, int]
     reason: Message | None
+
+    @property
+    def takes_grades(self) -> bool:
+        return self.grading == Grading.GRADED
+
+    @property
+    def needs_decision(self) -> bool:
+        return self.grading == Grading.UNDECIDED or SAME in self.choices
 
 
 @dataclass(frozen=True)
 class Overview:
-    """`roster` is None for a course that did not come from an LMS."""
+    """`roster` and `admission` are None for a course that did not come from an LMS."""
 
     access: Access
     roster: RosterSync | None
+    admission: Admission | None
     links: list[LinkSummary]
+
+    @property
+    def placed(self) -> list[LinkSummary]:
+        return [link for link in self.links if link.link_id]
 
 
 @dataclass(frozen=True)
@@ -61,12 +79,13 @@ def overview(site: Site, caller: Caller, course: str) -> Overview:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         row = connection.execute(select(lti_courses).filter_by(course_id=access.course.id)).first()
         if row is None:
-            return Overview(access, None, [])
+            return Overview(access, None, None, [])
         is_shared = bool(row.roster_url and row.platform_id)
         roster = from_row(
             RosterSync, row, is_shared=is_shared, reason=message_from_json(row.reason)
         )
-        return Overview(access, roster, _links(connection, access))
+        admission = load_admission(connection, access.course.id)
+        return Overview(access, roster, admission, _links(connection, access))
 
 
 def list_deliveries(
@@ -126,22 +145,34 @@ def _links(connection: Connection, access: Access) -> list[LinkSummary]:
     key = lti_scores.c["link_id", "state"]
     counted = connection.execute(_of_students(access, *key, func.count()).group_by(*key))
     counts = {(link_id, state): count for link_id, state, count in counted}
+    is_placed = (lti_links.c.assignment_id == assignments.c.id) & (
+        lti_links.c.grading != Grading.GONE.value
+    )
     query = (
-        select(assignments.c.title.label("assignment"), lti_links)
-        .outerjoin_from(assignments, lti_links)
+        select(assignments.c.slug, assignments.c.title.label("assignment_title"), lti_links)
+        .outerjoin_from(assignments, lti_links, is_placed)
         .where(assignments.c.course_id == access.course.id)
         .order_by(assignments.c.id, lti_links.c.id)
     )
+    rows = connection.execute(query).all()
+    graded = Counter(row.slug for row in rows if row.grading == Grading.GRADED)
+
+    def choices(row: Any) -> tuple[str, ...]:
+        twins = graded[row.slug] - (row.grading == Grading.GRADED)
+        return choices_for(row, twins > 0) if row.id else ()
+
     return [
         LinkSummary(
-            row.assignment,
+            row.slug,
+            row.assignment_title,
             row.id,
             row.title,
-            row.grades is not None,
+            row.grading,
+            choices(row),
             {state: counts.get((row.id, state), 0) for state in DELIVERY_STATES},
             message_from_json(row.reason),
         )
-        for row in connection.execute(query)
+        for row in rows
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from grader.lti import GradeService, Launch, ResourceLink
 from grader.services.assignments.model import load_assignment, new_revision, revise
@@ -18,7 +18,7 @@ from grader.services.base.rows import to_row
 from grader.services.base.site import Site, shared_secret
 from grader.services.coursework.assignments import set_version
 from grader.services.grades.changes import lock_standings
-from grader.services.grades.outbox import queue_every_grade
+from grader.services.grades.outbox import IS_GRADED, Grading, queue_every_grade
 from grader.storage.statements import upsert
 from grader.storage.tables import assignments, lti_links, lti_scores, problems
 
@@ -64,10 +64,10 @@ def _resolve(
         return None
     if home == course_id:
         return reference.source_id
-    for link in connection.execute(select(lti_links).filter_by(course_id=course_id)):
+    for link in connection.execute(select(lti_links).filter_by(course_id=course_id).order_by("id")):
         if Reference(**link.reference) == reference:
             return int(link.assignment_id)
-    return _copy_assignment(connection, access, reference.source_id, now)
+    return copy_assignment(connection, access, reference.source_id, now)
 
 
 def free_slug(connection: Connection, course_id: int, wanted: str) -> str:
@@ -82,12 +82,15 @@ def _signed(site: Site, issuer: str, number: str) -> str:
     return f"{number}-{signature[:16].hex()}"
 
 
-def _copy_assignment(connection: Connection, access: Access, source_id: int, now: datetime) -> int:
-    """Copy the settings and problems, with new seeds and without the old course's dates."""
+def copy_assignment(
+    connection: Connection, access: Access, source_id: int, now: datetime, title: str | None = None
+) -> int:
+    """Copy the settings and problems, with new seeds and without the dates."""
     source = load_assignment(connection, source_id)
     slug = free_slug(connection, access.course.id, source.slug)
     row = to_row(source, assignments) | dict.fromkeys(("opens", "due", "closes"))
     row |= {"course_id": access.course.id, "slug": slug, "revision": new_revision()}
+    row["title"] = title = title or source.title
     del row["id"]
     new = insert(assignments).values(created_at=now).returning(assignments.c.id)
     made: int = connection.execute(new, row).scalar_one()
@@ -102,7 +105,7 @@ def _copy_assignment(connection: Connection, access: Access, source_id: int, now
         }
         copied = connection.execute(insert(problems).returning(problems.c.id), row)
         set_version(connection, copied.scalar_one(), own)
-    audit(connection, access, "assignment.created", {"title": source.title}, now, assignment=slug)
+    audit(connection, access, "assignment.created", {"title": title}, now, assignment=slug)
     return made
 
 
@@ -154,30 +157,75 @@ def store_link(
 ) -> None:
     """The caller must hold the course's lock. Every grade is queued for a new gradebook column."""
     link = _stored(connection, access, placement)
-    values = asdict(placement) | {"assignment_id": assignment_id}
+    values: dict[str, Any] = asdict(placement) | {"assignment_id": assignment_id}
     if link and placement.grades is None:
         # One launch that leaves the service out must not stop the whole class's grades.
         values["grades"] = link.grades
-    elif _would_count_twice(connection, placement, assignment_id):
-        values["grades"] = None
-    changed = {name for name in values if link is None or getattr(link, name) != values[name]}
-    if not changed:
+    named = values["grades"] and values["grades"]["line_item_url"]
+    was = link.grading if link and link.assignment_id == assignment_id else None
+    # A launch does not name a column that we made and the LMS could not tie to the link.
+    is_untied = was == Grading.GRADED and not link.grades["line_item_url"]
+    column_url = values["column_url"] = named or (link.column_url if is_untied else None)
+
+    if not named and not is_untied:
+        grading = Grading.NO_COLUMN
+    elif was == Grading.GRADED or not graded_twins(
+        connection, assignment_id, placement.resource_link_id
+    ):
+        grading = Grading.GRADED
+    else:
+        grading = Grading.DUPLICATE if was == Grading.DUPLICATE else Grading.UNDECIDED
+    if grading == was and all(getattr(link, name) == value for name, value in values.items()):
         return
-    is_new_column = bool(changed & {"platform_id", "assignment_id", "grades"})
-    if is_new_column:
-        # Wait for grade changes that are under way. Those that follow will find the link.
-        revise(connection, assignment_id)
-        lock_standings(connection, assignment_id, None)
-        values |= dict.fromkeys(("column_url", "holder", "free_at", "reason"))
+
     new = upsert(connection.dialect, lti_links).values(
         course_id=access.course.id, tries=0, **values
     )
     kept = new.on_conflict_do_update(index_elements=["course_id", "resource_link_id"], set_=values)
+    if grading == Grading.GRADED:
+        _await_grade_changes(connection, assignment_id)
     link_id = connection.execute(kept.returning(lti_links.c.id)).scalar_one()
-    if values["grades"] is None:
-        connection.execute(delete(lti_scores).where(lti_scores.c.link_id == link_id))
-    elif is_new_column:
-        queue_every_grade(connection, link_id, now)
+    if grading != Grading.GRADED:
+        stop_grading(connection, link_id, grading)
+    elif was != grading or (link.platform_id, link.column_url) != (
+        placement.platform_id,
+        column_url,
+    ):
+        start_grading(connection, link_id, assignment_id, now)
+
+
+def graded_twins(connection: Connection, assignment_id: int, resource_link_id: str) -> list[int]:
+    """The other links that are sent this assignment's grades."""
+    others = select(lti_links.c.id).where(
+        lti_links.c.assignment_id == assignment_id,
+        lti_links.c.resource_link_id != resource_link_id,
+        IS_GRADED,
+    )
+    return list(connection.scalars(others))
+
+
+def start_grading(connection: Connection, link_id: int, assignment_id: int, now: datetime) -> None:
+    _await_grade_changes(connection, assignment_id)
+    _set_grading(connection, link_id, Grading.GRADED)
+    connection.execute(update(lti_scores).filter_by(link_id=link_id).values(has_submission=False))
+    queue_every_grade(connection, link_id, now)
+
+
+def stop_grading(connection: Connection, link_id: int, why: Grading) -> None:
+    _set_grading(connection, link_id, why)
+    connection.execute(delete(lti_scores).filter_by(link_id=link_id))
+
+
+def _await_grade_changes(connection: Connection, assignment_id: int) -> None:
+    """Wait for those that are under way, before locking a link. Later ones will find the link."""
+    revise(connection, assignment_id)
+    lock_standings(connection, assignment_id, None)
+
+
+def _set_grading(connection: Connection, link_id: int, grading: Grading) -> None:
+    """This also ends the lease of a worker who is sending the link's grades."""
+    that = update(lti_links).filter_by(id=link_id)
+    connection.execute(that.values(grading=grading.value, holder=None, free_at=None, reason=None))
 
 
 def _stored(connection: Connection, access: Access, placement: Placement) -> Any:
@@ -185,15 +233,3 @@ def _stored(connection: Connection, access: Access, placement: Placement) -> Any
         course_id=access.course.id, resource_link_id=placement.resource_link_id
     )
     return connection.execute(query).first()
-
-
-def _would_count_twice(connection: Connection, placement: Placement, assignment_id: int) -> bool:
-    """Whether creating a column for this link would give its assignment a second one."""
-    if placement.grades is None or placement.grades["line_item_url"]:
-        return False
-    others = select(lti_links.c.id).where(
-        lti_links.c.assignment_id == assignment_id,
-        lti_links.c.resource_link_id != placement.resource_link_id,
-        lti_links.c.grades.is_not(None),
-    )
-    return connection.scalar(others.limit(1)) is not None

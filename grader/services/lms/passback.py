@@ -15,11 +15,12 @@ from grader.errors import Message
 from grader.services.assignments.model import Assignment, load_assignment
 from grader.services.base.jobs import Lease, enqueue, take_lease
 from grader.services.base.site import DatabaseUnavailable, Site
-from grader.services.grades.outbox import FAILED, PENDING, SENT, queue_again
+from grader.services.grades.outbox import FAILED, IS_GRADED, PENDING, SENT, Grading, queue_again
 from grader.services.grades.rule import derive_grade, load_record
 from grader.services.lms.client import client_of, message_to_json
+from grader.services.lms.columns import is_missing
 from grader.services.lms.deep_linking import column_for
-from grader.services.lms.links import grade_service
+from grader.services.lms.links import grade_service, stop_grading
 from grader.services.lms.platforms import find_registration
 from grader.storage.tables import lti_links, lti_members, lti_scores
 
@@ -28,9 +29,10 @@ logger = logging.getLogger(__name__)
 SEND_GRADES = "send-grades"
 _LEASE_TERM = timedelta(seconds=10)
 _TURN_SECONDS = 30  # then other links get the thread
-# A link's pause stays short, or one grade that always fails would hold up the rest of the class.
 _LONGEST_PAUSE_SECONDS = 60
 _LONGEST_DELAY_SECONDS = 900
+# Failures that say nothing of the rest of the class, whose grades go on.
+_OF_ONE_GRADE = ("conflict", "not_stored")
 
 
 def sweep_outbox(site: Site) -> None:
@@ -39,7 +41,9 @@ def sweep_outbox(site: Site) -> None:
         select(lti_scores).where(lti_scores.c.link_id == lti_links.c.id, _is_due(now)).exists()
     )
     with site.database.read() as connection:
-        found = connection.scalars(select(lti_links.c.id).where(_is_free(now), has_entries)).all()
+        found = connection.scalars(
+            select(lti_links.c.id).where(IS_GRADED, _is_free(now), has_entries)
+        ).all()
     for link_id in found:
         enqueue(site, SEND_GRADES, link_id)
 
@@ -62,7 +66,7 @@ def _leasing(site: Site, link_id: int) -> Iterator[Lease | None]:
     A thread renews the lease, since a slow LMS can take longer than its term to answer.
     """
     now = site.clock()
-    can_take = _is_free(now) & lti_links.c.grades.is_not(None)
+    can_take = _is_free(now) & IS_GRADED
     with site.database.write() as connection:
         lease = take_lease(connection, lti_links, link_id, can_take, free_at=now + _LEASE_TERM)
     if lease is None:
@@ -111,63 +115,70 @@ def _send_next(site: Site, lease: Lease) -> bool:
     if entry is None:
         return False
     try:
-        points = _send(site, lease, entry)
+        score = _send(site, lease, entry)
     except lti.LtiError as error:
         logger.warning("A grade for link %s was not delivered: %s", lease.row.id, error)
         with site.database.write() as connection:
             _record_failure(connection, lease, entry, error, site.clock())
     else:
         with site.database.write() as connection:
-            _record_delivery(connection, lease, entry, points, site.clock())
+            _record_delivery(connection, lease, entry, score, site.clock())
     return True
 
 
-def _send(site: Site, lease: Lease, entry: Any) -> float | None:
+def _send(site: Site, lease: Lease, entry: Any) -> lti.Score:
     """The grade is read after its outbox entry, so it is at least as new as that entry."""
     link = lease.row
     with site.database.read() as connection:
         platform = find_registration(connection, link.platform_id).platform
         assignment = load_assignment(connection, link.assignment_id)
-        grade = derive_grade(assignment, load_record(connection, assignment.id, entry.enrolment_id))
+        record = load_record(connection, assignment.id, entry.enrolment_id)
+    grade = derive_grade(assignment, record)
     if entry.subject is None:
         raise lti.Refused("not_from_lms", Message("This student was not enrolled by the LMS."))
     if not grade.out_of:
         raise lti.Refused("no_points", Message("An LMS takes no grade out of 0 points."))
-    score = lti.Score(entry.subject, grade.points, grade.out_of)
-    url = entry.column_url or _find_column(site, lease, platform, assignment, None)
+    first = min((attempt.submitted_at for attempt in record.attempts), default=None)
+    is_news = grade.points is not None and not entry.has_submission
+    score = lti.Score(entry.subject, grade.points, grade.out_of, first if is_news else None)
+    url = entry.column_url or _add_column(site, lease, platform, assignment)
     try:
         client_of(site).send_score(platform, url, score)
     except lti.Refused as error:
         if error.cause == "not_found":
-            _find_column(site, lease, platform, assignment, url)
+            _stop_if_deleted(site, lease, platform, url)
         raise
-    return grade.points
+    return score
 
 
-def _find_column(
-    site: Site, lease: Lease, platform: lti.Platform, assignment: Assignment, lost: str | None
-) -> str:
-    """Find or create the gradebook column. If it replaces a `lost` one, queue every grade again."""
+def _add_column(site: Site, lease: Lease, platform: lti.Platform, assignment: Assignment) -> str:
+    """A link that is graded but has no column yet is one whose instructor asked for a column."""
     link = lease.row
     url = client_of(site).ensure_line_item(
         platform, grade_service(link.grades), column_for(assignment), link.resource_link_id
     )
     with site.database.write() as connection:
-        if lease.write(connection, column_url=url) and lost not in (None, url):
-            queue_again(connection, site.clock(), lti_scores.c.link_id == link.id)
+        lease.write(connection, column_url=url)
     return url
 
 
+def _stop_if_deleted(site: Site, lease: Lease, platform: lti.Platform, url: str) -> None:
+    """A 404 alone is no proof, since Canvas also gives one for a course that has concluded."""
+    if is_missing(url, client_of(site).line_item_urls(platform, grade_service(lease.row.grades))):
+        with site.database.write() as connection:
+            if lease.write(connection, tries=0):
+                stop_grading(connection, lease.row.id, Grading.GONE)
+
+
 def _record_delivery(
-    connection: Connection, lease: Lease, entry: Any, points: float | None, now: datetime
+    connection: Connection, lease: Lease, entry: Any, score: lti.Score, now: datetime
 ) -> None:
     if not lease.write(connection, tries=0, reason=None):
         # This grade may have landed after a newer one that the next holder sent.
         queue_again(connection, now, _same(entry))
         return
-    connection.execute(
-        update(lti_scores).where(_same(entry)).values(sent_points=points, sent_at=now)
-    )
+    sent = update(lti_scores).where(_same(entry)).values(sent_points=score.points, sent_at=now)
+    connection.execute(sent.values(has_submission=True) if score.submitted_at else sent)
     connection.execute(_unless_changed(entry).values(state=SENT, reason=None))
 
 
@@ -178,7 +189,7 @@ def _record_failure(
     if not isinstance(error, lti.TryLater):
         connection.execute(_unless_changed(entry).values(state=FAILED, reason=reason))
         return
-    if error.cause != "conflict":
+    if error.cause not in _OF_ONE_GRADE:
         # The trouble is the LMS's, so the whole link waits. That also ends this lease.
         tries = connection.scalar(select(lti_links.c.tries).filter_by(id=lease.row.id)) or 0
         pause = _back_off(error, tries, _LONGEST_PAUSE_SECONDS)

@@ -62,7 +62,10 @@ def framing_origins(site: Site) -> frozenset[str]:
 def register_platform(
     site: Site, caller: Caller, platform: Platform, *, expected: Expected = None
 ) -> Registration:
-    """It replaces the registration that has the same issuer and client id."""
+    """It replaces the registration that has the same issuer and client id.
+
+    Deployments and origins are taken away only by someone who has seen them, as `expected` shows.
+    """
     require_admin(caller)
     platform.check(allow_http=site.settings.lms_allow_http)
     refuse(
@@ -72,10 +75,17 @@ def register_platform(
             "deployments": next(filter(None, map(_id_fault, platform.deployments)), None),
         }
     )
-    values = _row(replace(platform, name=platform.name or platform.issuer))
     with site.database.write() as connection:
         same = select(lti_platforms).filter_by(issuer=platform.issuer, client_id=platform.client_id)
         old = connection.execute(same.with_for_update()).first()
+        if old and expected is None:
+            platform = replace(
+                platform,
+                deployments=platform.deployments.union(old.deployments),
+                other_origins=platform.other_origins.union(old.other_origins),
+                name=platform.name or old.name,
+            )
+        values = _row(replace(platform, name=platform.name or platform.issuer))
         require_version(expected, _registration(old).state if old else {}, values)
         new = upsert(connection.dialect, lti_platforms).values(waiting_deployments=[], **values)
         kept = new.on_conflict_do_update(index_elements=["issuer", "client_id"], set_=values)

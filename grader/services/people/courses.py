@@ -4,10 +4,10 @@ from datetime import datetime
 from functools import cache
 from zoneinfo import available_timezones
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, select
 
 from grader.errors import Message
-from grader.services.base.audit import audit, differences
+from grader.services.base.audit import audit
 from grader.services.base.checks import refuse, required_text_fault, slug_fault
 from grader.services.base.refusals import Conflict, Forbidden
 from grader.services.base.rights import (
@@ -20,7 +20,7 @@ from grader.services.base.rights import (
     may_create_courses,
 )
 from grader.services.base.site import Site
-from grader.services.base.versions import Expected, State, require_version
+from grader.services.base.versions import State
 from grader.storage.statements import upsert
 from grader.storage.tables import courses, enrolments
 
@@ -58,7 +58,7 @@ def insert_course(
     connection: Connection, slug: str, title: str, timezone: str, now: datetime
 ) -> Course:
     """For a service that has already decided that the course may be made."""
-    refuse({"slug": slug_fault(slug), **_faults(title, timezone)})
+    refuse({"slug": slug_fault(slug), **course_faults(title, timezone)})
     new = upsert(connection.dialect, courses).on_conflict_do_nothing().returning(courses.c.id)
     course_id = connection.scalar(
         new.values(slug=slug, title=title, timezone=timezone, created_at=now)
@@ -78,31 +78,6 @@ def open_course(site: Site, caller: Caller, slug: str, right: Right = Right.VIEW
         return authorize(connection, caller, slug, right)
 
 
-def change_course(
-    site: Site,
-    caller: Caller,
-    slug: str,
-    title: str | None = None,
-    timezone: str | None = None,
-    *,
-    expected: Expected = None,
-) -> Access:
-    """A new zone changes how times are read and shown. It moves no deadline."""
-    with site.database.write() as connection:
-        access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
-        lock_course(connection, access.course.id)
-        old = authorize(connection, caller, slug, Right.MANAGE_COURSE).course
-        title = old.title if title is None else title
-        timezone = old.timezone if timezone is None else timezone
-        refuse(_faults(title, timezone))
-        new = {"title": title, "timezone": timezone}
-        require_version(expected, course_state(old), new)
-        connection.execute(update(courses).where(courses.c.id == old.id), new)
-        if changes := differences(course_state(old), new):
-            audit(connection, access, "course.changed", changes, site.clock())
-        return authorize(connection, caller, slug, Right.MANAGE_COURSE)
-
-
 def course_state(course: Course) -> State:
     return {"title": course.title, "timezone": course.timezone}
 
@@ -113,7 +88,7 @@ def lock_course(connection: Connection, course_id: int) -> None:
     connection.execute(row.with_for_update(key_share=True)).all()
 
 
-def _faults(title: str, timezone: str) -> dict[str, Message | None]:
+def course_faults(title: str, timezone: str) -> dict[str, Message | None]:
     unknown = Message("This is not a known time zone. Give a name such as Asia/Shanghai or UTC.")
     return {
         "title": required_text_fault(title),

@@ -165,7 +165,9 @@ def _sections(person: PersonalData) -> dict[str, Query]:
         .select_from(grade_changes.join(assignments).join(courses, in_course))
         .where(theirs(grade_changes))
         .order_by(grade_changes.c.id),
-        "lms_identities": select(course, *lti_members.c["subject", "launched_at"])
+        "lms_identities": select(
+            course, *lti_members.c["subject", "launched_at", "given_name", "family_name", "login"]
+        )
         .join_from(lti_members, courses)
         .where(theirs(lti_members)),
         "lms_grades": select(course, assignment, *lti_scores.c["state", "sent_points", "sent_at"])

@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import TypedDict
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
@@ -25,6 +26,13 @@ class SignIn:
     language: str | None = None
 
 
+class Launched(TypedDict, total=False):
+    """How a launch from an LMS narrows its sign-in. See `Caller`."""
+
+    launched_as: str | None
+    opened: list[int] | None
+
+
 def person_of(user_id: int) -> str:
     return f"account {user_id}"
 
@@ -38,10 +46,16 @@ def start_for_account(connection: Connection, user_id: int, now: datetime) -> Si
 
 
 def start_for_enrolment(
-    connection: Connection, enrolment_id: int, role: str, now: datetime
+    connection: Connection,
+    enrolment_id: int,
+    role: str,
+    now: datetime,
+    launch: Launched | None = None,
 ) -> SignIn:
     """This sign-in opens one course, and only while the person is in it with this role."""
-    secret = _start(connection, now, CONFINED_LIFETIME, enrolment_id=enrolment_id, role=role)
+    secret = _start(
+        connection, now, CONFINED_LIFETIME, enrolment_id=enrolment_id, role=role, launch=launch
+    )
     return SignIn(secret, f"enrolment {enrolment_id}")
 
 
@@ -54,7 +68,16 @@ def caller_of(site: Site, secret: str) -> Caller | None:
         return Caller(row.username, row.user_id, SiteRole(row.role))
     if row.member is None:
         return None
-    return Caller(row.member, None, course_id=row.course_id, enrolment_id=row.enrolment_id)
+    launch: Launched = row.launch or Launched()
+    opened = launch.get("opened")
+    return Caller(
+        row.member,
+        None,
+        course_id=row.course_id,
+        enrolment_id=row.enrolment_id,
+        launched_as=launch.get("launched_as"),
+        opened=None if opened is None else frozenset(opened),
+    )
 
 
 def end_sign_in(site: Site, secret: str) -> None:
@@ -81,7 +104,7 @@ _STILL_ENROLLED = (
 )
 _HOLDER = Prebuilt(
     select(
-        *sign_ins.c["user_id", "enrolment_id"],
+        *sign_ins.c["user_id", "enrolment_id", "launch"],
         *users.c["username", "role"],
         enrolments.c.username.label("member"),
         enrolments.c.course_id,

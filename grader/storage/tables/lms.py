@@ -1,6 +1,17 @@
 """LTI: the platforms, what is theirs in each course, and the grades that we owe them."""
 
-from sqlalchemy import Column, Double, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+)
 
 from grader.storage.columns import Id, Json, Moment, belongs_to, metadata, numbered_table
 
@@ -56,6 +67,9 @@ lti_courses = Table(
     Column("sync_tried_at", Moment),
     Column("synced_at", Moment),
     Column("reason", Json),
+    # What a student may open besides their link's assignment: all, or those with these ids.
+    Column("opens_all", Boolean, nullable=False, server_default=false()),
+    Column("open_assignments", Json),
     UniqueConstraint("issuer", "deployment_id", "context_id"),
 )
 
@@ -67,6 +81,12 @@ lti_members = Table(
     belongs_to("course_id", "courses"),
     Column("subject", Text, nullable=False),
     Column("launched_at", Moment),
+    # Moodle last launched them as staff. Its roster calls a non-editing teacher a learner.
+    Column("teaches_in_moodle", Boolean, nullable=False, server_default=false()),
+    # As the LMS has them, for the gradebook file that it imports.
+    Column("given_name", Text),
+    Column("family_name", Text),
+    Column("login", Text),
     UniqueConstraint("course_id", "subject"),
 )
 
@@ -79,8 +99,10 @@ lti_links = numbered_table(
     Column("title", Text),
     # What the link's custom parameters said when its assignment was found.
     Column("reference", Json, nullable=False),
-    # The grade service of the latest launch. Null for a link that takes no grades.
+    # The grade service of the latest launch that named one.
     Column("grades", Json),
+    # A value of `Grading`. A graded link has no `column_url` until the worker has made its column.
+    Column("grading", Text, nullable=False, server_default="no_column"),
     Column("column_url", Text),
     # One worker at a time sends a link's grades. Nobody may start before `free_at`.
     Column("holder", Text),
@@ -105,6 +127,8 @@ lti_scores = Table(
     Column("reason", Json),
     Column("sent_points", Double),
     Column("sent_at", Moment),
+    # The LMS has been told that the student handed work in.
+    Column("has_submission", Boolean, nullable=False, server_default=false()),
     Index(None, "state", "link_id", "due_at"),
     Index(None, "enrolment_id"),
 )

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Index, Table, Text
 
-from grader.storage.columns import Moment, belongs_to, metadata
+from grader.storage.columns import Json, Moment, belongs_to, metadata
 
 credentials = Table(
     "credentials",
@@ -23,6 +23,8 @@ sign_ins = Table(
     belongs_to("user_id", "users", nullable=True),
     belongs_to("enrolment_id", "enrolments", nullable=True),
     Column("role", Text),
+    # After a launch from an LMS: the `launched_as` and `opened` of its caller.
+    Column("launch", Json),
     Column("expires_at", Moment, nullable=False),
     Index(None, "user_id"),
     Index(None, "expires_at"),

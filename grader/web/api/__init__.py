@@ -19,6 +19,7 @@ from grader.web.api import (
     exports,
     grades,
     insight,
+    lms,
     personal_data,
     regrades,
     roster,
@@ -39,6 +40,7 @@ _ROUTES = (
     personal_data.routes,
     tokens.routes,
     tokens.link_routes,
+    lms.routes,
 )
 
 _ABOUT = (
@@ -54,6 +56,8 @@ _IN_PATH = {
     "problem": ("The problem's slug.", "forward"),
     "exercise": ("The exercise's id.", "an-exercise-id"),
     "picture": ("A picture's name, as the statement gives it.", "net.png"),
+    "link_id": ("The id of a link in the LMS.", 1),
+    "registration": ("An id that `grader lti list` prints.", 1),
     "step": ("A step's name.", "h"),
     "username": ("As the roster gives it.", "ada"),
     "attempt_id": ("An attempt's `id`.", 7),

@@ -5,6 +5,7 @@ from marshmallow import Schema, fields
 from grader.services.base import audit
 from grader.services.base.rights import Access
 from grader.services.base.versions import State
+from grader.services.coursework import course_settings
 from grader.services.people import courses
 from grader.web.api.fields import PagingSchema, about, page_of, slug, text_or_null
 from grader.web.api.routes import COURSE, ApiContext, Routes
@@ -15,6 +16,9 @@ routes = Routes("courses", "Courses. One that the caller is not in is a 404.")
 class CourseChangesSchema(Schema):
     title = fields.String(metadata=about(example="Neural networks by hand"))
     timezone = fields.String(metadata=about("An IANA name.", "Asia/Shanghai"))
+    keep_clock_times = fields.Boolean(
+        metadata=about("Move the deadlines, so that 23:59 stays 23:59 in the new zone.")
+    )
 
 
 class NewCourseSchema(Schema):
@@ -66,7 +70,9 @@ def get_course(ctx: ApiContext, course: str) -> object:
 @routes.add("PATCH", COURSE, body=CourseChangesSchema, reply=CourseSchema, state=_state)
 def change_course(ctx: ApiContext, course: str) -> object:
     """Change a course's title or time zone"""
-    return courses.change_course(ctx.site, ctx.caller, course, **ctx.body, expected=ctx.expected)
+    return course_settings.change_course(
+        ctx.site, ctx.caller, course, **ctx.body, expected=ctx.expected
+    )
 
 
 @routes.add("GET", f"{COURSE}/audit-log", query=PagingSchema, reply=page_of(AuditEntrySchema))

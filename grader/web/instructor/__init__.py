@@ -40,7 +40,7 @@ for _methods, _rule, _right, _view in (
     _pages.add_to_course(_methods, _rule, _right, _view, editor.LARGEST_FORM)
 
 for _methods, _rule, _right, _view in (
-    ("GET", "", Right.VIEW_WORK, courses.home),
+    ("GET", "", Right.VIEW_ASSIGNMENTS, courses.home),
     ("GET", "/roster", Right.VIEW_ROSTER, roster.roster),
     ("GET POST", "/roster/member", Right.EDIT_ROSTER, roster.member),
     ("POST", "/roster/drop", Right.EDIT_ROSTER, roster.drop),

@@ -19,6 +19,7 @@ from grader.services.assignments.model import (
 )
 from grader.services.base.checks import refuse
 from grader.services.base.refusals import Conflict, NotFound
+from grader.services.base.rights import Right
 from grader.services.base.versions import Outdated, State
 from grader.services.coursework import assignments
 from grader.services.coursework.assignments import AssignmentView
@@ -279,7 +280,7 @@ def _serve(
         form.add(request.args.get("exercise", ""))
     with kept_errors() as errors:
         if action.save.data:
-            return _saved(save(form, action))
+            return _saved(ctx, save(form, action))
     if errors.changes is not None:
         form.merge(action.seen.data)
     located = form.located(errors)
@@ -298,7 +299,8 @@ def _serve(
     )
 
 
-def _saved(view: AssignmentView) -> ResponseReturnValue:
+def _saved(ctx: CourseContext, view: AssignmentView) -> ResponseReturnValue:
     """Redirect after a save: back to the form if there are warnings, so that they can be fixed."""
-    endpoint = ".edit_assignment" if view.warnings else ".insight"
+    stays = view.warnings or not ctx.access.may(Right.VIEW_WORK)
+    endpoint = ".edit_assignment" if stays else ".insight"
     return done(Message("The assignment is saved."), endpoint, assignment=view.policy.slug)

@@ -15,12 +15,12 @@ from grader.services.base.paging import Paging, every_item
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Right
 from grader.services.coursework.attempt_log import list_attempts
+from grader.services.coursework.course_settings import change_course
 from grader.services.demo import DEMO_JOB as DEMO
 from grader.services.demo import Translator, start_demo
 from grader.services.grades.gradebook import gradebook
 from grader.services.people import tokens as integrations
 from grader.services.people.courses import (
-    change_course,
     course_state,
     create_course,
     require_course_maker,
@@ -64,6 +64,8 @@ def new_course(ctx: PageContext) -> ResponseReturnValue:
 
 def home(ctx: CourseContext) -> ResponseReturnValue:
     site, caller, course = ctx.site, ctx.caller, ctx.course
+    if not ctx.access.may(Right.VIEW_WORK):  # an LMS's designer
+        return redirect(url_for("student.course", course=course), 303)
     rows = every_item(partial(gradebook, site, caller, course))
     students = [row for row in rows if not row.student.is_test]
     progress = []
@@ -101,6 +103,7 @@ def _create(ctx: PageContext, form: NewCourseForm) -> str:
 class CourseForm(EditForm):
     title = Text()
     timezone = Text()
+    keep_clock_times = Text()
 
 
 class TokenForm(Form):
@@ -113,7 +116,16 @@ def settings(ctx: CourseContext) -> ResponseReturnValue:
         if request.method == "POST":
             form = CourseForm.read()
             title, zone = form.title.data, form.timezone.data
-            change_course(ctx.site, ctx.caller, ctx.course, title, zone, expected=form.expected)
+            keep = {"yes": True, "no": False}.get(form.keep_clock_times.data)
+            change_course(
+                ctx.site,
+                ctx.caller,
+                ctx.course,
+                title,
+                zone,
+                keep_clock_times=keep,
+                expected=form.expected,
+            )
             return done(Message("The course is saved."), ".settings")
     state = course_state(ctx.access.course)
     return ctx.page("settings.html", errors, zones=zone_choices(), state=state)

@@ -1,4 +1,4 @@
-"""An instructor's LMS pages: choosing a link's assignment, grade passback and roster sync."""
+"""An instructor's LMS pages: choosing a link's assignment, and the course's LMS tab."""
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -11,12 +11,12 @@ from grader.services.base.checks import character_fault, refuse
 from grader.services.base.rights import Right
 from grader.services.coursework.assignments import list_assignments
 from grader.services.exercises import course_catalogue
-from grader.services.lms import courses, deep_linking, deliveries
+from grader.services.lms import admission, columns, courses, deep_linking, deliveries
 from grader.services.lms.deep_linking import Choice
 from grader.services.lms.deliveries import LinkSummary, Overview
 from grader.services.lms.platforms import framing_origins
 from grader.web.pages import PageContext, flash, form_errors, page_paging, public_address
-from grader.web.pages.fields import Flag, Form, Number, Several, Text
+from grader.web.pages.fields import EditForm, Flag, Form, Number, Several, Text
 from grader.web.pages.security import content_policy
 
 
@@ -66,7 +66,8 @@ def _finish(ctx: PageContext, choice: Choice, slug: str | None) -> ResponseRetur
     if slug is None:
         return redirect(url_for("teach.home", course=course), 303)
     flash(Message("The link in the LMS now opens this assignment."))
-    return redirect(url_for("teach.insight", course=course, assignment=slug), 303)
+    endpoint = "teach.insight" if choice.access.may(Right.VIEW_WORK) else "teach.edit_assignment"
+    return redirect(url_for(endpoint, course=course, assignment=slug), 303)
 
 
 class ResendForm(Form):
@@ -74,14 +75,31 @@ class ResendForm(Form):
     only_failed = Flag()
 
 
-def passback(ctx: PageContext, course: str) -> str:
+class AdmissionForm(EditForm):
+    opens_all = Flag()
+    open_assignments = Several()
+
+
+class GradingForm(Form):
+    choice = Text()
+
+
+def passback(ctx: PageContext, course: str) -> ResponseReturnValue:
     site, caller, state = ctx.site, ctx.caller, request.args.get("state")
+    with form_errors() as errors:
+        if request.method == "POST":
+            form = AdmissionForm.read()
+            opened = form.opens_all.data, form.open_assignments.data
+            admission.change_admission(site, caller, course, *opened, expected=form.expected)
+            flash(Message("The course is saved."))
+            return redirect(url_for(".passback", course=course), 303)
     overview = deliveries.overview(site, caller, course)
     shown, page = _asked_for(overview), None
     if shown and shown.link_id:
         page = deliveries.list_deliveries(site, caller, course, shown.link_id, state, page_paging())
-    return render_template(
+    text = render_template(
         "lti/passback.html",
+        errors=errors,
         access=overview.access,
         course=overview.access.course,
         overview=overview,
@@ -90,6 +108,27 @@ def passback(ctx: PageContext, course: str) -> str:
         state=state,
         may_act=overview.access.may(Right.CHANGE_GRADES),
     )
+    return text, errors.status
+
+
+def choose_grading(ctx: PageContext, course: str, link_id: int) -> ResponseReturnValue:
+    choice = GradingForm.read().choice.data
+    columns.choose_grading(ctx.site, ctx.caller, course, link_id, choice)
+    told = {
+        columns.ADD_COLUMN: Message("The column will appear in the LMS with the first grade."),
+        columns.SAME: Message(
+            "This link is sent no grades. Make it ungraded in the LMS, so that it cannot count."
+        ),
+        columns.MOVE: Message(
+            "Grades now go to this link. In the LMS, delete the other one or make it ungraded."
+        ),
+        columns.COPY: Message(
+            "This link now has its own copy of the assignment, with new numbers and no deadlines."
+        ),
+        columns.FORGET: Message("The link is off the list until someone opens it again."),
+    }
+    flash(told[choice])
+    return redirect(url_for(".passback", course=course), 303)
 
 
 def resend(ctx: PageContext, course: str) -> ResponseReturnValue:

@@ -8,25 +8,28 @@ from collections.abc import Callable
 from functools import wraps
 from urllib.parse import urlencode
 
-from flask import redirect, render_template, request, url_for
+from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.wrappers import Response
 
 from grader import lti
 from grader.errors import Message
 from grader.lti.protocol import origin_of
+from grader.services.base.rights import DESIGNER, PREVIEW
 from grader.services.lms import launches
 from grader.services.lms.launches import LOGINS, Landing
 from grader.services.people.tokens import digest_of
 from grader.web.context import current_site
+from grader.web.languages import LMS_LOCALE
 from grader.web.pages import flash, public_address
-from grader.web.pages.cookies import cookie_name, is_https, remember
+from grader.web.pages.cookies import cookie_name, is_https, remember_launch
 
 logger = logging.getLogger(__name__)
 
 _PROBED = "cookie_probed"
 
 _PROBE = "probe"
+_LONGEST_LOCALE = 35
 
 
 def _explaining(view: Callable[[], ResponseReturnValue]) -> Callable[[], ResponseReturnValue]:
@@ -93,21 +96,30 @@ def _login_url(params: dict[str, str]) -> str:
 
 
 def _land(landing: Landing, framed: bool = False) -> Response:
-    remember(launches.sign_in(current_site(), landing), framed=framed)
+    link = str(landing.assignment_id or 0) if landing.is_students_view else "staff"
+    sign_in = launches.sign_in(current_site(), landing)
+    remember_launch(sign_in, landing.course, link, framed=framed)
+    session[LMS_LOCALE] = (landing.locale or "")[:_LONGEST_LOCALE]
+    if landing.launched_as == PREVIEW:
+        flash(Message("You have switched to a student's role. Nothing here is graded."), "info")
+    if not landing.assignment and not landing.choice:
+        flash(Message("An instructor has yet to choose an assignment for this link."), "info")
+    return redirect(_first_page(landing), 303)
+
+
+def _first_page(landing: Landing) -> str:
     course, assignment = landing.course, landing.assignment
     if landing.choice:
-        url = url_for(".choose", course=course, secret=landing.choice)
-    elif landing.problem:
-        url = url_for(
-            "student.problem", course=course, assignment=assignment, problem=landing.problem
-        )
-    elif assignment:
-        endpoint = "student.assignment" if landing.role == "student" else "teach.insight"
-        url = url_for(endpoint, course=course, assignment=assignment)
+        return url_for(".choose", course=course, secret=landing.choice)
+    if landing.is_undecided:
+        return url_for(".passback", course=course)
+    if not assignment:
+        return url_for("student.course", course=course)
+    if landing.is_students_view:
+        endpoint = "student.problem" if landing.problem else "student.assignment"
     else:
-        flash(Message("An instructor has yet to choose an assignment for this link."), "info")
-        url = url_for("student.course", course=course)
-    return redirect(url, 303)
+        endpoint = "teach.edit_assignment" if landing.launched_as == DESIGNER else "teach.insight"
+    return url_for(endpoint, course=course, assignment=assignment, problem=landing.problem)
 
 
 def _is_framed() -> bool:

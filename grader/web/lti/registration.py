@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from grader import lti
 from grader.errors import InputError, Message
 from grader.lti.protocol import origins_of
-from grader.services.lms import client
+from grader.services.lms import client, reconnecting
 from grader.services.lms import platforms as registrations
 from grader.services.lms.platforms import invite_platform, register_by_invitation
 from grader.web.context import current_site
@@ -35,6 +35,11 @@ class PlatformForm(Form):
 
 class DeploymentForm(Form):
     deployment = ExactText()
+
+
+class ReconnectionForm(Form):
+    old = ExactText()
+    new = ExactText()
 
 
 def jwks() -> ResponseReturnValue:
@@ -78,6 +83,17 @@ def accept(ctx: PageContext, platform_id: int) -> ResponseReturnValue:
     return _done(Message("The deployment is accepted. Open the activity in the LMS again."))
 
 
+def reconnect(ctx: PageContext, platform_id: int) -> ResponseReturnValue:
+    done = reconnecting.reconnect(ctx.site, ctx.caller, platform_id, **ReconnectionForm.read().data)
+    if done.left:
+        left = Message(
+            "These were not reconnected, because their second course already has grades: {slugs}.",
+            slugs=", ".join(done.left),
+        )
+        flash(left, "warning")
+    return _done(Message("Courses reconnected: {count}.", count=len(done.reconnected)))
+
+
 def remove(ctx: PageContext, platform_id: int) -> ResponseReturnValue:
     registrations.remove_platform(ctx.site, ctx.caller, platform_id)
     return _done(Message("The registration is removed. Its courses are kept."))
@@ -103,6 +119,7 @@ def _page(ctx: PageContext, errors: FormErrors, invitation: str | None = None) -
     return render_template(
         "lti/platforms.html",
         registrations=known,
+        deployments=reconnecting.list_deployments(ctx.site, ctx.caller),
         edited=edited and edited.platform,
         state=edited and edited.state,
         tool=_tool(),

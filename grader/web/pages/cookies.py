@@ -1,24 +1,36 @@
-"""The browser's side of a sign-in: one signed cookie, which also carries the CSRF token."""
+"""The browser's side of a sign-in: one signed cookie, which also carries the CSRF token.
 
-from flask import Flask, Request, g, request, session
+Someone who comes from an LMS may have several courses and links open at once. So each launch keeps
+its sign-in in a further cookie of its own, which launches in other tabs or frames cannot overwrite.
+"""
+
+from datetime import timedelta
+
+from flask import Flask, Request, after_this_request, g, request, session
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
 from werkzeug.wrappers import Response
 
 from grader.services.base.rights import Caller
+from grader.services.lms.admission import caller_of_launches
 from grader.services.people import sessions
 from grader.web.context import current_site
-from grader.web.languages import CHOSEN
+from grader.web.languages import CHOSEN, LMS_LOCALE
 
 SIGN_IN = "sign_in"
 PERSON = "person"
 _CSRF = "csrf_token"
+# After a launch: the course for pages whose address names none.
+_COURSE = "course"
+_MOST_LAUNCHES = 30  # their cookies must fit into one header
 
 
 def current_caller() -> Caller | None:
     if "caller" not in g:
         # This is set first, so that the error page for a failed look-up does not look again.
         g.caller = None
-        if secret := session.get(SIGN_IN):
+        if _COURSE in session:
+            g.caller = _launched_caller()
+        elif secret := session.get(SIGN_IN):
             g.caller = sessions.caller_of(current_site(), secret)
     caller: Caller | None = g.caller
     return caller
@@ -27,13 +39,23 @@ def current_caller() -> Caller | None:
 def remember(sign_in: sessions.SignIn, *, framed: bool = False) -> None:
     """Sign this browser in. With `framed`, the cookie works only in frames of that LMS's site."""
     _end_on_server()
-    # Open forms keep working for the person who opened them, and for nobody else.
-    if session.get(PERSON) != sign_in.person:
-        _drop_csrf_token()
-    session.update({SIGN_IN: sign_in.secret, PERSON: sign_in.person})
-    if sign_in.language:
-        session[CHOSEN] = sign_in.language
-    g.framed = framed
+    _begin(sign_in, framed)
+
+
+def remember_launch(sign_in: sessions.SignIn, course: str, link: str, *, framed: bool) -> None:
+    """The same person's other launches go on. This replaces the one for this course and link."""
+    name = f"{_launch_prefix()}{course}.{link}{'.framed' if framed else ''}"
+    if session.get(PERSON) == sign_in.person:
+        held = _launches()
+        if name in held:
+            sessions.end_sign_in(current_site(), held.pop(name))
+        for oldest in list(held)[:-_MOST_LAUNCHES]:  # a browser sends its oldest cookies first
+            _end_launch(oldest)
+    else:
+        _end_on_server()
+    _begin(sign_in, framed)
+    session[_COURSE] = course
+    _set_launch_cookie(name, sign_in.secret, sessions.CONFINED_LIFETIME)
 
 
 def forget() -> None:
@@ -51,10 +73,74 @@ def cookie_name(name: str) -> str:
     return f"__Host-{name}" if is_https() else name
 
 
+def _begin(sign_in: sessions.SignIn, framed: bool) -> None:
+    # Open forms keep working for the person who opened them, and for nobody else.
+    if session.get(PERSON) != sign_in.person:
+        _drop_csrf_token()
+    session.update({SIGN_IN: sign_in.secret, PERSON: sign_in.person})
+    if sign_in.language:
+        session[CHOSEN] = sign_in.language
+    g.framed = framed
+
+
 def _end_on_server() -> None:
     g.pop("caller", None)
+    session.pop(_COURSE, None)
+    session.pop(LMS_LOCALE, None)
     if secret := session.pop(SIGN_IN, None):
         sessions.end_sign_in(current_site(), secret)
+    for name in _launches():
+        _end_launch(name)
+
+
+def _launched_caller() -> Caller | None:
+    """The course is the one in the address, else in the page that led here, else the last used."""
+    referrer = request.headers.get("Referer", "").partition("?")[0].split("/")[3:]
+    named = [(request.view_args or {}).get("course"), request.args.get("course")]
+    for course in filter(None, [*named, *referrer, session[_COURSE]]):
+        if held := _launches(f"{course}."):
+            if course != session[_COURSE]:
+                session[_COURSE] = course
+            return caller_of_launches(current_site(), list(held.values())[-_MOST_LAUNCHES - 1 :])
+    return None
+
+
+def _launch_prefix() -> str:
+    return cookie_name("grader-launch.")
+
+
+def _launches(start: str = "") -> dict[str, str]:
+    """The secrets of this browser's launches, by the names of their cookies."""
+    prefix = _launch_prefix() + start
+    return {name: secret for name, secret in request.cookies.items() if name.startswith(prefix)}
+
+
+def _end_launch(name: str) -> None:
+    sessions.end_sign_in(current_site(), request.cookies[name])
+    _set_launch_cookie(name, "", timedelta())
+
+
+def _set_launch_cookie(name: str, secret: str, age: timedelta) -> None:
+    """The last word on a name counts, so a cookie that is ended can be set anew."""
+    if "launch_cookies" not in g:
+        g.launch_cookies = {}
+        after_this_request(_send_launch_cookies)
+    g.launch_cookies[name] = secret, age
+
+
+def _send_launch_cookies(reply: Response) -> Response:
+    for name, (secret, age) in g.launch_cookies.items():
+        framed = name.endswith(".framed")
+        reply.set_cookie(
+            name,
+            secret,
+            age,
+            secure=framed or is_https(),
+            httponly=True,
+            samesite="None" if framed else "Lax",
+            partitioned=framed,
+        )
+    return reply
 
 
 def _drop_csrf_token() -> None:

@@ -109,11 +109,15 @@ def test_workers_make_one_column_for_grades_earned_before_the_link_was_known(
     lms, grader, course, teacher, link
 ):
     grader.assign(teacher.course, "second")
+    teacher.post(opens_all="on")
     Tab(lms.start_url(link, "ada")).get(f"/courses/{teacher.course}/second/p").post(**RIGHT_BOXES)
     assert "until someone opens" in teacher.get("").text
     first, twin = (course.add_link(custom={"assignment": "second"}) for _ in range(2))
     for each in (first, twin):
         Tab(lms.start_url(each, "bob"))
+    path = f"/courses/{teacher.course}/lms"
+    for each, status in zip(grader.admin.get(path)["links"][1:], (200, 409), strict=True):
+        grader.admin.post(f"{path}/links/{each['id']}", {"choice": "add_column"}, status)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: grader.work(), range(4)))
     assert (first.column.points, twin.column) == ({"ada": 12}, None)
@@ -131,14 +135,8 @@ def test_a_line_item_that_changes_is_sent_every_grade(lms, grader, link, ada, cl
 
 
 @on_sqlite
-def test_a_column_that_we_made_is_made_again_if_it_is_lost(
-    lms, grader, course, link, override, clock
-):
-    course.columns.clear()
-    Tab(lms.start_url(link, "bob")).post(**RIGHT_BOXES)
-    grader.work()
-    course.columns.clear()
-    Tab(lms.start_url(link, "bob", claims={AGS: ABSENT}))
+def test_a_launch_without_the_grade_service_stops_no_grades(lms, grader, link, override, clock):
+    Tab(lms.start_url(link, "bob", claims={AGS: ABSENT})).post(**RIGHT_BOXES)
     override(5)
     clock.advance(seconds=2)
     grader.work()
@@ -179,7 +177,7 @@ def test_the_instructor_sees_why_a_grade_failed_and_resends_it(
     assert Tab(lms.start_url(link, "ta")).post(resend).page.status_code == 403
     teacher.post(resend, username=grader.roster(teacher.course)["Ada"]["username"])
     grader.work()
-    assert (link.column.points, link.column.attempts_spent) == ({"ada": 12}, 0)
+    assert (link.column.points, link.column.attempts_spent) == ({"ada": 12}, 1)
 
 
 def test_what_is_owed_is_exported_and_erased_with_the_person(site, grader, teacher, link, ada):

@@ -11,7 +11,7 @@ import pytest
 from grader.web.app import create_app
 from tests.support import commands
 from tests.support.databases import on_sqlite
-from tests.support.lms.tool import Tab
+from tests.support.lms.tool import RIGHT_BOXES, Tab
 from tests.support.server import variables_for
 from tests.support.visitor import Visitor
 
@@ -119,3 +119,34 @@ def test_a_rotated_key_signs_at_once_and_the_old_one_stays_a_week(
     assert (len(course.links), new in course.client.keys) == (2, True)
     clock.advance(days=8)
     assert published() == [new]
+
+
+def test_entering_a_registration_again_keeps_its_deployments(lms, grader, admin):
+    given = lms.install(grader.url)
+    grader.trust(given)
+    assert admin.post(PAGE, vars(given) | {"other_origins": "", "audience": ""}).status_code == 303
+    assert first_launch(lms).path.startswith("/lti/choose/")
+
+
+def test_courses_are_reconnected_after_the_tool_is_installed_again(
+    lms, grader, admin, course, teacher, link
+):
+    busy = lms.copy_course(course)
+    busy.enrol("ada")
+    Tab(lms.start_url(link, "ada")).post(**RIGHT_BOXES)
+    left = Tab(lms.start_url(busy.links[0], "ada")).course
+    old, again = course.client.deployment_id, lms.install(grader.url)
+    path = f"{PAGE}/{grader.trust(again).id}/reconnect"
+    course.client = busy.client = lms.clients[again.client_id]
+    empty = Tab(lms.start_url(course, "teacher")).course
+    Tab(lms.start_url(busy.links[0], "ada")).post(**RIGHT_BOXES)
+    assert empty != teacher.course
+    assert "Reconnect courses" in admin.get(PAGE).text
+
+    assert admin.post(path, {"old": again.deployment_id, "new": old}).status_code == 422
+    admin.post(path, {"old": old, "new": again.deployment_id})
+    assert f"already has grades: {left}." in admin.get(PAGE).text
+    assert empty not in [each["slug"] for each in grader.admin.get("/courses")["items"]]
+    assert Tab(lms.start_url(link, "bob")).course == teacher.course
+    grader.work()
+    assert link.column.points == {"ada": 12}

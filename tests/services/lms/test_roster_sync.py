@@ -57,6 +57,7 @@ def test_someone_who_arrives_while_the_list_is_read_is_not_dropped(
     fetch = client_of(site).fetch_roster
 
     def slowly(*asked):
+        monkeypatch.undo()
         listed = fetch(*asked)
         clock.advance(seconds=1)
         Tab(lms.start_url(link, course.enrol("cy", name="Cy").id))
@@ -68,11 +69,8 @@ def test_someone_who_arrives_while_the_list_is_read_is_not_dropped(
 
 
 @on_sqlite
-@pytest.mark.parametrize(("role", "later"), [("manager", None), ("non-editing-teacher", "student")])
-def test_the_list_does_not_sign_out_staff_whom_moodle_has_just_sent(
-    lms, grader, course, clock, role, later
-):
-    course.enrol("boss", role, name="Boss")
+def test_the_list_does_not_sign_out_a_manager_whom_moodle_has_just_sent(lms, grader, course, clock):
+    course.enrol("boss", "manager", name="Boss")
     boss = Tab(lms.start_url(course, "boss"))
     slug = boss.course
     grader.work()
@@ -81,7 +79,7 @@ def test_the_list_does_not_sign_out_staff_whom_moodle_has_just_sent(
     clock.advance(hours=25)
     Tab(lms.start_url(course, "teacher"))
     grader.work()
-    assert grader.roster(slug).get("Boss", {}).get("role") == later
+    assert "Boss" not in grader.roster(slug)
 
 
 @on_sqlite

@@ -63,6 +63,10 @@ def test_open_edx_with_two_blocks_of_one_course(grader):
             courses.add(place_homework(grader, start, grades))
             Tab(edx.start_url(blocks[-1], "ada")).post(**answers)
         [course] = courses
+        for link in grader.admin.get(f"/courses/{course}/lms")["links"]:
+            if link["grading"] == "no_column":
+                path = f"/courses/{course}/lms/links/{link['id']}"
+                grader.admin.post(path, {"choice": "add_column"}, 200)
         until(lambda: all(map(edx.gradebook, blocks)) and "Bob" in grader.roster(course))
         assert [edx.gradebook(block) for block in blocks] == [
             {"ada": 1},

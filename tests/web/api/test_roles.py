@@ -6,7 +6,12 @@ A new route fails the first test until it has a line in ROUTES.
 import re
 
 from jsonschema_rs import validator_for
+from sqlalchemy import insert
 
+from grader.lti import Platform
+from grader.services.base.rights import OPERATOR
+from grader.services.lms.platforms import register_platform
+from grader.storage.tables import lti_courses, lti_links
 from tests.support.authoring import SHARED, WITH_PICTURE, picture, put_picture, save
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, RIGHT, TEXTBOOK, Client
@@ -50,6 +55,13 @@ ROUTES = {
     ("GET", C): (INSIDERS, {}),
     ("PATCH", C): (INSTRUCTORS, {"json": {"title": "Renamed"}}),
     ("GET", f"{C}/audit-log"): (INSTRUCTORS, {}),
+    ("GET", f"{C}/lms"): (INSTRUCTORS, {}),
+    ("PATCH", f"{C}/lms"): (INSTRUCTORS, {"json": {"open_assignments": ["hw"]}}),
+    ("POST", f"{C}/lms/links/<link_id>"): (INSTRUCTORS, {"json": {"choice": "forget"}}),
+    ("POST", "/lms-registrations/<registration>/reconnections"): (
+        {"admin"},
+        {"json": {"old": "1", "new": "2"}},
+    ),
     ("GET", f"{C}/tokens"): (INSTRUCTORS, {}),
     ("POST", f"{C}/tokens"): (INSTRUCTORS, {"json": {"scopes": ["grades"]}}),
     ("DELETE", f"{C}/tokens/<token_id>"): (INSTRUCTORS, {}),
@@ -166,9 +178,21 @@ def _cast(classroom):
     save(classroom.prof, WITH_PICTURE)
     put_picture(classroom.prof, picture())
     classroom.assign(SHARED, slug="own")
+    _connect_to_an_lms(classroom.site)
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
+    names |= {"link_id": 1, "registration": 1}
     names |= {"step": "h", "job_id": classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
     return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
+
+
+def _connect_to_an_lms(site):
+    lms = "https://lms.invalid"
+    register_platform(site, OPERATOR, Platform(lms, "7", lms, lms, lms, frozenset({"1", "2"})))
+    course = {"course_id": 1, "issuer": lms, "deployment_id": "1", "context_id": "1"}
+    link = dict.fromkeys(["course_id", "platform_id", "assignment_id", "tries"], 1)
+    with site.database.write() as connection:
+        connection.execute(insert(lti_courses), course)
+        connection.execute(insert(lti_links).values(resource_link_id="1", reference={}), link)
 
 
 def _something_to_use_up(classroom, method, rule, who):

@@ -14,6 +14,7 @@ class Forgery:
     form: dict = field(default_factory=dict)
     age: int = 0  # seconds
     foreign_key: bool = False
+    second_audience: str | None = None
 
 
 def overlaid(values, changes):
@@ -30,8 +31,10 @@ FORGERIES = {
     "not_a_jwt": Forgery(form={"id_token": "not.a.jwt"}),
     "wrong_issuer": Forgery({"iss": "https://other.invalid"}),
     "wrong_audience": Forgery({"aud": "another-tool"}),
+    "second_audience": Forgery(second_audience="another-tool"),
     "wrong_azp": Forgery({"azp": "another-tool"}),
     "missing_exp": Forgery({"exp": ABSENT}),
+    "missing_iat": Forgery({"iat": ABSENT}),
     "expired": Forgery(age=600),
     "issued_in_future": Forgery(age=-600),
     "wrong_nonce": Forgery({"nonce": "from-an-earlier-login"}),

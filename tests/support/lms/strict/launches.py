@@ -7,7 +7,7 @@ from flask import Blueprint, g, request
 
 from tests.support.lms.strict import pages
 from tests.support.lms.strict.forgeries import Forgery, overlaid
-from tests.support.lms.strict.names import AGS, DL, LIS, LTI, NRPS, ROLES
+from tests.support.lms.strict.names import AGS, DL, LIS, LTI, NRPS, ROLES, TOOL
 from tests.support.lms.strict.records import Course, Link, User
 from tests.support.lms.strict.signing import private_key, public_jwk, require, verified
 
@@ -108,6 +108,8 @@ def deep_linking_return(hint):
         # Moodle unties such a link from its tool, and then guesses one by the address.
         require(g.lms.is_canvas == ("url" in item), "Canvas wants a url, and Moodle none")
         maximum, resource_id = column.get("scoreMaximum"), column.get("resourceId")
+        is_whole = maximum is None or maximum in range(1, 101)
+        require(g.lms.is_canvas or is_whole, "the form takes a whole maximum from 1 to 100")
         course.add_link(item.get("title"), custom, maximum, resource_id, item.get("url"))
     return "<!doctype html><title>Saved</title><p>Content saved</p>"
 
@@ -128,18 +130,34 @@ def _claims(visit, nonce):
         "exp": issued + (3600 if lms.is_canvas and not visit.forgery.age else 60),
         "nonce": nonce,
         "name": user.name,
+        "given_name": user.given_name,
+        "family_name": user.family_name,
         "email": user.email,
+        "locale": user.locale if lms.is_canvas else None,
+        LTI + "ext": None if lms.is_canvas else {"user_username": user.login},
+        LTI + "custom": _custom(visit),
         LTI + "version": "1.3.0",
         LTI + "deployment_id": course.client.deployment_id,
         LTI + "target_link_uri": visit.target,
-        LTI + "roles": ROLES[user.role] + (elsewhere if lms.is_canvas else []),
+        LTI + "roles": ROLES[user.switched_role or user.role]
+        + (elsewhere if lms.is_canvas else []),
         LTI + "context": {"id": course.id, "title": course.title, "label": course.title[:8]},
         LTI + "tool_platform": {"product_family_code": lms.mode},
-        LTI + "launch_presentation": {"document_target": "iframe", "locale": "en"},
+        LTI + "launch_presentation": {"document_target": "iframe", "locale": user.locale},
         AGS: grades | ({"lineitem": lms.line_items_url(course, column)} if column else {}),
         NRPS: {"context_memberships_url": lms.roster_url(course), "service_versions": ["2.0"]},
     }
+    if other := visit.forgery.second_audience:
+        claims |= {"aud": [course.client.id, other], "azp": course.client.id}
     return {name: value for name, value in claims.items() if value is not None}
+
+
+def _custom(visit):
+    """The tool's own parameters and the link's, with the variables that the LMS knows filled in."""
+    registered = (visit.course.client.metadata or {}).get(TOOL, {}).get("custom_parameters", {})
+    known = {"$Person.address.timezone": visit.user.timezone}
+    custom = registered | (visit.link.custom if visit.link else {})
+    return {name: known.get(value, value) for name, value in custom.items()}
 
 
 def _message(visit, hint):
@@ -147,7 +165,6 @@ def _message(visit, hint):
         return {
             LTI + "message_type": "LtiResourceLinkRequest",
             LTI + "resource_link": {"id": visit.link.id, "title": visit.link.title},
-            LTI + "custom": visit.link.custom,
         }
     settings = {
         "deep_link_return_url": f"{g.lms.school_url}/deep-linking/{hint}",

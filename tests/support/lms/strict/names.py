@@ -23,6 +23,7 @@ ROLES = {
         "http://purl.imsglobal.org/vocab/lti/system/person#TestUser",
     ],
     "site-admin": [LIS + "institution/person#Administrator", LIS + "system/person#Administrator"],
+    "designer": [LIS + "membership#ContentDeveloper"],
     # Moodle's. Both launch as instructors.
     "manager": [LIS + "membership#Instructor", LIS + "system/person#Administrator"],
     "non-editing-teacher": [LIS + "membership#Instructor"],

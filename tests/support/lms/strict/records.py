@@ -29,6 +29,12 @@ class User:
     name: str | None = None
     email: str | None = None
     active: bool = True
+    given_name: str | None = None
+    family_name: str | None = None
+    login: str | None = None
+    locale: str = "en"
+    timezone: str = "99"  # Moodle's word for the server's own
+    switched_role: str | None = None  # Moodle's "Switch role to", which only launches show
 
 
 @dataclass
@@ -48,6 +54,11 @@ class Column:
     id: str = field(default_factory=new_id)
     grades: dict = field(default_factory=dict)
     attempts_spent: int = 0
+    allows_one_attempt: bool = False
+    submitted: dict = field(default_factory=dict)  # Canvas: when each student handed something in
+    typed: set = field(default_factory=set)  # Canvas: whose grade a teacher typed
+    locked: set = field(default_factory=set)  # Moodle: whose grade is locked
+    broken: set = field(default_factory=set)  # whose grade crashes the server
 
     @property
     def points(self):
@@ -75,6 +86,7 @@ class Course:
     users: dict = field(default_factory=dict)
     links: list = field(default_factory=list)
     columns: list = field(default_factory=list)
+    concluded: int | None = None  # Canvas: the status with which it then answers, 422 or 404
 
     def enrol(self, user_id, role="student", **details):
         self.users[user_id] = User(user_id, role, **details)
@@ -87,3 +99,11 @@ class Course:
         if maximum:
             self.columns.append(Column(title, maximum, resource_id, link.id))
         return link
+
+    def duplicate(self, link):
+        maximum = link.column and link.column.maximum
+        return self.add_link(f"{link.title} (copy)", link.custom, maximum, url=link.url)
+
+    def delete(self, link):
+        self.columns = [column for column in self.columns if column.link_id != link.id]
+        self.links.remove(link)

@@ -1,6 +1,7 @@
 """The routes that a tool's server calls: tokens, line items, scores and the roster."""
 
 from datetime import datetime
+from urllib.parse import urlencode
 
 from flask import Blueprint, g, jsonify, request
 
@@ -60,6 +61,8 @@ def create_line_item(course_id):
     require(sent.get("label") and sent.get("scoreMaximum", 0) > 0, "no label or scoreMaximum")
     link_id = sent.get("resourceLinkId")
     require(link_id in [None, *(link.id for link in course.links)], "no such link", 404)
+    is_assignment = link_id in [None, *(column.link_id for column in course.columns)]
+    require(is_assignment or not g.lms.is_canvas, "the link is not an assignment's", 404)
     column = Column(sent["label"], sent["scoreMaximum"], sent.get("resourceId"), link_id)
     course.columns.append(column)
     return _line_item(course, column), 201
@@ -76,11 +79,16 @@ def score(course_id, column_id):
     is_student = user and user.active and user.role.endswith("student")
     require(is_student, "User is not a student", 422 if lms.is_canvas else 400)
     require(column.published or not lms.is_canvas, "This assignment is still unpublished", 422)
+    if user.id in column.locked:
+        return "[]", 500
+    require(user.id not in column.broken, "Internal error", 500)
+    extension = sent.get("https://canvas.instructure.com/lti/submission", {})
     with lms.lock:
         _check_order(column.grades.get(user.id), stamped)
-        column.grades[user.id] = Grade(_points(sent, column), stamped, lms.clock())
-        extension = sent.get("https://canvas.instructure.com/lti/submission", {})
-        column.attempts_spent += lms.is_canvas and extension.get("new_submission", True)
+        if lms.is_canvas and extension.get("new_submission", True):
+            _hand_in(column, user, extension.get("submitted_at", sent["timestamp"]))
+        if user.id not in column.typed or not extension.get("prioritize_non_tool_grade"):
+            column.grades[user.id] = Grade(_points(sent, column), stamped, lms.clock())
     return {"resultUrl": f"{lms.line_items_url(course, column)}/results"} if lms.is_canvas else ""
 
 
@@ -88,6 +96,8 @@ def score(course_id, column_id):
 def members(course_id):
     course = _authorised(course_id, names.MEMBERS)
     enrolled = [user for user in course.users.values() if names.LISTED_ROLES[user.role]]
+    if role := request.args.get("role"):
+        enrolled = [user for user in enrolled if role in names.LISTED_ROLES[user.role]]
     rows = [_member(user) for user in enrolled if user.active or g.lms.lists_dropped]
     container = {"id": request.url, "context": {"id": course.id}}
     media_type = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
@@ -101,6 +111,8 @@ def _authorised(course_id, *any_of):
     require(lms.clock().timestamp() < expires and scopes & set(any_of), "invalid token", 401)
     course = lms.courses.get(course_id)
     require(course and course.client is client, "no such course", 404)
+    require(course.concluded != 422, "This course has concluded.", 422)
+    require(course.concluded != 404, "The specified resource does not exist.", 404)
     if "line-items" in request.path and not lms.is_canvas:
         require(request.args.get("type_id") == "1", "type_id is missing")
     return course
@@ -121,6 +133,13 @@ def _check_score(sent):
         return datetime.strptime(sent.get("timestamp", ""), "%Y-%m-%dT%H:%M:%S.%f%z")
     except ValueError:
         return require(False, "the time needs fractions of a second and a zone")
+
+
+def _hand_in(column, user, when):
+    has_room = not column.allows_one_attempt or user.id not in column.submitted
+    require(has_room, "The maximum number of allowed attempts has been reached", 422)
+    column.submitted[user.id] = datetime.fromisoformat(when)
+    column.attempts_spent += 1
 
 
 def _check_order(held, stamped):
@@ -154,6 +173,9 @@ def _member(user):
         "user_id": user.id,
         "roles": roles if g.lms.is_canvas else [role.rpartition("#")[2] for role in roles],
         "name": user.name,
+        "given_name": user.given_name,
+        "family_name": user.family_name,
+        "ext_user_username": None if g.lms.is_canvas else user.login,
         "email": user.email,
         "status": "Active" if user.active else "Inactive",
     }
@@ -170,6 +192,7 @@ def _page(rows, media_type, wrap):
     response.content_type = media_type
     links = [f'<{request.url}>; rel="current"']
     if end < len(rows):  # with the marks that a careless parser splits on
-        links.append(f'<{request.base_url}?type_id=1&from={end};a,b>; rel="next"')
+        query = urlencode({"type_id": 1, "role": request.args.get("role", "")})
+        links.append(f'<{request.base_url}?{query}&from={end};a,b>; rel="next"')
     response.headers["Link"] = ",".join(links)
     return response

@@ -1,0 +1,93 @@
+"""Changes a course's title and time zone, and with the zone perhaps its deadlines."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, Connection, Table, or_, select, update
+
+from grader.errors import InputError, Message
+from grader.services.assignments.deadlines import order_faults
+from grader.services.assignments.model import revise
+from grader.services.base.audit import audit, differences
+from grader.services.base.checks import refuse
+from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.site import Site
+from grader.services.base.versions import Expected, require_version
+from grader.services.grades.changes import announce_grades, lock_standings
+from grader.services.people.courses import course_faults, course_state, lock_course
+from grader.storage.tables import assignments, courses, standings
+
+_TIMES = ("opens", "due", "closes")
+
+
+def change_course(
+    site: Site,
+    caller: Caller,
+    slug: str,
+    title: str | None = None,
+    timezone: str | None = None,
+    *,
+    keep_clock_times: bool | None = False,
+    expected: Expected = None,
+) -> Access:
+    """With `keep_clock_times`, 23:59 in the old zone becomes 23:59 in the new one.
+
+    None means that nobody has been asked yet, and is refused if the answer would matter.
+    """
+    with site.database.write() as connection:
+        access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
+        lock_course(connection, access.course.id)
+        access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
+        old, now = access.course, site.clock()
+        title = old.title if title is None else title
+        timezone = old.timezone if timezone is None else timezone
+        refuse(course_faults(title, timezone))
+        new = {"title": title, "timezone": timezone}
+        require_version(expected, course_state(old), new)
+        connection.execute(update(courses).where(courses.c.id == old.id), new)
+        if changes := differences(course_state(old), new):
+            audit(connection, access, "course.changed", changes, now)
+        if timezone != old.timezone and (dated := dated_assignments(connection, old.id)):
+            if keep_clock_times is None:
+                cause = Message("This course has deadlines. Choose what the new zone does to them.")
+                raise InputError({"keep_clock_times": cause})
+            for assignment_id in dated if keep_clock_times else ():
+                _keep_clock_times(connection, access, assignment_id, timezone, now)
+        return authorize(connection, caller, slug, Right.MANAGE_COURSE)
+
+
+def dated_assignments(connection: Connection, course_id: int) -> list[int]:
+    query = select(assignments.c.id).filter_by(course_id=course_id).where(_has_times(assignments))
+    return list(connection.scalars(query.order_by(assignments.c.id)))
+
+
+def _has_times(table: Table) -> ColumnElement[bool]:
+    return or_(*(table.c[name].is_not(None) for name in _TIMES if name in table.c))
+
+
+def _keep_clock_times(
+    connection: Connection, access: Access, assignment_id: int, zone: str, now: datetime
+) -> None:
+    """Move an assignment's times and its extensions. `access` still has the old zone."""
+
+    def moved(moment: datetime | None) -> datetime | None:
+        local = moment and moment.astimezone(ZoneInfo(access.course.timezone))
+        return local and local.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC)
+
+    revise(connection, assignment_id)
+    lock_standings(connection, assignment_id, None)
+    row = connection.execute(select(assignments).filter_by(id=assignment_id)).one()
+    before = {name: getattr(row, name) for name in _TIMES}
+    after = {name: moved(moment) for name, moment in before.items()}
+    # A clock change in the new zone can swap two times that are under an hour apart.
+    refuse({"timezone": next(iter(order_faults(**after).values()), None)})
+    connection.execute(update(assignments).filter_by(id=assignment_id), after)
+    extended = select(standings).filter_by(assignment_id=assignment_id).where(_has_times(standings))
+    for each in connection.execute(extended).all():
+        theirs = update(standings).filter_by(
+            assignment_id=assignment_id, enrolment_id=each.enrolment_id
+        )
+        connection.execute(theirs.values(due=moved(each.due), closes=moved(each.closes)))
+    if changes := differences(before, after):
+        audit(connection, access, "assignment.changed", changes, now, assignment=row.slug)
+    announce_grades(connection, assignment_id, "policy", now)
