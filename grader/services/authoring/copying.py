@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Collection
 from datetime import datetime
+from itertools import pairwise
 
+from markdown_it import MarkdownIt
 from sqlalchemy import Connection, select
 
 from grader.errors import Message
@@ -35,6 +37,13 @@ from grader.services.pictures import (
 from grader.storage.tables import exercises
 
 _BLOCK = re.compile(r"^```network\n.*?^```$", re.DOTALL | re.MULTILINE)
+_CATALOGUE_LINE = re.compile(r"^(?:topic|version)\(.*\)\n+", re.MULTILINE)
+_LABEL_PADDING = re.compile(r"(?<=\S) {3,}(?=# )")
+# Chinese has no spaces between its words.
+_BREAK_IN_CHINESE = re.compile(
+    r"(?<=[\u3000-\u9fff\uff00-\uffef])\n(?=[\u3000-\u9fff\uff00-\uffef])"
+)
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 def start_from(site: Site, caller: Caller, course: str, installed: str, language: str) -> Content:
@@ -45,7 +54,7 @@ def start_from(site: Site, caller: Caller, course: str, installed: str, language
         raise Conflict(Message("This exercise is written in Python, so it cannot be edited here."))
     files = {name: plugin_picture(site, plugin, name) for name in pictures_of(plugin)}
     pictures = {name: read_picture(name, file.content) for name, file in files.items()}
-    text = _translated(plugin, plugin.text, language)
+    text = _for_the_editor(_translated(plugin, plugin.text, language))
     return Content(text, store_pictures(site, caller, course, pictures))
 
 
@@ -97,6 +106,23 @@ def _numbered(wanted: str, taken: Collection[str]) -> str:
 
 def _pictures(connection: Connection, own: ExerciseVersion) -> dict[str, Picture]:
     return {n: load_picture(connection, own.course_id, key) for n, key in own.pictures.items()}
+
+
+def _for_the_editor(text: str) -> str:
+    """Undo a file's wrapping and padding, since the editor is narrow and wraps by itself.
+
+    The lines that place a file in the catalogue mean nothing in a course, and are dropped.
+    """
+    lines = text.split("\n")
+    for opening, words in reversed([*pairwise(_MARKDOWN.parse(text))]):
+        is_prose = opening.type == "paragraph_open" and not opening.level
+        has_breaks = any(part.type == "hardbreak" for part in words.children or ())
+        if is_prose and opening.map and not has_breaks and "$$" not in words.content:
+            joined = _BREAK_IN_CHINESE.sub("", words.content).replace("\n", " ")
+            lines[slice(*opening.map)] = [joined]
+    return _BLOCK.sub(
+        lambda block: _LABEL_PADDING.sub("  ", _CATALOGUE_LINE.sub("", block[0])), "\n".join(lines)
+    )
 
 
 def _translated(plugin: Plugin, text: str, language: str) -> str:

@@ -187,6 +187,16 @@ def test_copy_and_edit_starts_from_an_installed_formula_exercise(site, classroom
     assert classroom.prof.get(f"{COURSE}/exercises/my-neuron")["text"] == NEURON
 
 
+def test_a_copy_is_laid_out_for_the_editor(site, classroom, tmp_path):
+    kept = "| a |\n| - |\n| 1 |\n\n$$\nz\n$$\n\n> one\n> two\n\nbroken\\\nhere\n\nFind"
+    tidy = NEURON.replace("Find", kept).replace("sum(z)", "sum(z)  # total")
+    filed = tidy.replace(" and ", "\nand ").replace("  # total", "        # total")
+    (tmp_path / "neuron.md").write_text(filed.replace("x =", 'topic("learning", 3)\n\nx ='))
+    app = create_app(replace(site, catalogue=load_catalogue([tmp_path])))
+    prof = Visitor(app).sign_in_as(site, "prof", "instructor")
+    assert text_in(prof.get(f"{NEW}?copy=neuron")) == tidy
+
+
 def test_a_copy_is_in_the_instructor_s_language_and_has_the_folder_s_pictures(
     site, classroom, tmp_path
 ):
