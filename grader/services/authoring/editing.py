@@ -12,6 +12,7 @@ from grader.services.assignments.model import revise
 from grader.services.authoring.uses import FitCheck, Use, assignments_using, uses_of
 from grader.services.authoring.viewing import (
     ExerciseView,
+    about,
     check_text,
     count_preview,
     find_own,
@@ -56,12 +57,12 @@ class Content:
 
 @dataclass(frozen=True)
 class Saved:
-    """`staying` says why each problem stays on an older version. `findings` are the check's."""
+    """`unreached` says which problems and students a change misses. `findings` are the check's."""
 
     view: ExerciseView
     is_created: bool
     is_changed: bool
-    staying: tuple[Message, ...]
+    unreached: tuple[Message, ...]
     findings: tuple[Message, ...]
 
 
@@ -204,9 +205,12 @@ def _save_over(
     plugin, found = check_text(access, slug, version, content.text, content.pictures)
     findings = (*found.warnings, *missing_pictures(plugin))
     check = FitCheck(site, plugin, found.can_vary)
-    for use in uses_of(connection, old.exercise_id) if old else ():
-        if use.own.version != version:
-            check.misfit(connection, use)
+    kept = [
+        about(use, each)
+        for use in (uses_of(connection, old.exercise_id) if old else ())
+        if use.own.version != version and not check.misfit(connection, use)
+        for each in check.kept(connection, use)
+    ]
     with site.database.transaction(connection):
         access = _lock(connection, access.caller, access.course.slug)
         if find_own(connection, access, slug) != old:
@@ -216,7 +220,8 @@ def _save_over(
             insert_version(connection, access, slug, plugin.title(), content, site.clock())
         own = require_own(connection, access, slug)
         staying = _move_problems(site, connection, access, own, check)
-    return Saved(staff_view(site, connection, own), old is None, is_changed, staying, findings)
+    view = staff_view(site, connection, own)
+    return Saved(view, old is None, is_changed, (*staying, *kept), findings)
 
 
 def _require_free(site: Site, slug: str) -> None:

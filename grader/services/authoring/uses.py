@@ -14,7 +14,12 @@ from sqlalchemy import Connection, func, select
 from grader.errors import AuthorError, InputError, Message
 from grader.marking import Problem
 from grader.plugins import Plugin
-from grader.services.assignments.model import AssignedProblem, Assignment, load_assignment
+from grader.services.assignments.model import (
+    PER_STUDENT,
+    AssignedProblem,
+    Assignment,
+    load_assignment,
+)
 from grader.services.attempts.marks import IS_CURRENT_MARK, on_assignment
 from grader.services.base.site import Site
 from grader.services.coursework.worksheets import Worksheet
@@ -100,16 +105,39 @@ class FitCheck:
 
     def misfit(self, connection: Connection, use: Use, most: int | None = None) -> Message | None:
         """Why the problem must stay on its version. `most` limits the worksheets that are tried."""
-        seen = select(*worksheets.c["config", "asked", "decimals"])
-        seen = seen.where(worksheets.c.problem_id == use.problem.id).limit(most)
-        sheets = [Worksheet(*row) for row in connection.execute(seen)]
-        for sheet in (*sheets, None):
+        for sheet in (*_seen(connection, use, most), None):
             key = repr((use.problem, use.own.id, sheet))
             if key not in self._verdicts:
                 self._verdicts[key] = self._try(use, sheet)
             if self._verdicts[key]:
                 return self._verdicts[key]
         return None
+
+    def kept(self, connection: Connection, use: Use, most: int | None = None) -> Iterator[Message]:
+        """For a problem that fits: the changes that will not reach those who have seen it."""
+        new, problem, sheets = self._new, use.problem, _seen(connection, use, most)
+        if not sheets:
+            return
+        fresh = trial_numbers(new, str(problem.variant), problem.config)
+        draw = new.exercise.generate if problem.variant == PER_STUDENT else None
+        drawn = set(draw(np.random.default_rng(0)) if draw else ()) - set(problem.config or ())
+        if changed := [
+            name
+            for name, value in fresh.items()
+            if name not in drawn and any(sheet.config.get(name, value) != value for sheet in sheets)
+        ]:
+            yield Message(
+                "Students who have seen it keep their old {names}, even after a regrade.",
+                names=", ".join(changed),
+            )
+        if added := [
+            step.name
+            for step in new.pose(fresh, problem.rules()).asked
+            if any(sheet.asked and step.name not in sheet.asked for sheet in sheets)
+        ]:
+            yield Message(
+                "Students who have seen it are not asked for {names}.", names=", ".join(added)
+            )
 
     def _try(self, use: Use, sheet: Worksheet | None) -> Message | None:
         """With no worksheet, try the numbers that a new student would get."""
@@ -144,12 +172,21 @@ class FitCheck:
         if change := next(_changed_steps(before, whole), None):
             return change
         after = new.pose(whole.config, rules)
-        unseen = _unseen_givens(before.config, after.config)
+        # A given that one version dropped and the next brings back is still on their worksheet.
+        unseen = _unseen_givens({**before.config, **sheet.config}, after.config)
         if unseen and not _have_same_key(before, after):
             return Message(
-                "The answers would change, and students were not given {name}.", name=unseen[0]
+                "The answers would change, and students were not given {name}. If the statement "
+                "told them its value, write that number in the formula instead.",
+                name=unseen[0],
             )
         return None
+
+
+def _seen(connection: Connection, use: Use, most: int | None) -> list[Worksheet]:
+    query = select(*worksheets.c["config", "asked", "decimals"])
+    query = query.where(worksheets.c.problem_id == use.problem.id).limit(most)
+    return [Worksheet(*row) for row in connection.execute(query)]
 
 
 def _does_not_work(cause: Message | str, sheet: Worksheet | None) -> Message:

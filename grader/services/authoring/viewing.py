@@ -196,11 +196,12 @@ def preview_exercise(
         # For the saved text, try every worksheet, to explain why a problem did not move.
         most = None if text == own.text else _WORKSHEETS_PREVIEWED
         with site.database.read() as connection:
-            warnings += [
-                stays(use, cause)
-                for use in uses_of(connection, own.exercise_id)
-                if use.own.text != text and (cause := check.misfit(connection, use, most))
-            ]
+            behind = [use for use in uses_of(connection, own.exercise_id) if use.own.text != text]
+            for use in behind:
+                if cause := check.misfit(connection, use, most):
+                    warnings.append(stays(use, cause))
+                else:
+                    warnings += [about(use, each) for each in check.kept(connection, use, most)]
     return Preview(Posed(plugin, config, plugin.pose(config)), found, tuple(warnings))
 
 

@@ -221,7 +221,7 @@ def copy_course_exercise(ctx: ApiContext, course: str, exercise: str) -> Respons
 
 
 def _saved(saved: Saved) -> Response:
-    warnings = [*saved.staying, *saved.view.warnings, *saved.findings]
+    warnings = [*saved.unreached, *saved.view.warnings, *saved.findings]
     view = ExerciseView(saved.view.own, saved.view.uses, tuple(warnings))
     return _reply(view, 201 if saved.is_created else 200)
 

@@ -195,7 +195,7 @@ def _saved(saved: Saved) -> ResponseReturnValue:
         else Message("Nothing has changed since version {version}.", version=own.version)
     )
     reply = done(told, ".edit_exercise", exercise=own.slug)
-    for warning in saved.staying[:_WARNINGS_FLASHED]:
+    for warning in saved.unreached[:_WARNINGS_FLASHED]:
         flash(warning, "warning")
     return reply
 

@@ -234,6 +234,36 @@ def test_a_student_keeps_the_numbers_and_steps_that_they_saw(room):
     assert room.bob.submit({"z": [4, 11], "m": 11, "y": 15})["score"] == 1
 
 
+@on_sqlite
+@pytest.mark.parametrize(("variant", "kept"), [("default", "x, W"), ("per-student", "W")])
+def test_the_instructor_is_told_what_will_not_reach_those_who_have_seen_it(room, variant, kept):
+    def told(text):
+        return [w for w in save(room.prof, text, 200)["warnings"] if "who have seen it" in w]
+
+    changed = NEURON.replace("[3, 1]", "[5, 1]").replace("[2, 1]", "[4, 4]")
+    room.assign(SHARED | {"variant": variant})
+    assert told(changed) == told(NEURON) == []
+    room.ada.get(PROBLEM)
+    assert told(PRODUCT) == []
+    numbers, steps = told(changed.replace("y =", "m = max(z)\ny ="))
+    assert f"keep their old {kept}, even" in numbers
+    assert steps.endswith("are not asked for m.")
+
+
+@on_sqlite
+def test_a_version_that_dropped_a_given_by_mistake_can_be_undone(room):
+    biased = NEURON.replace("z = W @ x", "b = [1, 1]\nz = W @ x + b")
+    save(room.prof, biased, 200)
+    room.assign(SHARED)
+    room.ada.submit({"z": [5, 8], "y": 13})
+    save(room.prof, expect=200)
+    regrade(room)
+    assert room.grade() < 10
+    save(room.prof, biased, 200)
+    regrade(room)
+    assert (room.grade(), version_in_use(room)) == (10, 4)
+
+
 MISFITS = {
     "a step is gone": (NEURON.replace("y =", "total ="), "y, which is gone"),
     "a step is hidden": (NEURON.replace("z", "_z").replace("$_z$", "it"), "z, which is gone"),
