@@ -18,6 +18,7 @@ from grader.services.grades.gradebook import export_gradebook
 from grader.services.grades.gradebook import gradebook as gradebook_page
 from grader.web.downloads import download
 from grader.web.instructor.context import CourseContext, done, searched
+from grader.web.instructor.names import Names
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Text, Whole
 
@@ -93,6 +94,7 @@ def standing(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         view=view,
         standing=now,
         member=ctx.members()[username],
+        names=Names(ctx.catalogue(), (problem.exercise for problem in view.problems)),
         attempts=list_attempts(ctx.site, ctx.caller, theirs, page_paging()),
     )
 

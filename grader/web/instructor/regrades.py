@@ -1,15 +1,19 @@
 """Regrading, with its preview and progress, and voiding a step."""
 
+from collections.abc import Callable
+
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError
 from grader.services.base.jobs import Job, list_jobs
 from grader.services.base.refusals import Conflict
+from grader.services.coursework.assignments import AssignmentView
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.regrades import regrading
 from grader.services.regrades.regrading import regrade_report
 from grader.web.instructor.context import CourseContext, assigned_problems, sample_of
+from grader.web.instructor.names import Names
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import Flag, Form, Text, Whole
 
@@ -37,13 +41,22 @@ def regrades(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         view=view,
         samples=[(p, sample_of(ctx.site, p)) for p in assigned_problems(view).values()],
         jobs=[job for job in jobs if job.assignment_id == view.id],
+        step_name=_step_names(ctx, view),
     )
 
 
 def regrade(ctx: CourseContext, assignment: str, job_id: int) -> ResponseReturnValue:
     site, caller = ctx.site, ctx.caller
     report = regrade_report(site, caller, ctx.course, assignment, job_id, page_paging())
-    return ctx.page("regrade.html", view=ctx.assignment(assignment), report=report)
+    view = ctx.assignment(assignment)
+    return ctx.page("regrade.html", view=view, report=report, step_name=_step_names(ctx, view))
+
+
+def _step_names(ctx: CourseContext, view: AssignmentView) -> Callable[[str, str], str]:
+    """Names a step, given its problem's short name."""
+    exercises = {problem.slug: problem.exercise for problem in view.problems}
+    names = Names(ctx.catalogue(), exercises.values())
+    return lambda step, problem: names.step(step, exercises.get(problem, ""))
 
 
 def _regrade(ctx: CourseContext, assignment: str, form: RegradeForm) -> Job:
