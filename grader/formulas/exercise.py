@@ -110,6 +110,17 @@ class Range:
         return _as_json(numbers(np.asarray(random.integers(self.count, size=self.shape)).tolist()))
 
 
+# `exp` is there for a sigmoid that is spelt out.
+_ACTIVATIONS = {"relu", "leaky_relu", "sigmoid", "tanh", "gelu", "silu", "softplus", "exp"}
+_OF_MAXIMUM = {
+    "skipped-activation": Message("max(0, …) was not applied. A negative value becomes 0."),
+    "activation-on-output": Message("max(0, …) was applied to a value that may stay negative."),
+    "skipped-activation-gradient": Message(
+        "The gradient passed max(0, …) unchanged. It is 0 wherever the value was negative."
+    ),
+}
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FormulaExercise(Exercise[Givens]):
     """Its words are plain Markdown, and never a template."""
@@ -126,6 +137,16 @@ class FormulaExercise(Exercise[Givens]):
     @property
     def most_draws(self) -> int:
         return min(MOST_DRAWS, DRAWING_EFFORT // self.effort)
+
+    @property
+    def reworded(self) -> Mapping[str, Message]:
+        """Built-in feedback that needs other words here.
+
+        `maximum(0, z)` is marked as ReLU, but in a hinge loss nobody calls it an activation.
+        """
+        nodes = (node for line in self.document.lines if line.name for node in ast.walk(line.value))
+        called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+        return _OF_MAXIMUM if "maximum" in called and not called & _ACTIVATIONS else {}
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -40,6 +40,7 @@ class StatementFile:
     options: Mapping[str, str]
     mistakes: Mapping[str, str]
     is_template: bool = True
+    reworded: Mapping[str, Message] = field(default_factory=dict)  # built-in feedback
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Wording:
         return self.file.options.get(option, option)
 
     def feedback(self, mistake: str) -> Message | str:
-        return self.file.mistakes.get(mistake) or feedback_for(mistake) or ""
+        own = self.file.mistakes.get(mistake) or self.file.reworded.get(mistake)
+        return own or feedback_for(mistake) or ""
 
 
 def read_statements(folder: Path) -> dict[str, StatementFile]:
@@ -86,7 +88,7 @@ def formula_statements(exercise: FormulaExercise, folder: Path | None) -> dict[s
     for file in map(_read, sorted(folder.glob("statement.*.md")) if folder else ()):
         labels, mistakes = {**own.labels, **file.labels}, {**own.mistakes, **file.mistakes}
         files[file.language] = replace(file, labels=labels, mistakes=mistakes, is_template=False)
-    return files
+    return {tag: replace(file, reworded=exercise.reworded) for tag, file in files.items()}
 
 
 def nearest_statement(files: Mapping[str, StatementFile], language: str) -> StatementFile:

@@ -294,3 +294,27 @@ def test_an_instructor_s_words_stay_text_on_every_page(prof, ada, classroom):
         assert page.status_code == 200, page.request.path
         assert "&lt;b class=trap&gt;" in page.text, page.request.path
         assert not re.search(r'<b class|\b1337\b|href="javascript|src="http', page.text)
+
+
+def test_staff_pages_name_a_step_as_the_worksheet_does(prof, classroom):
+    save(classroom.prof, NEURON.replace("y = sum(z)", "y = sum(z ** 2)\ndW = grad(y, W)"))
+    classroom.assign(SHARED)
+    classroom.ada.submit({"z": [4, 7], "y": 65, "dW": [[1, 2], [3, 4]]})
+    assignment = "/teach/nn/assignments/hw"
+    voided = prof.post(f"{assignment}/regrades", {"step": "p/dW"}).location
+    prof.post(f"{assignment}/regrades", {"step": "p/dW", "restore": "1"})
+    for address in (f"{assignment}/student?username=ada", f"{assignment}/regrades", voided):
+        words = re.sub(r"<pre>.*?</pre>|<[^>]*>", "", prof.get(address).text, flags=re.S)
+        assert "∂y/∂W" in words, address
+        assert "dW" not in words, address
+
+
+@pytest.mark.parametrize(
+    ("last", "told"), [("sum(m)", "max(0, …) was not"), ("sum(tanh(m))", "The activation was not")]
+)
+def test_a_hinge_is_not_called_an_activation(ada, classroom, last, told):
+    save(classroom.prof, NEURON.replace("y = sum(z)", f"m = maximum(0, z - 5)\ny = {last}"))
+    classroom.assign(SHARED)
+    attempt = classroom.ada.submit({"z": [4, 7], "m": [-1, 2]})
+    assert attempt["steps"]["m"]["mistake"] == "skipped-activation"
+    assert told in ada.get(f"/attempts/{attempt['id']}").text
