@@ -96,7 +96,7 @@ def _guarded(view: Callable[[], ResponseReturnValue], once: bool = True) -> Resp
 
 
 def _refuse(refusal: Refusal) -> ResponseReturnValue:
-    if reply := _reply_after_new_sign_in(_has_csrf_token):
+    if reply := _reply_after_new_sign_in():
         return reply
     raise refusal
 
@@ -179,7 +179,7 @@ def _serve_once(view: Callable[[], ResponseReturnValue]) -> ResponseReturnValue:
                 form.release()
 
 
-def _reply_after_new_sign_in(has_csrf_token: Callable[[], bool]) -> Response | None:
+def _reply_after_new_sign_in() -> Response | None:
     """Repeat the reply to a form that signed someone in or out, if this request is that form.
 
     The second send of such a form may fail the sign-in or CSRF check, because the first changed the
@@ -194,7 +194,7 @@ def _reply_after_new_sign_in(has_csrf_token: Callable[[], bool]) -> Response | N
         return None
     if session.get(SIGN_IN) == first.after.get(SIGN_IN):
         return first.response()
-    if session.get(SIGN_IN) == first.before.get(SIGN_IN) and has_csrf_token():
+    if session.get(SIGN_IN) == first.before.get(SIGN_IN) and _has_csrf_token():
         return first.repeat()
     return None
 
