@@ -318,3 +318,9 @@ def test_a_hinge_is_not_called_an_activation(ada, classroom, last, told):
     attempt = classroom.ada.submit({"z": [4, 7], "m": [-1, 2]})
     assert attempt["steps"]["m"]["mistake"] == "skipped-activation"
     assert told in ada.get(f"/attempts/{attempt['id']}").text
+
+
+def test_the_grids_number_channels_as_the_worksheet_does(prof, ada, classroom):
+    classroom.assign(SHARED | {"exercise": "conv-channels"})
+    for page in (prof.get("/teach/nn/assignments/hw/edit"), ada.get(SHEET)):
+        assert re.findall(r">\s*X\[(.*?)\]\s*<", page.text) == ["0", "1"]
