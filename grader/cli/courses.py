@@ -175,11 +175,12 @@ def attempts(format: str, output: BinaryIO, **filters: Any) -> None:
 
 @export.command()
 @click.argument("username")
-@click.option("--course", metavar="SLUG", help="Only their enrolment in this course.")
+@click.option("--course", metavar="SLUG", help="Only their data in this course.")
+@click.option("--id", "person_id", metavar="ID", help="Which one, if the name fits several people.")
 @_output
-def person(username: str, course: str | None, output: BinaryIO) -> None:
+def person(username: str, course: str | None, person_id: str | None, output: BinaryIO) -> None:
     """All that is stored about a person, as JSON."""
-    data = export_person(_site(), OPERATOR, username, course)
+    data = export_person(_site(), OPERATOR, username, course, person_id)
     _write(output, [json.dumps(data, ensure_ascii=False, indent=2), "\n"])
 
 

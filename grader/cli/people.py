@@ -1,19 +1,21 @@
 """`grader token`, `reset-link`, `roster` and `erase`, which manage accounts and members."""
 
-from typing import BinaryIO
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 import click
 
 from grader.errors import InputError, Message
-from grader.rosters import MAX_FILE_BYTES
+from grader.rosters import COLUMN_USES, MAX_FILE_BYTES, Choices
 from grader.services.base.paging import every_item
 from grader.services.base.rights import OPERATOR, Caller, SiteRole
 from grader.services.base.site import Site, open_site
 from grader.services.people import tokens
 from grader.services.people.accounts import ensure_account, find_account
+from grader.services.people.imports import ImportOptions, import_roster
+from grader.services.people.matching import SAME_NAME_CHOICES
 from grader.services.people.personal_data import Erasure, erase_person
 from grader.services.people.resets import reset_account
-from grader.services.people.roster import import_roster
 from grader.settings import Settings
 
 
@@ -77,37 +79,71 @@ def reset_link(username: str, url: str) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--drop-missing", is_flag=True, help="Drop the students whom FILE does not list.")
-def roster(course: str, file: BinaryIO, dry_run: bool, drop_missing: bool) -> None:
+@click.option("--encoding", help="Such as cp1252 or gb18030.  [default: detect it]")
+@click.option(
+    "--column",
+    "--columns",
+    "columns",
+    multiple=True,
+    metavar="HEADING=FIELD",
+    help=f"What a column holds, by its heading or number: {', '.join(COLUMN_USES)}.",
+)
+@click.option(
+    "--same-name",
+    type=click.Choice(SAME_NAME_CHOICES),
+    default="ask",
+    show_default=True,
+    help="Whether someone who has only a name in common with a member is that member.",
+)
+def roster(
+    course: str, file: BinaryIO, encoding: str | None, columns: tuple[str, ...], **options: Any
+) -> None:
     """Import a CSV, TSV or xlsx roster into a course."""
     site = open_site(Settings.from_environment())
-    # Read one byte past the limit, so that a file that is too large is refused.
-    data = file.read(MAX_FILE_BYTES + 1)
-    done = import_roster(site, OPERATOR, course, data, dry_run=dry_run, drop_missing=drop_missing)
+    # One byte too many is enough for the reader to refuse the file.
+    data, choices = file.read(MAX_FILE_BYTES + 1), Choices.from_text(encoding, ",".join(columns))
+    done = import_roster(site, OPERATOR, course, data, ImportOptions(**options), choices)
+    used = (f"{c.heading or c.number}={c.field}" for c in done.layout.columns if c.field)
+    click.echo(f"encoding: {done.layout.encoding or 'xlsx'}")
+    click.echo(f"columns: {', '.join(used)}")
+    click.echo(f"ignored_columns: {', '.join(done.layout.ignored_columns) or 'none'}")
+    for row in done.left_out:
+        click.echo(f"left out: row {row.line}, {row.who} ({row.status})")
     for change in done.changes:
         if change.action != "unchanged":
             person = change.after
             click.echo(f"{change.action}\t{person.username}\t{person.role}\t{person.name or ''}")
     counts = ", ".join(f"{count} {action}" for action, count in done.counts.items())
-    click.echo(f"Preview, nothing saved: {counts}." if dry_run else f"{counts}.")
+    click.echo(f"Preview, nothing saved: {counts}." if done.dry_run else f"{counts}.")
 
 
 @click.command()
 @click.argument("username")
-@click.option("--course", metavar="SLUG", help="Only their enrolment in this course.")
+@click.option("--course", metavar="SLUG", help="Only their data in this course.")
+@click.option("--id", "person_id", metavar="ID", help="Which one, if the name fits several people.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def erase(username: str, course: str | None, yes: bool) -> None:
+def erase(username: str, course: str | None, person_id: str | None, yes: bool) -> None:
     """Erase a person, with their attempts and grades."""
     site = open_site(Settings.from_environment())
+    planned = erase_person(site, OPERATOR, username, course, person_id, dry_run=True)
+    for line in _consequences(planned):
+        click.echo(line)
     if not yes:
-        planned = erase_person(site, OPERATOR, username, course, dry_run=True)
-        click.confirm(f"Erase {username} for good ({_extent(planned)})?", abort=True)
-    done = erase_person(site, OPERATOR, username, course)
-    click.echo(f"Erased {username} ({_extent(done)}).")
+        click.confirm(f"Erase {planned.person.label} for good?", abort=True)
+    done = erase_person(site, OPERATOR, username, course, planned.person.id)
+    click.echo(f"Erased {done.person.label}.")
     for slug in done.same_name_in:
         click.echo(f"{slug} also lists a {username}. If that is the same person, add --course.")
 
 
-def _extent(erasure: Erasure) -> str:
-    courses = ", ".join(erasure.courses) or "none"
-    account = "the account; " if erasure.account else ""
-    return f"{account}courses: {courses}; attempts: {erasure.attempts}"
+def _consequences(erasure: Erasure) -> Iterator[str]:
+    person, ending = erasure.person, erasure.ending
+    account = "the account; " if person.account else ""
+    courses = ", ".join(person.courses) or "none"
+    yield f"This erases {account}courses: {courses}; attempts: {erasure.attempts}."
+    if ending.tokens:
+        yield f"These tokens stop working: {', '.join(ending.tokens)}."
+    if ending.invitations or ending.links:
+        yield f"Unused links that stop working: {ending.invitations + ending.links}."
+    for slug in erasure.left_without_instructor:
+        yield f"{slug} is left with no instructor."

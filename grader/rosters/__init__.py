@@ -1,6 +1,6 @@
 """Reads roster files and writes gradebook files. Nothing here uses the database."""
 
-from grader.rosters.files import Value, csv_lines
+from grader.rosters.files import ENCODINGS, Value, csv_lines
 from grader.rosters.gradebook import (
     GRADEBOOK_FORMATS,
     GradeColumn,
@@ -8,19 +8,28 @@ from grader.rosters.gradebook import (
     LmsNames,
     write_gradebook,
 )
+from grader.rosters.header import COLUMN_USES
 from grader.rosters.people import RosterRow
-from grader.rosters.roster import read_roster
-from grader.rosters.table import MAX_FILE_BYTES
+from grader.rosters.roster import NO_CHOICES, Choices, Layout, LeftOut, read_layout, read_roster
+from grader.rosters.table import MAX_FILE_BYTES, fold
 
 __all__ = [
+    "COLUMN_USES",
+    "ENCODINGS",
     "GRADEBOOK_FORMATS",
     "MAX_FILE_BYTES",
+    "NO_CHOICES",
+    "Choices",
     "GradeColumn",
     "GradeRow",
+    "Layout",
+    "LeftOut",
     "LmsNames",
     "RosterRow",
     "Value",
     "csv_lines",
+    "fold",
+    "read_layout",
     "read_roster",
     "write_gradebook",
 ]

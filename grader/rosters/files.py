@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import re
@@ -36,7 +37,43 @@ if TYPE_CHECKING:
     from openpyxl.cell import Cell, MergedCell
 
 # What browsers know, and the Mac encodings that Excel for Mac writes.
-_ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_DETECTED = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+# The encodings that an instructor is offered, each with languages that it is used for.
+ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "gb18030": "简体中文",
+    "cp950": "繁體中文",
+    "big5hkscs": "香港",
+    "cp932": "日本語",
+    "cp949": "한국어",
+    "cp1252": "English, Deutsch, español, français, português",
+    "mac-roman": "Mac",
+    "cp1250": "čeština, magyar, polski",
+    "cp1251": "русский, українська",
+    "cp1253": "Ελληνικά",
+    "cp1254": "Türkçe",
+    "cp1255": "עברית",
+    "cp1256": "العربية",
+    "cp1257": "eesti, latviešu, lietuvių",
+    "cp1258": "Tiếng Việt",
+    "cp874": "ไทย",
+}
+_CHARACTER_SETS = (
+    "utf-8",
+    "utf-16",
+    "utf-32",
+    "ascii",
+    "iso8859",
+    "cp",
+    "mac",
+    "gb",
+    "big5",
+    "euc",
+    "shift_jis",
+    "koi8",
+    "tis",
+)
 
 _SEPARATORS = ",\t;|，；"
 _LAST_RESORTS = " :"  # These also occur inside headings.
@@ -59,17 +96,34 @@ _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _WRAPPED = re.compile(r'="([^"]*)"')
 
 
-def decode(data: bytes) -> str:
-    """The text of a file in whatever encoding it was saved in."""
-    found = chardet.detect(
-        data, encoding_era=_ENCODINGS, max_bytes=len(data) + 1, prefer_superset=True
-    )
+def decode(data: bytes, chosen: str | None = None) -> tuple[str, str]:
+    """The text of a file, and its encoding, which is detected unless one is chosen."""
+    if chosen is None:
+        found = chardet.detect(
+            data, encoding_era=_DETECTED, max_bytes=len(data) + 1, prefer_superset=True
+        )
+        encoding = codecs.lookup(found["encoding"] or "utf-8").name
+    else:
+        encoding = _known_encoding(chosen)
     try:
-        text = data.decode(found["encoding"] or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError:
+        if chosen:
+            wrong = Message("The file is not in {encoding}. Choose another.", encoding=chosen)
+            raise InputError({"encoding": wrong}) from None
         cause = Message("The encoding of this text is unclear. Save the file as CSV UTF-8 or xlsx.")
         raise InputError({"file": cause}) from None
-    return text.lstrip("\ufeff").removesuffix("\x1a")  # the byte-order mark, and DOS's end mark
+    # These are the byte-order mark, and DOS's end mark.
+    return text.lstrip("\ufeff").removesuffix("\x1a"), encoding
+
+
+def _known_encoding(name: str) -> str:
+    """Python also has codecs that are no character sets, such as `unicode_escape`."""
+    with suppress(LookupError, ValueError):
+        if (encoding := codecs.lookup(name).name).startswith(_CHARACTER_SETS):
+            return encoding
+    cause = Message("Choose one of: {choices}.", choices=", ".join(ENCODINGS))
+    raise InputError({"encoding": cause})
 
 
 def delimited_rows(text: str) -> Iterator[Row]:

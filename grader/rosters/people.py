@@ -4,21 +4,21 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 from grader.errors import Message
 from grader.rosters.files import unescape
-from grader.rosters.table import IDENTIFIERS, MAX_CELL_LENGTH, Field, Header, Row, fold, meaning_of
+from grader.rosters.header import Header
+from grader.rosters.table import (
+    IDENTIFIERS,
+    MAX_CELL_LENGTH,
+    ROLE_WORDS,
+    Field,
+    Role,
+    Row,
+    meaning_of,
+    role_of,
+)
 
-Role = Literal["student", "ta", "instructor"]
-
-_ROLES: dict[Role, str] = {  # From the most rights to the least.
-    "instructor": "instructor teacher editingteacher professor lecturer teacherenrollment "
-    "教师 教師 老师 老師 讲师 講師 教授 任课教师 授課教師",
-    "ta": "ta teachingassistant assistant tutor grader noneditingteacher taenrollment 助教",
-    "student": "student students learner studentenrollment 学生 學生 学员 學員",
-}
-_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _PLACEHOLDERS = frozenset({"-", "--", "–", "—", "/", "n/a", "无", "無"})
 _NULLS = frozenset({"NULL", "null", "None", "NA", "NaN", "nan", "\\N"})
 _INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
@@ -51,7 +51,11 @@ class RosterRow:
 
 def read_person(row: Row, header: Header) -> RosterRow:
     _check_shape(row, header)
-    values = {field: read_cell(field, row.cell(at)) for field, at in header.columns.items()}
+    values: dict[Field, str] = {
+        field: read_cell(field, row.cell(at))
+        for field, at in header.columns.items()
+        if field is not Field.STATUS
+    }
     username = next(filter(None, map(values.get, IDENTIFIERS)), None)
     if not username:
         raise CellError(Message("There is no login, email or student number."))
@@ -101,6 +105,8 @@ def _name(values: Mapping[Field, str], *, sortable: bool) -> str:
         name = join_name(given, family)
     elif family and Field.GIVEN_NAME not in values and family not in whole:
         name = join_name(whole, family)  # The columns are "Name" and "Surname".
+    elif given and Field.FAMILY_NAME not in values and given not in whole:
+        name = join_name(given, whole)  # The columns are "Nom" and "Prénom".
     else:
         name = from_sortable(whole) if sortable else whole
     check_length(name)
@@ -126,18 +132,19 @@ def read_cell(field: Field, raw: str) -> str:
     check_length(text)
     if field is Field.ROLE:
         return text
-    return _email(text) if field is Field.EMAIL else _identifier(text)
+    # Brightspace puts # before every id.
+    return _email(text) if field is Field.EMAIL else _identifier(text.removeprefix("#"))
 
 
 def read_role(text: str) -> Role | None:
     if not text:
         return None
-    roles = {_ROLE_OF.get(fold(word)) for word in re.split("[,;、]", text)}
+    roles = {role_of(word) for word in re.split("[,;、]", text)}
     if None in roles:
         raise CellError(
             Message("“{value}” is not a role. Use student, ta or instructor.", value=text)
         )
-    return next(role for role in _ROLES if role in roles)
+    return next(role for role in ROLE_WORDS if role in roles)
 
 
 def _clean(raw: str) -> str:
@@ -178,7 +185,7 @@ def _identifier(text: str) -> str:
                 value=text,
             )
         )
-    if not _ONE_WORD.fullmatch(text):
+    if text and not _ONE_WORD.fullmatch(text):
         raise CellError(
             Message("“{value}” is not an id: it holds a space or a separator.", value=text)
         )

@@ -1,11 +1,13 @@
 """Reads a whole roster file, and skips the rows that are not people, such as totals and notes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from grader.errors import InputError, Message
 from grader.rosters.files import decode, delimited_rows, workbook_rows
+from grader.rosters.header import Column, Header, split_header
 from grader.rosters.people import CellError, RosterRow, UniquePeople, read_person
 from grader.rosters.table import (
     IDENTIFIERS,
@@ -14,11 +16,10 @@ from grader.rosters.table import (
     MAX_TITLE_ROWS,
     MEGABYTE,
     Field,
-    Header,
     Row,
-    find_header_row,
     fold,
-    read_header,
+    folded_words,
+    has_left,
     row_fault,
 )
 
@@ -45,29 +46,110 @@ _PERSON_LIKE = re.compile(r"@|[;\t|，]\S|\d{5}|\b0\d{3}")
 _ID_LIKE = re.compile(r"0\d+|\d{4,}")
 _TEST_STUDENT = frozenset({"studenttest", "teststudent", "测试学生", "学生测试", "測試學生"})
 _POSTING = frozenset({"manualposting", "automaticposting", "muted"})
+_BLACKBOARD_PREVIEW = "_previewuser"
+_BRIGHTSPACE_DEMO = frozenset({"zzstudent", "zzdemo"})
+# The labels of rows that describe each assignment, as in Google Classroom's grades.
+_COLUMN_FACTS = folded_words(
+    "date duedate points maxpoints pointspossible classaverage datum punkte fecha puntos data "
+    "pontos punti 日期 分数 分數 满分 滿分 日付 点数"
+)
 _LONGEST_LABEL = 200
+_COLUMN_CHOICE = re.compile(r"([^=]{1,200})=\s*(\w+)\s*(?:,|$)")
 
 
-def read_roster(data: bytes) -> tuple[RosterRow, ...]:
-    """Everyone in the file, or an InputError keyed by "row N" or "file"."""
-    rows = _rows(data)
+@dataclass(frozen=True)
+class Choices:
+    """What the instructor says of a file. `columns` gives a use by heading or column number."""
+
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_text(cls, encoding: str | None, columns: str) -> "Choices":
+        """`columns` is such as "Matr=student_number,1=ignore". A heading may hold commas."""
+        if _COLUMN_CHOICE.sub("", columns).strip():
+            cause = Message("Write each column as HEADING=FIELD, with commas between them.")
+            raise InputError({"columns": cause})
+        return cls(encoding or None, dict(_COLUMN_CHOICE.findall(columns)))
+
+
+NO_CHOICES = Choices()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file is read. A workbook has no `encoding`."""
+
+    encoding: str | None
+    columns: tuple[Column, ...]
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return [column.heading for column in self.columns if column.heading and not column.field]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Someone whom the file lists, with a status that says that they are not in the course."""
+
+    line: int
+    who: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Roster:
+    layout: Layout
+    people: tuple[RosterRow, ...]
+    left_out: tuple[LeftOut, ...]
+
+
+def read_roster(data: bytes, choices: Choices = NO_CHOICES) -> Roster:
+    """Raises an InputError that is keyed by "row N", "file", "encoding" or "columns"."""
+    layout, header, rows = _open(data, choices)
+    if header.fault:
+        raise header.fault
+    left_out: list[LeftOut] = []
+    people = _people(_still_enrolled(rows, header, left_out), header)
+    if not people and not left_out:
+        raise row_fault(header.row.line, Message("Nobody is listed under the header."))
+    return Roster(layout, people, tuple(left_out))
+
+
+def read_layout(data: bytes, choices: Choices = NO_CHOICES) -> Layout:
+    """This also works for a file whose rows are refused, so that other columns can be chosen."""
+    return _open(data, choices)[0]
+
+
+def _open(data: bytes, choices: Choices) -> tuple[Layout, Header, Iterator[Row]]:
+    _check_format(data)
+    if data.startswith(_ZIP):
+        rows, encoding = workbook_rows(data), None
+    else:
+        text, encoding = decode(data, choices.encoding)
+        rows = delimited_rows(text)
     top = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not top:
         raise InputError({"file": Message("The file is empty.")})
-    header_row = find_header_row(top)
-    if not header_row:
-        cause = Message(
-            "There is no header. Name the columns, with at least one of Username, Email "
-            "and Student number (学号)."
-        )
-        raise row_fault(top[0].line, cause)
-    people = _people(chain(top[top.index(header_row) + 1 :], rows), read_header(header_row))
-    if not people:
-        raise row_fault(header_row.line, Message("Nobody is listed under the header."))
-    return people
+    header, body = split_header(top, choices.columns)
+    return Layout(encoding, header.listing), header, chain(body, rows)
 
 
-def _rows(data: bytes) -> Iterator[Row]:
+def _still_enrolled(rows: Iterable[Row], header: Header, left_out: list[LeftOut]) -> Iterator[Row]:
+    for row in rows:
+        cells = _cells(row, header)
+        if has_left(status := cells.get(Field.STATUS, "")):
+            who = next(filter(None, map(cells.get, (Field.NAME, *IDENTIFIERS))), "")
+            left_out.append(LeftOut(row.line, who[:_LONGEST_LABEL], status[:_LONGEST_LABEL]))
+        else:
+            yield row
+
+
+def _cells(row: Row, header: Header) -> dict[Field, str]:
+    return {field: row.cell(index).strip() for field, index in header.columns.items()}
+
+
+def _check_format(data: bytes) -> None:
     if len(data) > MAX_FILE_BYTES:
         cause = Message("The file is larger than {limit} MB.", limit=MAX_FILE_BYTES // MEGABYTE)
     elif data.startswith(_OLD_OFFICE):
@@ -78,7 +160,7 @@ def _rows(data: bytes) -> Iterator[Row]:
     elif data.startswith(_OTHER_FORMATS):
         cause = Message("This is not a CSV or xlsx file. Save the roster as one of these.")
     else:
-        return workbook_rows(data) if data.startswith(_ZIP) else delimited_rows(decode(data))
+        return
     raise InputError({"file": cause})
 
 
@@ -108,9 +190,9 @@ def _people(rows: Iterable[Row], header: Header) -> tuple[RosterRow, ...]:
 
 
 def _is_not_a_person(row: Row, header: Header) -> bool:
-    """Whether the row is a total, a note, a repeated header or one of Canvas's extra rows."""
+    """Whether the row is a total, a note, a repeated header or a row that an LMS adds."""
     first, *rest = _filled(row)
-    if header.is_canvas and _is_canvas_extra(row, header, first):
+    if _is_lms_extra(row, header, first):
         return True
     if first in header.row.cells and [first, *rest] == _filled(header.row):
         return True
@@ -148,8 +230,20 @@ def _is_summary(first: str, rest: list[str]) -> bool:
     return not (first.isascii() and first.isalnum() and not first.isalpha())
 
 
-def _is_canvas_extra(row: Row, header: Header, first: str) -> bool:
-    cells = {field: row.cell(index).strip() for field, index in header.columns.items()}
+def _is_lms_extra(row: Row, header: Header, first: str) -> bool:
+    cells = _cells(row, header)
+    if cells.get(Field.LOGIN, "").lower().endswith(_BLACKBOARD_PREVIEW):
+        return True
+    if fold(first) in _COLUMN_FACTS and not any(map(cells.get, IDENTIFIERS)):
+        return True
+    if fold(cells.get(Field.EMAIL, "")) in _COLUMN_FACTS:
+        return True
+    if fold(cells.get(Field.FAMILY_NAME, "")) in _BRIGHTSPACE_DEMO:
+        return True
+    return header.is_canvas and _is_canvas_extra(row, cells, first)
+
+
+def _is_canvas_extra(row: Row, cells: Mapping[Field, str], first: str) -> bool:
     if not any(cells.get(field) for field in IDENTIFIERS):
         has_points_label = any(fold(cell) == "pointspossible" for cell in row.cells)
         return has_points_label or fold(first) in _POSTING or not any(cells.values())

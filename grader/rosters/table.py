@@ -1,15 +1,14 @@
-"""A roster as rows of text: its size limits, its header, and what each heading means.
+"""A roster as rows of text: its size limits, and what its headings, roles and statuses mean.
 
-Headings may be English, Chinese or both. Every file format is first read into these rows.
+Every file format is first read into these rows.
 """
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import NamedTuple
+from enum import StrEnum, auto
+from typing import Literal, NamedTuple
 
 from grader.errors import InputError, Message
 
@@ -23,7 +22,7 @@ MAX_CELLS = 20_000_000
 MAX_CELL_LENGTH = 255
 MAX_TITLE_ROWS = 100
 MAX_FAULTS = 20
-_MAX_HEADINGS = 1000
+MAX_HEADINGS = 1000
 
 
 def too_many_rows() -> InputError:
@@ -47,7 +46,7 @@ def row_fault(line: int, cause: Message) -> InputError:
     return InputError({f"row {line}": Message("Row {row}: {cause}", row=line, cause=cause)})
 
 
-class Field(Enum):
+class Field(StrEnum):
     LOGIN = auto()
     EMAIL = auto()
     STUDENT_NUMBER = auto()
@@ -56,6 +55,7 @@ class Field(Enum):
     GIVEN_NAME = auto()
     FAMILY_NAME = auto()
     ROLE = auto()
+    STATUS = auto()
 
 
 IDENTIFIERS = (Field.LOGIN, Field.EMAIL, Field.STUDENT_NUMBER, Field.LMS_ID)
@@ -68,39 +68,56 @@ class Meaning(NamedTuple):
     vagueness: int
 
 
-# Folded headings: the plain ones, then the vague ones.
+# For each field, the plain headings and then the vague ones. They are compared after `fold`.
 _HEADINGS = {
     Field.LOGIN: (
         "username login loginid loginname sisloginid netid 用户名 用戶名 用户名称 用戶名稱 "
-        "使用者名稱 登录名 登入名稱 账号 帐号 帳號 賬號 登录账号 登入帳號 使用者帳號",
-        "user userid account 账户 帳戶",
+        "使用者名稱 登录名 登入名稱 账号 帐号 帳號 賬號 登录账号 登入帳號 使用者帳號 "
+        "benutzername anmeldename nomdutilisateur nombredeusuario nomedeusuário "
+        "nomedeutilizador identificaçãodeusuário gebruikersnaam ユーザ名 ユーザー名",
+        "user userid account 账户 帳戶 uid identifiant usuario 아이디",
     ),
     Field.EMAIL: (
         "email emailaddress emailid studentemail 邮箱 郵箱 电子邮箱 電子郵箱 电子邮件 電子郵件 "
         "邮箱地址 郵箱地址 邮件地址 郵件地址 电子邮件地址 電子郵件地址 电邮 電郵 電郵地址 "
-        "電子信箱 電子郵件信箱 信箱 email地址",
-        "mail emails schoolemail universityemail 邮件 郵件",
+        "電子信箱 電子郵件信箱 信箱 email地址 emailadresse emailadres courriel adresseemail "
+        "adressedecourriel adressemail adresseélectronique correoelectrónico direccióndecorreo "
+        "direccióndecorreoelectrónico endereçodeemail indirizzoemail メールアドレス 이메일",
+        "mail emails schoolemail universityemail primaryemail 邮件 郵件 correo mél",
     ),
     Field.STUDENT_NUMBER: (
         "studentnumber studentid studentno studentnum studentidnumber idnumber sisuserid sid "
         "matriculationnumber matricno 学号 學號 学生学号 學生學號 学生编号 學生編號 学籍号 "
-        "学工号 学号工号 學生證號 学生证号 学生id 學生id id号",
-        "id 工号 工號",
+        "学工号 学号工号 學生證號 学生证号 学生id 學生id id号 orgdefinedid studentsisid sisid "
+        "matrikelnummer matrikelnr idnummer numéroétudiant numérodétudiant nétudiant noétudiant "
+        "numérodidentification matricule matrícula númerodematrícula númerodeid "
+        "númerodeidentificação númerodealuno númerodoaluno númerodeestudante númerodeestudiante "
+        "matricola studentnummer 学籍番号 学生番号 idナンバ 학번",
+        "id 工号 工號 uin registrationnumber rollnumber rollno",
     ),
     Field.LMS_ID: ("lmsid canvasid canvasuserid", ""),
     Field.NAME: (
-        "name fullname studentname 姓名 学生姓名 學生姓名 全名",
-        "student names displayname 学生 學生 中文姓名 中文名",
+        "name fullname studentname 姓名 学生姓名 學生姓名 全名 nomcomplet nomecompleto "
+        "nombrecompleto vollständigername 氏名 성명",
+        "student names displayname 学生 學生 中文姓名 中文名 nom nome nombre naam 이름",
     ),
-    Field.GIVEN_NAME: ("firstname givenname givennames forename 名 名字", "first"),
-    Field.FAMILY_NAME: ("lastname surname familyname 姓 姓氏", "last"),
-    Field.ROLE: ("role roles courserole 角色", "身份 身分"),
-}
-_MEANINGS = {
-    heading: Meaning(field, vagueness)
-    for field, groups in _HEADINGS.items()
-    for vagueness, group in enumerate(groups)
-    for heading in group.split()
+    Field.GIVEN_NAME: (
+        "firstname givenname givennames forename 名 名字 vorname prénom primeironome voornaam",
+        "first",
+    ),
+    Field.FAMILY_NAME: (
+        "lastname surname familyname 姓 姓氏 nachname familienname nomdefamille sobrenome apelido "
+        "apellido apellidos cognome achternaam",
+        "last",
+    ),
+    Field.ROLE: (
+        "role roles courserole 角色 rolle rollen rol papel papéis ruolo",
+        "身份 身分 função",
+    ),
+    Field.STATUS: (
+        "enrollmentstatus enrolmentstatus enrollmentstate registrationstatus 选课状态 選課狀態",
+        "status statut estado situação 状态 狀態",
+    ),
 }
 _LONGEST = 80
 _NOT_A_WORD = re.compile(r"[\W_]+")
@@ -109,8 +126,20 @@ _LATIN = re.compile(r"[a-z]+")
 
 
 def fold(text: str) -> str:
-    """Drop what people vary freely: case, width, spacing and punctuation."""
-    return _NOT_A_WORD.sub("", unicodedata.normalize("NFKC", text).casefold())
+    """Drop what people vary freely: case, width, accents, spacing and punctuation."""
+    return _NOT_A_WORD.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+def folded_words(words: str) -> frozenset[str]:
+    return frozenset(map(fold, words.split()))
+
+
+_MEANINGS = {
+    heading: Meaning(field, vagueness)
+    for field, groups in _HEADINGS.items()
+    for vagueness, group in enumerate(groups)
+    for heading in folded_words(group)
+}
 
 
 def meaning_of(heading: str) -> Meaning | None:
@@ -129,17 +158,9 @@ def _bilingual(folded: str) -> Meaning | None:
     return chinese if chinese and english and chinese.field is english.field else None
 
 
-@dataclass(frozen=True)
-class Header:
-    row: Row
-    columns: Mapping[Field, int]
-    named_width: int
-    is_canvas: bool
-
-
 def count_fields(row: Row) -> int:
     """How many fields the row names; 0 unless it could be a header."""
-    fields = {meaning.field for meaning in _meanings(row).values()}
+    fields = {meaning.field for meaning in meanings_in(row).values()}
     # "Email, ann@example.edu" is a label and its value, as in a title.
     holds_address = any("@" in cell and " " not in cell.strip() for cell in row.cells[:2])
     return 0 if holds_address or fields.isdisjoint(IDENTIFIERS) else len(fields)
@@ -157,43 +178,39 @@ def find_header_row(rows: Iterable[Row]) -> Row | None:
     return fallback
 
 
-def read_header(row: Row) -> Header:
-    folded = [fold(cell) for cell in row.cells]
-    meanings = _meanings(row)
-    if is_canvas := _is_canvas(folded):
-        meanings[folded.index("id")] = Meaning(Field.LMS_ID, 0)
-    candidates = defaultdict(list)
-    for index, meaning in meanings.items():
-        candidates[meaning.field].append((meaning.vagueness, index))
-    columns = {field: _choose(row, sorted(found)) for field, found in candidates.items()}
-    named_width = max(index for index, heading in enumerate(folded) if heading) + 1
-    return Header(row, columns, named_width, is_canvas)
-
-
-def _meanings(row: Row) -> dict[int, Meaning]:
-    headings = enumerate(row.cells[:_MAX_HEADINGS])
+def meanings_in(row: Row) -> dict[int, Meaning]:
+    headings = enumerate(row.cells[:MAX_HEADINGS])
     return {index: meaning for index, cell in headings if cell and (meaning := meaning_of(cell))}
 
 
-def _is_canvas(folded: list[str]) -> bool:
-    if "id" in folded and ("sisuserid" in folded or "sisloginid" in folded):
-        return True
-    named = [heading for heading in folded if heading]
-    whole_name = named[:3] == ["student", "id", "section"]
-    return whole_name or named[:4] == ["lastname", "firstname", "id", "section"]
+Role = Literal["student", "ta", "instructor"]
+
+ROLE_WORDS: dict[Role, str] = {  # From the most rights to the least.
+    "instructor": "instructor teacher editingteacher professor lecturer teacherenrollment "
+    "教师 教師 老师 老師 讲师 講師 教授 任课教师 授課教師 dozent dozentin trainer trainerin "
+    "lehrer lehrerin enseignant enseignante professeur profesor profesora professora docente",
+    "ta": "ta teachingassistant assistant tutor grader noneditingteacher taenrollment 助教 "
+    "tutorin tutora tuteur tutrice monitor monitora trainerinohnebearbeitungsrecht "
+    "enseignantnonéditeur profesorsinpermisodeedición",
+    "student": "student students learner studentenrollment 学生 學生 学员 學員 studentin "
+    "studierende studierender teilnehmer teilnehmerin étudiant étudiante élève estudiante "
+    "alumno alumna estudante aluno aluna studente 학생",
+}
+_ROLE_OF = {word: role for role, words in ROLE_WORDS.items() for word in folded_words(words)}
+_LEFT = folded_words(
+    "withdrawn withdrew withdraw withdrawal dropped drop inactive suspended deleted removed "
+    "unenrolled unenroled cancelled canceled waitlisted waitlist waiting "
+    "退课 退課 已退课 已退課 退选 退選 已退选 已退選 停修 休学 休學 退学 退學 abgemeldet "
+    "storniert exmatrikuliert warteliste désinscrit désinscrite abandon baja retirado retirada "
+    "cancelado cancelada trancado trancada desistente"
+)
+_NOT_ENROLLED = folded_words("w wd no notenrolled notregistered notcurrent waitlisted waitlist")
 
 
-def _choose(row: Row, found: list[tuple[int, int]]) -> int:
-    (vagueness, first), *others = found
-    if others and others[0][0] == vagueness:
-        second = others[0][1]
-        cause = Message(
-            "Columns {first} (“{one}”) and {second} (“{other}”) mean the same. "
-            "Remove or rename one.",
-            first=first + 1,
-            one=row.cells[first].strip(),
-            second=second + 1,
-            other=row.cells[second].strip(),
-        )
-        raise row_fault(row.line, cause)
-    return first
+def role_of(word: str) -> Role | None:
+    return _ROLE_OF.get(fold(word))
+
+
+def has_left(status: str) -> bool:
+    """Whether a status, such as "Dropped (web)", says that the person is not in the course."""
+    return fold(status) in _NOT_ENROLLED or not _LEFT.isdisjoint(folded_words(status))

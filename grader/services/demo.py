@@ -39,7 +39,8 @@ from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.exercises import DEFAULT_VARIANT
 from grader.services.grades.adjustments import StandingAddress, excuse, extend, override
 from grader.services.people.courses import create_course
-from grader.services.people.roster import Person, find_student, sync_roster
+from grader.services.people.imports import ImportOptions, sync_roster
+from grader.services.people.roster import Person, find_student
 
 WEEKS = 3
 WEEK = timedelta(weeks=1)
@@ -321,7 +322,7 @@ def start_demo(
         for number in range(1, students + 1)
     ]
     staff = [Person(instructor, "instructor")] if instructor else []
-    sync_roster(site, caller, course, staff + people)
+    sync_roster(site, caller, course, staff + people, ImportOptions())
     for draft in drafts:
         create_assignment(site, caller, course, draft)
     with site.database.write() as connection:

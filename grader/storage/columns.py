@@ -1,6 +1,7 @@
 """The column types and naming rules that every table shares."""
 
 import json
+import unicodedata
 from datetime import UTC, datetime
 from typing import Any
 
@@ -76,3 +77,27 @@ def belongs_to(
     """A reference to the row that owns this one, and whose deletion takes this one along."""
     owner = ForeignKey(f"{table}.id", ondelete="CASCADE")
     return Column(name, Id, owner, nullable=nullable, primary_key=primary_key)
+
+
+def tables_with(owner: str) -> list[Table]:
+    """The tables whose rows belong to an account (`user_id`) or an enrolment (`enrolment_id`)."""
+    return [
+        table
+        for table in metadata.sorted_tables
+        if owner in table.c
+        and any(key.ondelete == "CASCADE" for key in table.c[owner].foreign_keys)
+    ]
+
+
+def folded(name: str) -> str:
+    """A name in the form in which it is compared: without letter case or full-width letters."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def folded_name() -> Column[str]:
+    """The row's `username`, folded. SQLite's own `lower` knows only ASCII."""
+
+    def default(context: Any) -> str:
+        return folded(context.get_current_parameters()["username"])
+
+    return Column("folded_name", Text, default=default, index=True)

@@ -39,7 +39,7 @@ ELSEWHERE = ["Иван", "Νίκος", "Nguyễn Thị", "Łukasz", "김민수",
 
 
 def names(data):
-    return [person.name for person in read_roster(data)]
+    return [person.name for person in read_roster(data).people]
 
 
 @pytest.mark.parametrize(

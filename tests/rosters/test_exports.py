@@ -82,7 +82,7 @@ def test_an_export_reads_back_with_the_same_people(format):
     rows.append(GradeRow("solo", "Test Student"))
     titles = ["Email", "Name", "角色", "Role (draft)", "ID", "Username", "SIS Login ID", "=A1"]
     columns = [GradeColumn(title, title, 1) for title in titles]
-    people = read_roster(written(format, columns, rows).encode())
+    people = read_roster(written(format, columns, rows).encode()).people
     assert [(p.username, p.name, p.student_number) for p in people] == [
         (row.username, row.name, row.student_number) for row in rows
     ]

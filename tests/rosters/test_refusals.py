@@ -63,9 +63,9 @@ def test_the_first_twenty_faults_come_together():
 
 
 def test_a_hundred_thousand_people_and_a_full_cell_fit():
-    people = read_roster(b"id,name\n" + b"".join(b"%06d,\n" % n for n in range(100_000)))
+    people = read_roster(b"id,name\n" + b"".join(b"%06d,\n" % n for n in range(100_000))).people
     assert (len(people), people[-1].username) == (100_000, "099999")
-    assert read_roster(b"id,name\n1," + b"a" * 255)[0].name == "a" * 255
+    assert read_roster(b"id,name\n1," + b"a" * 255).people[0].name == "a" * 255
 
 
 @pytest.mark.parametrize(
@@ -86,4 +86,4 @@ PIECES = st.sampled_from(
 @given(st.lists(PIECES | st.binary(max_size=3), max_size=25).map(b"".join))
 def test_any_bytes_give_people_or_a_refusal(data):
     with suppress(InputError):
-        assert all(person.username for person in read_roster(data))
+        assert all(person.username for person in read_roster(data).people)

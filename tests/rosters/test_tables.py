@@ -6,7 +6,7 @@ from grader.rosters import RosterRow, read_roster
 
 
 def read(text):
-    return read_roster(text.encode())
+    return read_roster(text.encode()).people
 
 
 def pairs(text):

@@ -53,7 +53,8 @@ def edited(data, old, new):
 )
 def test_ids_stay_text(value, number_format, expected):
     assert (
-        read_roster(saved([["id"], [value]], number_format=number_format))[0].username == expected
+        read_roster(saved([["id"], [value]], number_format=number_format)).people[0].username
+        == expected
     )
 
 
@@ -65,13 +66,13 @@ def test_a_lost_id_is_refused(value):
 
 def test_a_formula_gives_its_saved_result():
     data = edited(saved([["id"], [1], ["=70+1"]]), b"<f>70+1</f>", b"<f>70+1</f><v>71</v>")
-    assert [person.username for person in read_roster(data)] == ["1", "71"]
+    assert [person.username for person in read_roster(data).people] == ["1", "71"]
 
 
 def test_the_roster_is_found_among_notes_and_hidden_sheets():
     roster = [["点名册"], [], [None, "学号", "姓名", "邮箱"], [None, 7, "张三"], ["共1人"]]
     data = saved([["Read me"]], roster, [["id"], [9]], hide_last=True)
-    assert read_roster(data) == (RosterRow(4, "7", "张三", student_number="7"),)
+    assert read_roster(data).people == (RosterRow(4, "7", "张三", student_number="7"),)
 
 
 def test_two_rosters_are_ambiguous():
@@ -80,7 +81,7 @@ def test_two_rosters_are_ambiguous():
 
 
 def test_a_wrong_stated_size_loses_nobody():
-    assert len(read_roster(edited(saved([["id"], [1], [2]]), b"A1:A3", b"A1:A1"))) == 2
+    assert len(read_roster(edited(saved([["id"], [1], [2]]), b"A1:A3", b"A1:A1")).people) == 2
 
 
 @pytest.mark.parametrize(

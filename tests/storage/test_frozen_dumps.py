@@ -65,7 +65,8 @@ def read_back(revision, settings):
         # With y voided, z and half of h earn 3/4 of 12.
         assert {row["username"]: row["grades"]["hw"] for row in grades} == {"ada": 9, "bob": 12}
         ada.submit(NO_RELU | {"z": "［1，－1］"}, key="first", expect=200)
-        assert Visitor(app).log_in("grace").status_code == 303
+        for name in ("grace", "GRACE"):
+            assert Visitor(app).log_in(name).status_code == 303
         assert len(list_registrations(site, OPERATOR)) == 1
         dump = (DUMPS / f"{revision}.sql").read_text("utf-8")
         assert signing_key(site).kid in dump

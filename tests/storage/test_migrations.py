@@ -1,17 +1,27 @@
 import os
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import inspect, text
+from sqlalchemy import MetaData, insert, inspect, text
 
 from grader.errors import OperatorError
-from grader.storage.migrations import is_current, migrate
+from grader.services.base.site import Site
+from grader.services.people.passwords import hash_new_password
+from grader.services.people.sessions import caller_of
+from grader.services.people.tokens import digest_of
+from grader.storage.database import Database
+from grader.storage.migrations import alembic_config, is_current, migrate
 from grader.storage.queue import TABLE_PREFIX
 from grader.storage.tables import metadata
+from grader.web.app import create_app
+from tests.support.school import Client
 from tests.support.server import variables_for
+from tests.support.visitor import PASSWORD, Visitor
 
 
 def test_the_migrations_build_exactly_the_tables_that_the_code_declares(site):
@@ -57,3 +67,50 @@ def test_a_newer_database_is_refused_and_left_alone(site):
     assert not is_current(site.database)
     with site.database.read() as connection:
         assert connection.scalar(text("SELECT version_num FROM alembic_version")) == "9999"
+
+
+def first_release(now):
+    """Eve was dropped after she issued an invitation and a token. Prof issued the other two."""
+    made, earlier = {"created_at": now}, now - timedelta(hours=1)
+    accounts = {"prof": "instructor", "eve": "instructor", "nn/Åsa": "student"}
+    places = [("prof", 1, "instructor"), ("eve", 2, "instructor"), ("Åsa", 3, "student")]
+    places += [("cy", None, "student"), ("spare", None, "instructor")]
+    issued = [("prof", 1, 4, "student", now), ("eve", 2, 5, "instructor", earlier)]
+    yield "courses", made | {"slug": "nn", "title": "Networks", "timezone": "UTC"}
+    for name, role in accounts.items():
+        yield "users", made | {"username": name, "role": role, "made_by_operator": "/" not in name}
+    password_hash = hash_new_password(PASSWORD, "Åsa")
+    yield "credentials", {"user_id": 3, "password_hash": password_hash, "short_name": "åsa"}
+    yield "sign_ins", {"digest": digest_of("open"), "user_id": 3, "expires_at": now + timedelta(1)}
+    made |= {"course_id": 1}
+    for name, user_id, role in places:
+        dropped = {"dropped_at": now if name == "eve" else None}
+        yield "enrolments", made | dropped | {"username": name, "user_id": user_id, "role": role}
+    for name, user_id, member, role, at in issued:
+        token = {"digest": digest_of(name), "name": "", "scopes": '["grades"]'}
+        yield "tokens", made | token | {"user_id": user_id}
+        link = {"digest": digest_of(name), "kind": "join", "enrolment_id": member, "role": role}
+        yield "links", link | {"expires_at": at + timedelta(days=30)}
+        entry = {"actor": name, "action": "member.invited", "details": "{}", "created_at": at}
+        yield "audit_entries", made | entry
+
+
+def test_an_upgrade_keeps_every_way_in_whose_issuer_is_still_there(
+    blank_settings, catalogue, clock
+):
+    database, old = Database(blank_settings), MetaData()
+    with database.write() as connection:
+        command.upgrade(alembic_config(connection), "0003")
+        old.reflect(connection)
+        for table, row in first_release(clock()):
+            connection.execute(insert(old.tables[table]), row)
+    migrate(database)
+    site = Site(blank_settings, database, catalogue, "a secret for tests", clock)
+    app = create_app(site)
+    assert caller_of(site, "open").username == "nn/Åsa"
+    for name in ("Åsa", "nn/Åsa", "NN/ÅSA"):
+        assert Visitor(app).log_in(name).status_code == 303
+    assert [Visitor(app).get(f"/join/{name}").status_code for name in ("prof", "eve")] == [200, 404]
+    Client(app, "prof").get("/me")
+    Client(app, "eve").get("/me", 401)
+    database.close()

@@ -1,8 +1,11 @@
 """People who use the REST API, and a small course for them to use it on."""
 
-from grader.services.base.rights import SiteRole
+from grader.services.base.rights import OPERATOR, SiteRole
 from grader.services.people.accounts import ensure_account
+from grader.services.people.invitations import invite_member, join_with_new_account
+from grader.services.people.sessions import caller_of
 from grader.services.people.tokens import issue_token
+from tests.support.visitor import PASSWORD
 
 COURSE = "/courses/nn"
 ASSIGNMENT = f"{COURSE}/assignments/hw"
@@ -84,6 +87,15 @@ class Classroom(School):
     def member(self, username, role="student"):
         self.prof.put(f"{COURSE}/roster/{username}", {"role": role})
         return self.account(username)
+
+    def invited(self, username, course="nn", **details):
+        """A student who has made an account with an invitation. Its password is PASSWORD."""
+        self.prof.put(f"/courses/{course}/roster/{username}", details)
+        return self.join(invite_member(self.site, OPERATOR, course, username).secret)
+
+    def join(self, secret):
+        account = caller_of(self.site, join_with_new_account(self.site, secret, PASSWORD).secret)
+        return Client(self.app, issue_token(self.site, account).secret)
 
     def integration(self, *scopes):
         return Client(self.app, self.prof.post(f"{COURSE}/tokens", {"scopes": scopes})["token"])

@@ -3,17 +3,19 @@
 import html
 import re
 
-from grader.services.base.rights import OPERATOR, SiteRole
+from grader.services.base.rights import SiteRole
 from grader.services.people.accounts import ensure_account
-from grader.services.people.resets import reset_account, set_password
+from grader.services.people.passwords import hash_new_password, store_password
 
 PASSWORD = "three plain words"
 
 
 def account_with_password(site, username, role="student"):
-    """An account that the operator made, whose password is PASSWORD."""
-    ensure_account(site, username, SiteRole(role))
-    set_password(site, reset_account(site, OPERATOR, username).secret, PASSWORD)
+    """An account that the operator made, whose password is PASSWORD. Its tokens keep working."""
+    account = ensure_account(site, username, SiteRole(role))
+    password_hash = hash_new_password(PASSWORD, username)
+    with site.database.write() as connection:
+        store_password(connection, account.user_id, username, password_hash)
 
 
 def hidden_fields(page, action):

@@ -57,7 +57,4 @@ def live(request):
 
 @pytest.fixture
 def prof(app, site, classroom):
-    visitor = Visitor(app).sign_in_as(site, "prof", "instructor")
-    # A new password revokes the account's tokens.
-    classroom.prof = classroom.account("prof", "instructor")
-    return visitor
+    return Visitor(app).sign_in_as(site, "prof", "instructor")

@@ -6,10 +6,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, or_, select, true
 
+from grader.errors import InputError, Message
 from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, on_assignment
 from grader.services.base.checks import choice_fault, in_utc, refuse, text_fault
 from grader.services.base.paging import Query
 from grader.services.base.rights import Caller, Course, Right, accesses, authorize
+from grader.services.base.rows import from_row
+from grader.services.people.directory import mentions
+from grader.services.people.roster import Member
+from grader.storage.columns import folded
 from grader.storage.tables import assignments, attempts, enrolments, marks, problems, users
 
 # Whose attempts a caller may see
@@ -91,11 +96,15 @@ def visibility_of(connection: Connection, caller: Caller) -> Visibility:
 
 
 Condition = ColumnElement[bool]
+_MOST_PEOPLE = 10_000  # Each is a parameter of the query.
 
 
 @dataclass(frozen=True)
 class Filters:
-    """Times without an offset are in the zone of `course`, or else in UTC. Both ends count."""
+    """Times without an offset are in the zone of `course`, or else in UTC. Both ends count.
+
+    `person` is a part of a name, an email or a student number.
+    """
 
     exercise: str | None = None
     username: str | None = None
@@ -106,6 +115,7 @@ class Filters:
     mistake: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    person: str | None = None
 
 
 def matching(
@@ -126,7 +136,30 @@ def matching(
         told = or_(attempts.c.assignment_id.is_(None), attempts.c.assignment_id.not_in(withholding))
         own = [place & told for place in own]
     query = _filtered(filters, course)
+    if filters.person is not None:
+        query = query.where(_by_person(connection, visibility, filters.person, course))
     return [query.where(place) for place in (*staff, *own, *_practice(visibility, filters))]
+
+
+def _by_person(
+    connection: Connection, visibility: Visibility, search: str, course: Course | None
+) -> Condition:
+    """Only the details on a roster that the caller may see are searched."""
+    listed = select(enrolments)
+    if course:
+        listed = listed.where(enrolments.c.course_id == course.id)
+    if not visibility.everything:
+        taught = enrolments.c.course_id.in_(visibility.course_ids)
+        listed = listed.where(taught | enrolments.c.id.in_(visibility.enrolment_ids))
+    found = [row for row in connection.execute(listed) if mentions(from_row(Member, row), search)]
+    if len(found) > _MOST_PEOPLE:
+        raise InputError({"person": Message("This fits too many people. Type more of it.")})
+    named = select(users.c.id).where(users.c.folded_name.contains(folded(search), autoescape=True))
+    return or_(
+        attempts.c.enrolment_id.in_([row.id for row in found]),
+        attempts.c.user_id.in_([row.user_id for row in found if row.user_id]),
+        attempts.c.user_id.in_(named),
+    )
 
 
 def _filtered(filters: Filters, course: Course | None) -> Query:

@@ -49,6 +49,7 @@ def audit(
         "enrolment_id": enrolment_id,
         "assignment": assignment,
         "actor": access.caller.username,
+        "actor_key": access.caller.key,
         "action": action,
         "details": json.loads(json.dumps(details, default=datetime.isoformat)),
         "reason": reason,

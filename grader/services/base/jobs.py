@@ -244,6 +244,7 @@ def create_job(
         assignment_id=assignment_id,
         kind=kind,
         actor=access.caller.username,
+        actor_key=access.caller.key,
         parameters=parameters,
         done=0,
         total=total,

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, select
 
 from grader.errors import Message
 from grader.services.base.paging import Query
+from grader.services.base.rate_limit import person_key
 from grader.services.base.refusals import Forbidden, NotFound
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import courses, enrolments
@@ -45,6 +46,9 @@ class Caller:
 
     A launch may narrow this: to the rights of `launched_as` in place of the enrolment's, and to the
     assignments whose ids are in `opened`.
+
+    `token_id` is the token that they used, or that issued their sign-in link. `issuer_id` is the
+    account that issued that link.
     """
 
     username: str
@@ -55,6 +59,14 @@ class Caller:
     scopes: frozenset[Scope] | None = None
     launched_as: str | None = None
     opened: frozenset[int] | None = None
+    token_id: int | None = None
+    issuer_id: int | None = None
+
+    @property
+    def key(self) -> str | None:
+        """Who this is, whatever their name. The operator and an LMS are nobody."""
+        is_nobody = self.user_id is None and self.enrolment_id is None
+        return None if is_nobody else person_key(self.user_id, self.enrolment_id)
 
     @property
     def is_confined(self) -> bool:

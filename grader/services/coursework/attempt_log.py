@@ -74,7 +74,7 @@ def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
         if not (0 < attempt_id <= LARGEST_ID and connection.scalar(query)):
             raise NotFound(Message("There is no such attempt."))
         [row] = load_attempts(connection, [attempt_id])
-        config = row.config
+        config = row.worksheet["config"] if row.worksheet else row.config
         if config is None:
             config = connection.scalar(
                 select(worksheets.c.config).where(

@@ -24,7 +24,9 @@ from grader.services.people.courses import lock_course
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import assignments, courses, enrolments, grade_changes, standings
 
-Cause = Literal["attempt", "regrade", "override", "extension", "policy", "excusal", "void"]
+Cause = Literal[
+    "attempt", "regrade", "override", "extension", "policy", "excusal", "void", "merge", "detach"
+]
 
 
 # Announcing a change

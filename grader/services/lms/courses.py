@@ -1,19 +1,19 @@
 """A course that comes from an LMS: finding or making it, and keeping its roster in step.
 
-People are matched only by the LMS's id for them. A launch enrols the one person who launched, and
-a background worker reads the whole roster.
+People are known by the LMS's id for them. A launch enrols the one person who launched, and a
+background worker reads the whole roster.
 """
 
 import logging
 import re
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from threading import Event
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
 
 from grader import lti
 from grader.errors import Message
@@ -31,17 +31,19 @@ from grader.services.lms.client import client_of, message_to_json
 from grader.services.lms.columns import forget_deleted_links
 from grader.services.lms.platforms import find_registration
 from grader.services.people.courses import insert_course, lock_course, time_zones
+from grader.services.people.matching import key_of
 from grader.services.people.roster import (
     ACTIONS,
     Change,
     Member,
     Person,
+    change_of,
     dropping,
-    plan_changes,
     write_changes,
 )
 from grader.services.people.sessions import CONFINED_LIFETIME
 from grader.storage.tables import (
+    attempts,
     audit_entries,
     courses,
     enrolments,
@@ -178,6 +180,7 @@ def enrol_people(
     now: datetime,
 ) -> list[Change]:
     """Add them or bring them up to date. The caller holds the course's lock."""
+    known = known | _claim_imported(connection, access, [p for p in people if p.id not in known])
     changes = [_change(known.get(person.id), person) for person in people]
     if any(change.action != "unchanged" for change in changes):
         write_changes(connection, access, changes, now)
@@ -193,6 +196,36 @@ def enrol_people(
             queue_again(connection, now, lti_scores.c.enrolment_id == change.before.id)
     _note_names(connection, access.course.id, people)
     return changes
+
+
+def _claim_imported(
+    connection: Connection, access: Access, newcomers: Sequence[lti.Person]
+) -> dict[str, Member]:
+    """Give each new student the place that a file has already made for them, if one has.
+
+    A student may be able to edit their email in the LMS, so it finds only an unused place.
+    """
+    if not newcomers:
+        return {}
+    course_id = access.course.id
+    has_work = exists().where(attempts.c.enrolment_id == enrolments.c.id).label("has_work")
+    is_linked = exists().where(lti_members.c.enrolment_id == enrolments.c.id)
+    unlinked = select(enrolments, has_work).filter_by(course_id=course_id, role="student")
+    places = defaultdict(list)
+    for row in connection.execute(unlinked.where(~is_linked)):
+        places["number", key_of(row.student_number)].append(row)
+        if row.user_id is None and not row.has_work:
+            places["email", key_of(row.email)].append(row)
+    claimed: dict[int, tuple[str, Member]] = {}
+    for person in newcomers:
+        number, email = key_of(person.student_number), key_of(person.email)
+        by_email = [r for r in places["email", email] if not (number and r.student_number)]
+        found = (places["number", number] if number else []) or (by_email if email else [])
+        if LMS_ROLES[person.role] == "student" and len(found) == 1 and found[0].id not in claimed:
+            claimed[found[0].id] = person.id, from_row(Member, found[0])
+            link = {"enrolment_id": found[0].id, "course_id": course_id, "subject": person.id}
+            connection.execute(insert(lti_members), link)
+    return dict(claimed.values())
 
 
 def _note_names(connection: Connection, course_id: int, people: Sequence[lti.Person]) -> None:
@@ -219,7 +252,7 @@ def _change(member: Member | None, person: lti.Person) -> Change:
         # A roster does not always repeat what a launch said of a test student.
         is_test=person.is_test_user or None,
     )
-    return plan_changes([member] if member else [], [said])[0]
+    return change_of(member, said)
 
 
 def _new_username(person: lti.Person) -> str:

@@ -1,16 +1,26 @@
-"""Accounts: making and finding them, and joining the operator's accounts to rosters."""
+"""Accounts: making, finding and disabling them, and joining the operator's accounts to rosters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, exists, select, update
+from sqlalchemy import ColumnElement, Connection, exists, select, union, update
 
 from grader.errors import InputError, Message
-from grader.services.base.checks import refuse, username_fault
-from grader.services.base.paging import FIRST_PAGE, Page, Paging
+from grader.services.base.checks import choice_fault, refuse, username_fault
+from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Caller, SiteRole, require_admin
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
+from grader.services.base.versions import Expected, State, require_version
+from grader.services.people.issuers import (
+    NOTHING,
+    Ending,
+    end,
+    of_account,
+    of_administrator,
+    preview_end,
+)
+from grader.storage.columns import folded
 from grader.storage.statements import upsert
 from grader.storage.tables import credentials, enrolments, users
 
@@ -19,6 +29,7 @@ def ensure_account(site: Site, username: str, role: SiteRole | None = None) -> C
     """For the operator alone. An account that exists keeps its role, unless one is given."""
     refuse({"username": username_fault(username)})
     with site.database.write() as connection:
+        was = connection.scalar(select(users.c.role).where(users.c.username == username))
         new = upsert(connection.dialect, users).values(
             username=username,
             role=str(role or SiteRole.STUDENT),
@@ -28,6 +39,8 @@ def ensure_account(site: Site, username: str, role: SiteRole | None = None) -> C
         kept = {"role": new.excluded.role if role else users.c.role}
         stored = new.on_conflict_do_update(index_elements=["username"], set_=kept)
         user = connection.execute(stored.returning(users)).one()
+        if was == SiteRole.ADMIN and user.role != SiteRole.ADMIN:
+            end(connection, of_administrator(user.id), site.clock())
         join_operator_accounts(connection, enrolments.c.username == username)
     return Caller(user.username, user.id, SiteRole(user.role))
 
@@ -81,21 +94,89 @@ def join_operator_accounts(connection: Connection, among: ColumnElement[bool]) -
 
 @dataclass(frozen=True)
 class Account:
+    id: int
     username: str
     role: str
+    made_by_operator: bool
     has_password: bool
     created_at: datetime
+    disabled_at: datetime | None
+
+    @property
+    def disabled(self) -> bool:
+        return self.disabled_at is not None
+
+    @property
+    def came_from_a_roster(self) -> bool:
+        return self.role == SiteRole.STUDENT and not self.made_by_operator
+
+    @property
+    def state(self) -> State:
+        return {"role": self.role, "disabled": self.disabled}
 
 
-def list_accounts(
-    site: Site, caller: Caller, containing: str = "", paging: Paging = FIRST_PAGE
-) -> Page[Account]:
-    require_admin(caller)
-    query = (
-        select(users, credentials.c.user_id.is_not(None).label("has_password"))
-        .outerjoin_from(users, credentials)
-        .where(users.c.username.icontains(containing, autoescape=True))
+def load_accounts(connection: Connection, among: ColumnElement[bool]) -> list[Account]:
+    """Newest first."""
+    has_password = exists().where(credentials.c.user_id == users.c.id).label("has_password")
+    query = select(users, has_password).where(among).order_by(users.c.id.desc())
+    return [from_row(Account, row) for row in connection.execute(query)]
+
+
+def accounts_called(name: str) -> ColumnElement[bool]:
+    """The accounts that this name signs in to: by their own name, or one on a roster."""
+    wanted, first = folded(name), credentials.alias()
+    return users.c.id.in_(
+        union(
+            select(users.c.id).where(users.c.folded_name == wanted).correlate(None),
+            select(first.c.user_id).where(first.c.short_name == wanted),
+            select(enrolments.c.user_id).where(enrolments.c.folded_name == wanted).correlate(None),
+        )
     )
-    with site.database.read() as connection:
-        rows = connection.execute(paging.newest_first(query, users.c.id)).all()
-    return paging.page(rows, lambda row: from_row(Account, row))
+
+
+# What an administrator does to an account
+
+
+@dataclass(frozen=True)
+class AccountChange:
+    dry_run: bool
+    account: Account
+    ending: Ending
+
+
+def change_account(
+    site: Site,
+    caller: Caller,
+    username: str,
+    *,
+    role: str | None = None,
+    disabled: bool | None = None,
+    end_access: bool = False,
+    dry_run: bool = False,
+    expected: Expected = None,
+) -> AccountChange:
+    """`end_access` ends every sign-in, token and link, as disabling does. The password stays."""
+    require_admin(caller)
+    refuse({"role": choice_fault(role, SiteRole)})
+    that, now = users.c.id == find_account(site, username).user_id, site.clock()
+    with site.database.read() if dry_run else site.database.write() as connection:
+        connection.execute(select(users.c.id).where(that).with_for_update(key_share=True)).all()
+        [old] = load_accounts(connection, that)
+        new = replace(old, role=role or old.role)
+        if disabled is not None and disabled != old.disabled:
+            new = replace(new, disabled_at=now if disabled else None)
+        require_version(expected, old.state, new.state)
+        if old.id == caller.user_id and new != old:
+            raise Conflict(Message("Ask another administrator to change your own account."))
+        dependents = NOTHING
+        if end_access or new.disabled:
+            dependents = of_account(old.id)
+        elif old.role == SiteRole.ADMIN and new.role != SiteRole.ADMIN:
+            dependents = of_administrator(old.id)
+        outcome = AccountChange(dry_run, new, preview_end(connection, dependents, now))
+        if not dry_run:
+            connection.execute(
+                update(users).where(that).values(role=new.role, disabled_at=new.disabled_at)
+            )
+            end(connection, dependents, now)
+    return outcome

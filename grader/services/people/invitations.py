@@ -7,7 +7,7 @@ as course/username, and an account that exists joins only through its holder's o
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, select, update
 
 from grader.errors import Message
 from grader.services.base.audit import audit
@@ -20,11 +20,10 @@ from grader.services.base.rights import (
     SiteRole,
     authorize,
     require_account,
-    require_person,
 )
 from grader.services.base.rows import AnyRow, from_row
 from grader.services.base.site import Site
-from grader.services.people.accounts import insert_account, join_operator_accounts
+from grader.services.people.accounts import insert_account
 from grader.services.people.links import (
     DeadLink,
     Link,
@@ -33,13 +32,12 @@ from grader.services.people.links import (
     issue_for_member,
     member_of,
     redeem_link,
-    require_right_over,
     withdraw_links,
 )
 from grader.services.people.passwords import hash_new_password, store_password
 from grader.services.people.roster import Member, find_member, load_members
 from grader.services.people.sessions import SignIn, start_for_account
-from grader.storage.tables import enrolments, links, sign_ins
+from grader.storage.tables import credentials, enrolments, links, users
 
 
 @dataclass(frozen=True)
@@ -62,22 +60,39 @@ def invite_member(site: Site, caller: Caller, course: str, username: str) -> Lin
         if member.joined:
             raise Conflict(Message("{username} has joined already.", username=username))
         audit(connection, access, "member.invited", {}, now, enrolment_id=member.id)
-        return _invite(connection, access, member, now)
+        return issue_invitation(connection, access, member, now)
 
 
-def invite_members(site: Site, caller: Caller, course: str) -> list[Link]:
-    """A new invitation for each member who has not joined, and whom the caller may invite."""
+def invite_members(site: Site, caller: Caller, course: str, *, renew: bool = True) -> list[Link]:
+    """A new invitation for each member who has not joined, and whom the caller may invite.
+
+    Without `renew`, those who have an invitation that still works are left out.
+    """
     now = site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
+        invited = () if renew else _invited(connection, access, now)
         waiting = [
             member
             for member in load_members(connection, access.course.id)
-            if not member.joined and member.dropped_at is None
+            if not member.joined and member.dropped_at is None and member.id not in invited
             if member.role == "student" or access.may(Right.MANAGE_COURSE)
         ]
         audit(connection, access, "roster.invited", {"invited": len(waiting)}, now)
-        return [_invite(connection, access, member, now) for member in waiting]
+        return [issue_invitation(connection, access, member, now) for member in waiting]
+
+
+def invited_members(site: Site, caller: Caller, course: str) -> set[int]:
+    """The ids of the members who have an invitation that still works."""
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_ROSTER)
+        return _invited(connection, access, site.clock())
+
+
+def _invited(connection: Connection, access: Access, now: datetime) -> set[int]:
+    query = select(enrolments.c.id).join(links, links.c.enrolment_id == enrolments.c.id)
+    live = (links.c.kind == str(LinkKind.INVITATION)) & (links.c.expires_at > now)
+    return set(connection.scalars(query.where(live, enrolments.c.course_id == access.course.id)))
 
 
 def read_invitation(site: Site, secret: str) -> Invitation:
@@ -89,14 +104,17 @@ def read_invitation(site: Site, secret: str) -> Invitation:
     return from_row(Invitation, member)
 
 
-def join_with_new_account(site: Site, secret: str, password: str) -> SignIn:
+def join_with_new_account(
+    site: Site, secret: str, password: str, language: str | None = None
+) -> SignIn:
     password_hash = hash_new_password(password, read_invitation(site, secret).username)
     now = site.clock()
     with site.database.write() as connection:
         member = _redeem(connection, secret, now)
         user_id = _new_account(connection, f"{member.slug}/{member.username}", now)
         store_password(connection, user_id, member.username, password_hash)
-        _join(connection, member, user_id)
+        connection.execute(update(credentials).filter_by(user_id=user_id).values(language=language))
+        _join(connection, member, user_id, now)
         return start_for_account(connection, user_id, now)
 
 
@@ -107,47 +125,10 @@ def join_with_own_account(site: Site, caller: Caller, secret: str) -> None:
         own = (enrolments.c.course_id == member.course_id) & (enrolments.c.user_id == user_id)
         if connection.scalar(select(enrolments.c.id).where(own)):
             raise Conflict(Message("Your account is already enrolled in this course."))
-        _join(connection, member, user_id)
+        _join(connection, member, user_id, site.clock())
 
 
-def undo_join(site: Site, caller: Caller, course: str, username: str, user_id: int) -> Link | None:
-    """Detach an enrolment, with its work, from an account that used someone else's invitation.
-
-    Returns a new invitation, or None if the operator's account of that name has joined instead.
-    """
-    require_person(caller)
-    now = site.clock()
-    with site.database.write() as connection:
-        access = authorize(connection, caller, course, Right.ISSUE_SIGN_IN_LINKS)
-        member = find_member(connection, access.course.id, username)
-        require_right_over(access, member)
-        if member.id == access.enrolment_id:
-            raise Conflict(Message("You cannot detach your own account."))
-        _vacate(connection, member, user_id)
-        join_operator_accounts(connection, enrolments.c.id == member.id)
-        member = find_member(connection, access.course.id, username)
-        if member.user_id == user_id:
-            raise Conflict(
-                Message(
-                    "This enrolment belongs to the operator's account {username}.",
-                    username=username,
-                )
-            )
-        audit(connection, access, "member.detached", {}, now, enrolment_id=member.id)
-        return None if member.joined else _invite(connection, access, member, now)
-
-
-def _vacate(connection: Connection, member: Member, user_id: int) -> None:
-    """Detach only this account, so that a repeated request cannot detach whoever joined since."""
-    held = update(enrolments).filter_by(id=member.id, user_id=user_id)
-    if member.user_id != user_id or not connection.execute(held.values(user_id=None)).rowcount:
-        raise Conflict(Message("That account has been detached already."))
-    # Its holder may have given themselves another way into the place.
-    for table in (links, sign_ins):
-        connection.execute(delete(table).filter_by(enrolment_id=member.id))
-
-
-def _invite(connection: Connection, access: Access, member: Member, now: datetime) -> Link:
+def issue_invitation(connection: Connection, access: Access, member: Member, now: datetime) -> Link:
     withdraw_links(connection, LinkKind.INVITATION, links.c.enrolment_id == member.id)
     return issue_for_member(connection, LinkKind.INVITATION, access, member, now)
 
@@ -161,7 +142,10 @@ def _new_account(connection: Connection, name: str, now: datetime) -> int:
     return next(filter(None, (insert_account(connection, n, SiteRole.STUDENT, now) for n in names)))
 
 
-def _join(connection: Connection, member: AnyRow, user_id: int) -> None:
+def _join(connection: Connection, member: AnyRow, user_id: int, now: datetime) -> None:
     vacant = (enrolments.c.id == member.id) & enrolments.c.user_id.is_(None)
     if not connection.execute(update(enrolments).where(vacant).values(user_id=user_id)).rowcount:
         raise DeadLink
+    name = connection.execute(select(users.c.username).where(users.c.id == user_id)).scalar_one()
+    access = authorize(connection, Caller(name, user_id), member.slug, Right.VIEW_COURSE)
+    audit(connection, access, "member.joined", {}, now, enrolment_id=member.id)

@@ -17,6 +17,7 @@ from grader.services.base.refusals import NotFound
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import AnyRow
 from grader.services.base.site import Site
+from grader.services.people import issuers
 from grader.services.people.roster import Member, find_member
 from grader.services.people.sessions import SignIn, start_for_enrolment
 from grader.services.people.tokens import digest_of
@@ -27,7 +28,7 @@ class LinkKind(StrEnum):
     """Each value is the first part of the link's path."""
 
     SETUP = "setup"
-    INVITATION = "join"
+    INVITATION = issuers.INVITATION
     RESET = "reset"
     ENTRY = "enter"
 
@@ -84,7 +85,8 @@ def issue_for_member(
 ) -> Link:
     require_right_over(access, member)
     whose = {"enrolment_id": member.id, "role": member.role, "user_id": member.user_id}
-    return issue_link(connection, kind, member.username, now, **whose)
+    issuer = issuers.hold_issuer(connection, access.caller, access)
+    return issue_link(connection, kind, member.username, now, **whose, **issuer)
 
 
 def withdraw_links(connection: Connection, kind: LinkKind, among: ColumnElement[bool]) -> None:
@@ -139,5 +141,7 @@ def issue_sign_in_link(site: Site, caller: Caller, course: str, username: str) -
 def sign_in_by_link(site: Site, secret: str) -> SignIn:
     now = site.clock()
     with site.database.write() as connection:
-        member = member_of(connection, redeem_link(connection, LinkKind.ENTRY, secret, now))
-        return start_for_enrolment(connection, member.id, member.role, now)
+        link = redeem_link(connection, LinkKind.ENTRY, secret, now)
+        member = member_of(connection, link)
+        issuer = {name: getattr(link, name) for name in issuers.ISSUER_COLUMNS}
+        return start_for_enrolment(connection, member.id, member.role, now, issuer=issuer)

@@ -22,9 +22,11 @@ from grader.services.base.refusals import TooOften
 from grader.services.base.rights import Caller, require_account
 from grader.services.base.rows import AnyRow
 from grader.services.base.site import Site
+from grader.services.people.accounts import accounts_called
 from grader.services.people.links import LinkKind, withdraw_links
 from grader.services.people.sessions import SignIn, end_sign_ins_of, person_of, start_for_account
 from grader.services.people.tokens import digest_of
+from grader.storage.columns import folded
 from grader.storage.statements import upsert
 from grader.storage.tables import credentials, links, rate_windows, users
 
@@ -60,10 +62,6 @@ def store_password(connection: Connection, user_id: int, name: str, password_has
     connection.execute(new.on_conflict_do_update(index_elements=["user_id"], set_=changed))
     end_sign_ins_of(connection, user_id)
     withdraw_links(connection, LinkKind.RESET, links.c.user_id == user_id)
-
-
-def folded(name: str) -> str:
-    return _normal(name).strip().casefold()
 
 
 def _normal(text: str) -> str:
@@ -135,7 +133,7 @@ _MOST_NAMESAKES = 8
 
 
 def sign_in(site: Site, username: str, password: str, source: SignInSource) -> SignIn:
-    """`username` is an account's full name, or the name on the roster that it came from."""
+    """`username` is an account's full name, or its name on a roster, in any letter case."""
     refuse({"username": required_text_fault(username), "password": text_fault(password)})
     name = username.strip()
     account = _choose(_opened_by(site, name, password, source), name)
@@ -193,8 +191,8 @@ def _namesakes(site: Site, name: str) -> Sequence[AnyRow]:
     query = (
         select(*users.c["id", "username"], credentials.c.password_hash)
         .join_from(users, credentials)
-        .where(exact | (credentials.c.short_name == folded(name)))
-        .order_by(exact.desc(), users.c.id)
+        .where(accounts_called(name))
+        .order_by(exact.desc(), (users.c.folded_name == folded(name)).desc(), users.c.id)
     )
     with site.database.read() as connection:
         return connection.execute(query.limit(_MOST_NAMESAKES)).all()
@@ -203,7 +201,8 @@ def _namesakes(site: Site, name: str) -> Sequence[AnyRow]:
 def _choose(opened: Sequence[AnyRow], name: str) -> AnyRow:
     if not opened:
         raise _no_match()
-    if len(opened) == 1 or opened[0].username == name:
+    in_full = [account for account in opened if folded(account.username) == folded(name)]
+    if len(opened) == 1 or len(in_full) == 1 or opened[0].username == name:
         return opened[0]
     names = ", ".join(account.username for account in opened)
     several = Message("Several accounts match. Type the full name of one: {names}", names=names)

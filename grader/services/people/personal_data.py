@@ -8,16 +8,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import (
-    Column,
     ColumnElement,
     Connection,
     Table,
-    and_,
     delete,
-    false,
     func,
     or_,
     select,
@@ -26,123 +24,124 @@ from sqlalchemy import (
 
 from grader.errors import Message
 from grader.services.base.audit import audit
-from grader.services.base.checks import refuse, text_fault
 from grader.services.base.paging import Query
 from grader.services.base.rate_limit import person_key
-from grader.services.base.refusals import Conflict, NotFound
+from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Caller, Right, authorize, require_admin
 from grader.services.base.site import Site
+from grader.services.people.directory import Place, Profile, find_person, same_name_in
+from grader.services.people.issuers import NOTHING, Ending, end, of_account, preview_end
+from grader.services.people.roster import DETAILS
+from grader.storage.columns import tables_with
 from grader.storage.tables import (
     assignments,
     attempts,
     audit_entries,
     courses,
+    credentials,
     enrolments,
     grade_changes,
+    idempotency_keys,
     jobs,
+    links,
     lti_links,
     lti_members,
     lti_scores,
     marks,
     problems,
     rate_windows,
+    sign_ins,
     standings,
     tokens,
     users,
     worksheets,
 )
 
-# Finding the person. The same username in two courses may be two people
 
-
-@dataclass(frozen=True)
-class PersonalData:
-    """One person's rows. `namesakes` are enrolments of the same name that may be someone else's."""
-
-    username: str
-    user_id: int | None
-    enrolments: Sequence[Any]
-    namesakes: Sequence[Any] = ()
-
-    @property
-    def enrolment_ids(self) -> list[int]:
-        return [enrolment.id for enrolment in self.enrolments]
-
-    @property
-    def attempts(self) -> ColumnElement[bool]:
-        practice = false() if self.user_id is None else attempts.c.user_id == self.user_id
-        return practice | attempts.c.enrolment_id.in_(self.enrolment_ids)
-
-
-def find_personal_data(
-    connection: Connection, caller: Caller, username: str, course: str | None
-) -> PersonalData:
-    """An account with the enrolments that it has joined; or, with `course`, that one enrolment."""
-    require_admin(caller)
-    refuse({"username": text_fault(username), "course": text_fault(course)})
-    rows = select(enrolments, courses.c.slug.label("course")).join_from(enrolments, courses)
-    rows = rows.order_by(enrolments.c.id)
-    named = connection.execute(rows.where(enrolments.c.username == username)).all()
-    user_id = connection.scalar(select(users.c.id).where(users.c.username == username))
-    if course is None and user_id is not None:
-        joined = connection.execute(rows.where(enrolments.c.user_id == user_id)).all()
-        return PersonalData(
-            username, user_id, joined, [row for row in named if row.user_id != user_id]
-        )
-    found = [row for row in named if course in (None, row.course)]
-    if not found:
-        raise NotFound(Message("Nothing is stored about {username}.", username=username))
-    if len(found) > 1:
-        raise Conflict(
-            Message(
-                "{username} may be a different person in each of these courses: {courses}. "
-                "Name one course at a time.",
-                username=username,
-                courses=", ".join(row.course for row in found),
-            )
-        )
-    return PersonalData(username, None, found)
+def _rows_of(person: Profile, table: Table) -> ColumnElement[bool]:
+    accounts = [person.account.id] if person.account else []
+    owners = {"user_id": accounts, "enrolment_id": [place.id for place in person.places]}
+    return or_(*(table.c[name].in_(ids) for name, ids in owners.items() if name in table.c))
 
 
 # Exporting
 
 
-_DETAILS = ("username", "role", "name", "email", "student_number", "lms_id", "canvas_id")
-_ATTEMPT = ("id", "submitted_at", "submitted_by", "exercise", "variant", "config", "answers")
+_ATTEMPT = (
+    "id",
+    "submitted_at",
+    "submitted_by",
+    "exercise",
+    "variant",
+    "config",
+    "worksheet",
+    "answers",
+)
 _DECISIONS = ("due", "closes", "extra_attempts", "excused", "override", "override_reason")
 
 
+# These hold only hashes of secrets.
+_WITHHELD = (credentials, idempotency_keys, links, sign_ins)
+_LISTED = (
+    tokens,
+    worksheets,
+    attempts,
+    standings,
+    grade_changes,
+    lti_members,
+    lti_scores,
+    audit_entries,
+)
+
+
 def export_person(
-    site: Site, caller: Caller, username: str, course: str | None = None
+    site: Site,
+    caller: Caller,
+    username: str | None,
+    course: str | None = None,
+    person_id: str | None = None,
 ) -> dict[str, Any]:
+    require_admin(caller)
     with site.database.read() as connection:
-        person = find_personal_data(connection, caller, username, course)
+        person = find_person(connection, username, course, person_id)
         data = {name: _rows(connection, query) for name, query in _sections(person).items()}
+        # So a table that is added later is exported even if nobody remembers it here.
+        other = {
+            table.name: _rows(connection, select(table).where(_rows_of(person, table)))
+            for table in (*tables_with("user_id"), *tables_with("enrolment_id"))
+            if table not in (*_LISTED, *_WITHHELD)
+        }
+        namesakes = same_name_in(connection, person, username or person.username)
     account = next(iter(data.pop("account")), None)
-    namesakes = [row.course for row in person.namesakes]
-    whole = {"username": username, "account": account, **data, "same_name_in": namesakes}
+    whole: dict[str, Any] = {
+        "id": person.id,
+        "username": person.username,
+        "account": account,
+        **data,
+    }
+    whole |= {"other": other, "same_name_in": namesakes}
     plain: dict[str, Any] = json.loads(json.dumps(whole, default=datetime.isoformat))
     return plain
 
 
-def _sections(person: PersonalData) -> dict[str, Query]:
-    def theirs(table: Table) -> ColumnElement[bool]:
-        return table.c.enrolment_id.in_(person.enrolment_ids)
-
+def _sections(person: Profile) -> dict[str, Query]:
+    theirs = partial(_rows_of, person)
     course = courses.c.slug.label("course")
     assignment = assignments.c.slug.label("assignment")
     problem = problems.c.slug.label("problem")
     in_course = courses.c.id == assignments.c.course_id
     return {
-        "account": select(*users.c["username", "role", "created_at"]).where(
+        "account": select(*users.c["username", "role", "created_at", "disabled_at"]).where(
             users.c.id == person.user_id
         ),
         "tokens": select(*tokens.c["name", "scopes", "created_at", "revoked_at"]).where(
             tokens.c.user_id == person.user_id
         ),
-        "enrolments": select(course, *enrolments.c[*_DETAILS, "created_at", "dropped_at"])
+        "enrolments": select(
+            course, *enrolments.c["username", "role", *DETAILS, "created_at", "dropped_at"]
+        )
         .join_from(enrolments, courses)
-        .where(enrolments.c.id.in_(person.enrolment_ids)),
+        .where(enrolments.c.id.in_([place.id for place in person.places])),
         "worksheets": select(course, assignment, problem, *worksheets.c["config", "shown_at"])
         .select_from(worksheets.join(problems).join(assignments).join(courses, in_course))
         .where(theirs(worksheets)),
@@ -150,11 +149,11 @@ def _sections(person: PersonalData) -> dict[str, Query]:
         .outerjoin_from(attempts, courses, courses.c.id == attempts.c.course_id)
         .outerjoin(assignments, assignments.c.id == attempts.c.assignment_id)
         .outerjoin(problems, problems.c.id == attempts.c.problem_id)
-        .where(person.attempts)
+        .where(theirs(attempts))
         .order_by(attempts.c.id),
         "marks": select(*marks.c["attempt_id", "marked_at", "score", "first_error", "steps"])
         .join_from(attempts, marks)
-        .where(person.attempts)
+        .where(theirs(attempts))
         .order_by(marks.c.id),
         "standings": select(course, assignment, *standings.c[*_DECISIONS])
         .select_from(standings.join(assignments).join(courses, in_course))
@@ -194,53 +193,81 @@ ERASED = "(erased)"
 
 @dataclass(frozen=True)
 class Erasure:
-    """`same_name_in` lists the courses where a roster row of this name was left alone."""
+    """`same_name_in` lists the courses where someone else of this name was left alone."""
 
     dry_run: bool
-    account: bool
-    courses: tuple[str, ...]
+    person: Profile
     attempts: int
+    ending: Ending
+    left_without_instructor: tuple[str, ...]
     same_name_in: tuple[str, ...]
+
+    @property
+    def has_account(self) -> bool:
+        return self.person.account is not None
 
 
 def erase_person(
-    site: Site, caller: Caller, username: str, course: str | None = None, *, dry_run: bool = False
+    site: Site,
+    caller: Caller,
+    username: str | None,
+    course: str | None = None,
+    person_id: str | None = None,
+    *,
+    dry_run: bool = False,
 ) -> Erasure:
+    require_admin(caller)
+    now = site.clock()
     with site.database.read() if dry_run else site.database.write() as connection:
-        person = find_personal_data(connection, caller, username, course)
+        person = find_person(connection, username, course, person_id)
         if person.user_id is not None and person.user_id == caller.user_id:
             raise Conflict(Message("Ask another administrator to erase your own account."))
+        dependents = NOTHING if person.user_id is None else of_account(person.user_id)
+        for place in person.places:
+            dependents |= place.dependents
+        count = select(func.count()).where(_rows_of(person, attempts))
         erasure = Erasure(
             dry_run,
-            account=person.user_id is not None,
-            courses=tuple(row.course for row in person.enrolments),
-            attempts=connection.execute(select(func.count()).where(person.attempts)).scalar_one(),
-            same_name_in=tuple(row.course for row in person.namesakes),
+            person,
+            connection.execute(count).scalar_one(),
+            preview_end(connection, dependents, now),
+            tuple(p.course for p in person.places if _is_last_instructor(connection, p)),
+            tuple(same_name_in(connection, person, username or person.username)),
         )
         if not dry_run:
+            end(connection, dependents, now)
             _erase(connection, person)
-            for slug in erasure.courses:
+            for slug in person.courses:
                 access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
-                audit(connection, access, "person.erased", {}, site.clock())
+                audit(connection, access, "person.erased", {}, now)
     return erasure
 
 
-def _erase(connection: Connection, person: PersonalData) -> None:
-    for column in (audit_entries.c.actor, jobs.c.actor, attempts.c.submitted_by):
-        _forget_name(connection, person, column)
-    owners = [person_key(None, each) for each in person.enrolment_ids]
-    if person.user_id is not None:
-        owners.append(person_key(person.user_id, None))
-    connection.execute(delete(rate_windows).where(rate_windows.c.key.in_(owners)))
-    connection.execute(delete(enrolments).where(enrolments.c.id.in_(person.enrolment_ids)))
+def _is_last_instructor(connection: Connection, place: Place) -> bool:
+    current = select(enrolments.c.id).filter_by(
+        course_id=place.course_id, role="instructor", dropped_at=None
+    )
+    return connection.scalars(current).all() == [place.id]
+
+
+def _erase(connection: Connection, person: Profile) -> None:
+    keys = [person_key(None, place.id) for place in person.places]
+    if person.account:
+        keys.append(person.id)
+        # Only an account can hold a token, and so submit for someone else.
+        sent = update(attempts).where(attempts.c.submitted_by == person.account.username)
+        connection.execute(sent.values(submitted_by=ERASED))
+    for log in (audit_entries, jobs):
+        acted: ColumnElement[bool] = log.c.actor_key.in_(keys)
+        for place in person.places:
+            if place.user_id is not None:
+                as_account = log.c.actor_key == person_key(place.user_id, None)
+                acted |= (
+                    as_account
+                    & (log.c.course_id == place.course_id)
+                    & (log.c.actor == place.username)
+                )
+        connection.execute(update(log).where(acted).values(actor=ERASED, actor_key=None))
+    connection.execute(delete(rate_windows).where(rate_windows.c.key.in_(keys)))
+    connection.execute(delete(enrolments).where(enrolments.c.id.in_([p.id for p in person.places])))
     connection.execute(delete(users).where(users.c.id == person.user_id))
-
-
-def _forget_name(connection: Connection, person: PersonalData, column: Column[str]) -> None:
-    course_id = column.table.c.course_id
-    places = [and_(course_id == row.course_id, column == row.username) for row in person.enrolments]
-    if person.user_id is not None:
-        others = [row.course_id for row in person.namesakes]
-        places.append(and_(column == person.username, course_id.not_in(others)))
-    named = update(column.table).where(or_(false(), *places))
-    connection.execute(named.values({column: ERASED}))

@@ -1,5 +1,6 @@
 """Links that set an account's password: resets, staff invitations and the first set-up."""
 
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection, exists, select, true
@@ -19,7 +20,22 @@ from grader.services.base.rights import (
 )
 from grader.services.base.rows import AnyRow
 from grader.services.base.site import Site
-from grader.services.people.accounts import find_account, insert_account, join_operator_accounts
+from grader.services.people.accounts import (
+    Account,
+    find_account,
+    insert_account,
+    join_operator_accounts,
+    load_accounts,
+)
+from grader.services.people.issuers import (
+    NOTHING,
+    Dependents,
+    Ending,
+    end,
+    hold_issuer,
+    of_account,
+    preview_end,
+)
 from grader.services.people.links import (
     DeadLink,
     Link,
@@ -34,7 +50,7 @@ from grader.services.people.links import (
 from grader.services.people.passwords import hash_new_password, store_password
 from grader.services.people.roster import find_member
 from grader.services.people.sessions import SignIn, start_for_account
-from grader.services.people.tokens import revoke_tokens_of
+from grader.services.people.tokens import digest_of
 from grader.storage.tables import credentials, enrolments, links, users
 
 # Students come by a course's invitation instead.
@@ -46,12 +62,17 @@ def reset_account(site: Site, caller: Caller, username: str) -> Link:
     require_admin(caller)
     user_id = require_account(find_account(site, username))
     with site.database.write() as connection:
-        return issue_reset(connection, user_id, username, site.clock())
+        return _issue_reset(connection, caller, _account(connection, user_id), site.clock())
 
 
-def issue_reset(connection: Connection, user_id: int, username: str, now: datetime) -> Link:
-    withdraw_links(connection, LinkKind.RESET, links.c.user_id == user_id)
-    return issue_link(connection, LinkKind.RESET, username, now, user_id=user_id)
+def _issue_reset(connection: Connection, caller: Caller, account: Account, now: datetime) -> Link:
+    if account.disabled:
+        raise Conflict(Message("This account is disabled. Enable it first."))
+    issuer = hold_issuer(connection, caller)
+    withdraw_links(connection, LinkKind.RESET, links.c.user_id == account.id)
+    return issue_link(
+        connection, LinkKind.RESET, account.username, now, user_id=account.id, **issuer
+    )
 
 
 def reset_member(site: Site, caller: Caller, course: str, username: str) -> Link:
@@ -77,25 +98,37 @@ def reset_member(site: Site, caller: Caller, course: str, username: str) -> Link
         return issue_for_member(connection, LinkKind.RESET, access, member, now)
 
 
-def read_reset(site: Site, secret: str) -> str:
-    """The name of the account that the link is for."""
+@dataclass(frozen=True)
+class Reset:
+    username: str
+    ending: Ending
+
+
+def read_reset(site: Site, secret: str) -> Reset:
+    now = site.clock()
     with site.database.read() as connection:
-        link = find_link(connection, LinkKind.RESET, secret, site.clock())
-        return str(_opened(connection, link).username)
+        account = _opened(connection, find_link(connection, LinkKind.RESET, secret, now))
+        others = _other_ways_in(account)
+        others = replace(others, links=others.links & (links.c.digest != digest_of(secret)))
+        return Reset(account.username, preview_end(connection, others, now))
 
 
 def set_password(site: Site, secret: str, password: str) -> SignIn:
-    password_hash, now = hash_new_password(password, read_reset(site, secret)), site.clock()
+    password_hash = hash_new_password(password, read_reset(site, secret).username)
+    now = site.clock()
     with site.database.write() as connection:
         account = _opened(connection, redeem_link(connection, LinkKind.RESET, secret, now))
         store_password(connection, account.id, account.username, password_hash)
-        if _came_from_a_roster(account):
-            # Staff may have used this account, and any token that they made must stop working.
-            revoke_tokens_of(connection, account.id, now)
+        end(connection, _other_ways_in(account), now)
         return start_for_account(connection, account.id, now)
 
 
-def _opened(connection: Connection, link: AnyRow) -> AnyRow:
+def _other_ways_in(account: Account) -> Dependents:
+    """Someone else may have had the old password. Setting the first one ends nothing."""
+    return of_account(account.id) if account.has_password else NOTHING
+
+
+def _opened(connection: Connection, link: AnyRow) -> Account:
     """The link's account, checked again: it may have gained a course or a role since then."""
     account = _account(connection, link.user_id)
     if link.enrolment_id is not None:
@@ -105,21 +138,18 @@ def _opened(connection: Connection, link: AnyRow) -> AnyRow:
     return account
 
 
-def _account(connection: Connection, user_id: int) -> AnyRow:
-    return connection.execute(select(users).where(users.c.id == user_id)).one()
+def _account(connection: Connection, user_id: int) -> Account:
+    [account] = load_accounts(connection, users.c.id == user_id)
+    return account
 
 
-def _came_from_a_roster(account: AnyRow) -> bool:
-    return account.role == SiteRole.STUDENT and not account.made_by_operator
-
-
-def _reaches_beyond(connection: Connection, account: AnyRow, enrolment_id: int) -> bool:
+def _reaches_beyond(connection: Connection, account: Account, enrolment_id: int) -> bool:
     """Whether the account is used outside this enrolment.
 
     A course that dropped the person counts too, since they still see their work there.
     """
     elsewhere = exists().where(enrolments.c.user_id == account.id, enrolments.c.id != enrolment_id)
-    return not _came_from_a_roster(account) or bool(connection.scalar(select(elsewhere)))
+    return not account.came_from_a_roster or bool(connection.scalar(select(elsewhere)))
 
 
 # The first administrator, who is whoever can read the server's own output
@@ -179,4 +209,4 @@ def invite_staff(site: Site, caller: Caller, username: str, role: str) -> Link:
         user_id = insert_account(connection, username, SiteRole(role), now)
         if user_id is None:
             raise InputError({"username": Message("Another account has this name.")})
-        return issue_reset(connection, user_id, username, now)
+        return _issue_reset(connection, caller, _account(connection, user_id), now)

@@ -1,20 +1,18 @@
 """Who is in a course.
 
 Every change takes the same three steps, whether it comes from a form, a file or an LMS:
-`plan_changes` works out what would change, `check_changes` refuses what is not allowed, and
-`write_changes` stores it. An import is stored whole or not at all, and is harmless to repeat.
+`change_of` works out what would change, `check_changes` refuses what is not allowed, and
+`write_changes` stores it.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from grader.errors import InputError, Message
-from grader.rosters import read_roster
 from grader.services.base.audit import audit, differences
 from grader.services.base.checks import choice_fault, refuse, text_fault, username_fault
 from grader.services.base.paging import FIRST_PAGE, Page, Paging
@@ -24,9 +22,20 @@ from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.base.versions import Expected, State, require_version
 from grader.services.people.accounts import join_operator_accounts
-from grader.services.people.courses import lock_course, open_course
+from grader.services.people.courses import lock_course
+from grader.services.people.issuers import Dependents, Ending, end, of_place, preview_end
+from grader.services.people.matching import (
+    BadPerson,
+    SameName,
+    key_of,
+    lost_zeros,
+    match_people,
+    may_be_row_number,
+    names_of,
+)
+from grader.storage.columns import folded
 from grader.storage.statements import Prebuilt
-from grader.storage.tables import enrolments
+from grader.storage.tables import enrolments, users
 
 ROLES = ("instructor", "ta", "student")
 IS_CURRENT_STUDENT = (enrolments.c.role == "student") & enrolments.c.dropped_at.is_(None)
@@ -40,9 +49,11 @@ class Member:
     """`id` is the enrolment's. `user_id` is None until an account joins it."""
 
     id: int
+    course_id: int
     username: str
     role: str
     name: str | None
+    login: str | None
     email: str | None
     student_number: str | None
     lms_id: str | None
@@ -55,12 +66,26 @@ class Member:
     def joined(self) -> bool:
         return self.user_id is not None
 
+    @property
+    def dependents(self) -> Dependents:
+        """What ends when they lose this place or this role."""
+        return of_place(self.course_id, self.id, self.role, self.user_id)
+
 
 def find_member(connection: Connection, course_id: int, username: str) -> Member:
     """A dropped member is not found."""
     row = _MEMBER.first(connection, course_id=course_id, username=username)
     if row is None:
         raise NotFound(Message("Nobody called {username} is in this course.", username=username))
+    return from_row(Member, row)
+
+
+def find_any_member(connection: Connection, course_id: int, username: str) -> Member:
+    """A dropped member is found too."""
+    refuse({"username": text_fault(username)})
+    query = select(enrolments).filter_by(course_id=course_id, username=username)
+    if (row := connection.execute(query).first()) is None:
+        raise NotFound(Message("Nobody called {username} is on this roster.", username=username))
     return from_row(Member, row)
 
 
@@ -83,7 +108,8 @@ _MEMBER = Prebuilt(
 # Planning changes
 
 
-_DETAILS = ("name", "email", "student_number", "lms_id", "canvas_id")
+ACTIONS = ("added", "changed", "unchanged", "dropped")
+DETAILS = ("name", "login", "email", "student_number", "lms_id", "canvas_id")
 
 
 @dataclass(frozen=True)
@@ -98,6 +124,7 @@ class Person:
     lms_id: str | None = None
     canvas_id: str | None = None
     is_test: bool | None = None
+    login: str | None = None
 
 
 @dataclass(frozen=True)
@@ -113,78 +140,54 @@ class Change:
         roles = {self.after.role, self.before.role if self.before else "student"}
         return self.action != "unchanged" and roles != {"student"}
 
-
-class BadPerson(InputError):
-    def __init__(self, index: int, error: InputError) -> None:
-        super().__init__(error.errors)
-        self.index = index
+    @property
+    def ends_access(self) -> bool:
+        return self.action == "dropped" or bool(self.before and self.before.role != self.after.role)
 
 
 def plan_changes(
-    members: Iterable[Member], people: Sequence[Person], drop_missing: bool = False
+    members: Sequence[Member],
+    people: Sequence[Person],
+    place: Callable[[int], object],
+    drop_missing: bool,
+    same_name: SameName,
 ) -> list[Change]:
     """Raises BadPerson. `drop_missing` drops students only, since lists often leave staff out."""
-    roster = _Roster(members)
-    changes = []
     for index, person in enumerate(people):
         try:
             check_person(person)
-            changes.append(_change(roster.claim(person), person))
         except InputError as error:
             raise BadPerson(index, error) from None
+    found = match_people(members, people, same_name, place)
+    changes = [
+        change_of(member, _as_news(member, person) if member else person)
+        for member, person in zip(found, people, strict=True)
+    ]
     if drop_missing:
-        changes += [dropping(member) for member in roster.unclaimed_students()]
+        listed = {member.id for member in found if member}
+        students = (m for m in members if m.role == "student" and not m.dropped_at)
+        changes += [dropping(member) for member in students if member.id not in listed]
     return changes
+
+
+def _as_news(member: Member, person: Person) -> Person:
+    """A listed row, without what would only spoil the member's identifiers."""
+    derived = (person.email, person.student_number, person.canvas_id, f"lms-{person.lms_id}")
+    is_new_login = person.username not in derived and key_of(person.username) not in names_of(
+        member
+    )
+    if is_new_login and person.login is None:
+        person = replace(person, login=person.username)
+    is_row_number = may_be_row_number(person) and person.username == person.student_number
+    if is_row_number or lost_zeros(person.student_number, member.student_number):
+        person = replace(person, student_number=member.student_number or person.student_number)
+    if person.canvas_id and person.lms_id == person.canvas_id and member.lms_id:
+        person = replace(person, lms_id=None)
+    return person
 
 
 def dropping(member: Member) -> Change:
     return Change("dropped", member, from_row(Person, member))
-
-
-class _Roster:
-    def __init__(self, members: Iterable[Member]) -> None:
-        self._by_username = {member.username: member for member in members}
-        self._by_lms_id = {m.lms_id: m for m in self._by_username.values() if m.lms_id}
-        self._by_number = {
-            m.student_number: m for m in self._by_username.values() if m.student_number
-        }
-        self._usernames: set[str] = set()
-        self._lms_ids: set[str] = set()
-
-    def claim(self, person: Person) -> Member | None:
-        """Match a person to a member, once. The LMS's id is tried first, as logins can change."""
-        named = self._by_username.get(person.username)
-        member = self._by_lms_id.get(person.lms_id or "", named or self._named_by_number(person))
-        if member and named and member is not named:
-            taken = Message("This LMS id belongs to {username}.", username=member.username)
-            raise InputError({"lms_id": taken})
-        username = member.username if member else person.username
-        if username in self._usernames or person.lms_id in self._lms_ids:
-            raise InputError(
-                {"username": Message("{username} is listed twice.", username=username)}
-            )
-        self._usernames.add(username)
-        if person.lms_id:
-            self._lms_ids.add(person.lms_id)
-        return member
-
-    def _named_by_number(self, person: Person) -> Member | None:
-        """Match by student number, if either side uses that number as the username.
-
-        So a file that gains or loses an email column still lists the same people.
-        """
-        member = self._by_number.get(person.student_number or "")
-        names = (member.username, person.username) if member else ()
-        return member if person.student_number in names else None
-
-    def unclaimed_students(self) -> Iterator[Member]:
-        for username, member in self._by_username.items():
-            if (
-                username not in self._usernames
-                and member.role == "student"
-                and not member.dropped_at
-            ):
-                yield member
 
 
 def check_person(person: Person) -> None:
@@ -192,15 +195,16 @@ def check_person(person: Person) -> None:
         {
             "username": username_fault(person.username),
             "role": choice_fault(person.role, ROLES),
-            **{detail: text_fault(getattr(person, detail)) for detail in _DETAILS},
+            **{detail: text_fault(getattr(person, detail)) for detail in DETAILS},
         }
     )
 
 
-def _change(member: Member | None, person: Person) -> Change:
+def change_of(member: Member | None, person: Person) -> Change:
+    check_person(person)
     known = from_row(Person, member) if member else Person(person.username, is_test=False)
     said: dict[str, Any] = {
-        name: value or None for name in _DETAILS if (value := getattr(person, name)) is not None
+        name: value or None for name in DETAILS if (value := getattr(person, name)) is not None
     }
     if person.is_test is not None:
         said["is_test"] = person.is_test
@@ -222,8 +226,10 @@ def load_members(
     if about is not None:
         check_person(about)
         query = query.where(
-            (enrolments.c.username == about.username)
+            (enrolments.c.folded_name == folded(about.username))
             | (enrolments.c.lms_id == (about.lms_id or ""))
+            | (func.lower(enrolments.c.email) == func.lower(about.email or ""))
+            | (func.lower(enrolments.c.student_number) == func.lower(about.student_number or ""))
             | (enrolments.c.role == "instructor")
         )
     return [from_row(Member, row) for row in connection.execute(query)]
@@ -259,6 +265,8 @@ def _rewrite(
     values = asdict(change.after)
     dropped_at = now if change.action == "dropped" else None
     connection.execute(_REWRITE, {**values, "dropped_at": dropped_at, "member": member.id})
+    if change.ends_access:
+        end(connection, member.dependents, now)
     details = differences(asdict(from_row(Person, member)), values)
     audit(connection, access, f"member.{change.action}", details, now, enrolment_id=member.id)
 
@@ -291,7 +299,7 @@ def set_member(
         access = authorize(connection, caller, course, Right.EDIT_ROSTER)
         lock_course(connection, access.course.id)
         members = load_members(connection, access.course.id, about=person)
-        [change] = plan_changes(members, [person])
+        change = change_of(_meant(members, person), person)
         current = member_state(change.before) if change.before else {}
         require_version(expected, current, asdict(change.after) | {"dropped": False})
         check_changes(access, members, [change])
@@ -301,6 +309,40 @@ def set_member(
             details = {"role": member.role}
             audit(connection, access, "member.added", details, now, enrolment_id=member.id)
     return member
+
+
+def _meant(members: Sequence[Member], person: Person) -> Member | None:
+    """The member with this LMS id or username. Another member's identifier is refused."""
+    named = [m for m in members if folded(m.username) == folded(person.username)]
+    named = [m for m in named if m.username == person.username] or named
+    in_lms = [m for m in members if person.lms_id and m.lms_id == person.lms_id]
+    member = next(iter(named or in_lms), None)
+    for field in ("lms_id", "email", "student_number"):
+        value = key_of(getattr(person, field))
+        holders = [m for m in members if value and key_of(getattr(m, field)) == value]
+        if holders and member not in holders:
+            cause = Message(
+                "This belongs to the member {username}. Edit that member, or merge the two.",
+                username=holders[0].username,
+            )
+            raise InputError({field: cause})
+    return member
+
+
+@dataclass(frozen=True)
+class MemberAccess:
+    """The account that has joined a place, and what would stop if the member lost the place."""
+
+    account: str | None
+    ending: Ending
+
+
+def member_access(site: Site, caller: Caller, course: str, username: str) -> MemberAccess:
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.EDIT_ROSTER)
+        member = find_any_member(connection, access.course.id, username)
+        account = connection.scalar(select(users.c.username).where(users.c.id == member.user_id))
+        return MemberAccess(account, preview_end(connection, member.dependents, site.clock()))
 
 
 def member_state(member: Member) -> State:
@@ -315,87 +357,3 @@ def drop_member(site: Site, caller: Caller, course: str, username: str) -> None:
         change = dropping(find_member(connection, access.course.id, username))
         check_changes(access, load_members(connection, access.course.id, change.after), [change])
         write_changes(connection, access, [change], site.clock())
-
-
-# Importing a whole list
-
-
-ACTIONS = ("added", "changed", "unchanged", "dropped")
-
-
-@dataclass(frozen=True)
-class Import:
-    dry_run: bool
-    changes: tuple[Change, ...]
-
-    @property
-    def counts(self) -> dict[str, int]:
-        counted = Counter(change.action for change in self.changes)
-        return {action: counted[action] for action in ACTIONS}
-
-    @property
-    def state(self) -> State:
-        """What a preview shows. Passing its version makes the import do exactly this or nothing."""
-        return {
-            change.after.username: [change.action, asdict(change.after)]
-            for change in self.changes
-            if change.action != "unchanged"
-        }
-
-
-def import_roster(
-    site: Site,
-    caller: Caller,
-    course: str,
-    file: bytes,
-    *,
-    dry_run: bool = False,
-    drop_missing: bool = False,
-    expected: Expected = None,
-) -> Import:
-    # Rights come first, so that an outsider cannot make the server unpack a file.
-    open_course(site, caller, course, Right.EDIT_ROSTER)
-    rows = read_roster(file)
-    people = [from_row(Person, row, name=row.name or None, is_test=None) for row in rows]
-    try:
-        return sync_roster(
-            site,
-            caller,
-            course,
-            people,
-            dry_run=dry_run,
-            drop_missing=drop_missing,
-            expected=expected,
-        )
-    except BadPerson as bad:
-        line = rows[bad.index].line
-        located = {
-            field: Message("Row {line}: {cause}", line=line, cause=cause)
-            for field, cause in bad.errors.items()
-        }
-        raise InputError(located) from None
-
-
-def sync_roster(
-    site: Site,
-    caller: Caller,
-    course: str,
-    people: Sequence[Person],
-    *,
-    dry_run: bool = False,
-    drop_missing: bool = False,
-    expected: Expected = None,
-) -> Import:
-    """Raises BadPerson, an InputError that also says which of the people is at fault."""
-    now = site.clock()
-    with site.database.read() if dry_run else site.database.write() as connection:
-        access = authorize(connection, caller, course, Right.EDIT_ROSTER)
-        lock_course(connection, access.course.id)
-        members = load_members(connection, access.course.id)
-        outcome = Import(dry_run, tuple(plan_changes(members, people, drop_missing)))
-        require_version(expected, outcome.state, {})
-        check_changes(access, members, outcome.changes)
-        if not dry_run:
-            write_changes(connection, access, outcome.changes, now)
-            audit(connection, access, "roster.imported", outcome.counts, now)
-    return outcome

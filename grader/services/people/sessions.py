@@ -1,12 +1,15 @@
 """Sign-ins. They live in the database, so every node knows them and any node can end one."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TypedDict
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from grader.errors import Message
+from grader.services.base.refusals import Forbidden
 from grader.services.base.rights import Caller, SiteRole
 from grader.services.base.site import Site
 from grader.services.people.tokens import digest_of
@@ -38,6 +41,7 @@ def person_of(user_id: int) -> str:
 
 
 def start_for_account(connection: Connection, user_id: int, now: datetime) -> SignIn:
+    _refuse_disabled(connection, user_id)
     language = connection.scalar(
         select(credentials.c.language).where(credentials.c.user_id == user_id)
     )
@@ -51,10 +55,19 @@ def start_for_enrolment(
     role: str,
     now: datetime,
     launch: Launched | None = None,
+    issuer: Mapping[str, int | None] | None = None,
 ) -> SignIn:
     """This sign-in opens one course, and only while the person is in it with this role."""
+    holder = select(enrolments.c.user_id).where(enrolments.c.id == enrolment_id)
+    _refuse_disabled(connection, connection.scalar(holder))
     secret = _start(
-        connection, now, CONFINED_LIFETIME, enrolment_id=enrolment_id, role=role, launch=launch
+        connection,
+        now,
+        CONFINED_LIFETIME,
+        enrolment_id=enrolment_id,
+        role=role,
+        launch=launch,
+        **issuer or {},
     )
     return SignIn(secret, f"enrolment {enrolment_id}")
 
@@ -77,6 +90,8 @@ def caller_of(site: Site, secret: str) -> Caller | None:
         enrolment_id=row.enrolment_id,
         launched_as=launch.get("launched_as"),
         opened=None if opened is None else frozenset(opened),
+        token_id=row.issuer_token_id,
+        issuer_id=row.issuer_user_id,
     )
 
 
@@ -87,6 +102,13 @@ def end_sign_in(site: Site, secret: str) -> None:
 
 def end_sign_ins_of(connection: Connection, user_id: int) -> None:
     connection.execute(delete(sign_ins).where(sign_ins.c.user_id == user_id))
+
+
+def _refuse_disabled(connection: Connection, user_id: int | None) -> None:
+    """The lock makes an administrator who is disabling the account wait, and end this sign-in."""
+    since = select(users.c.disabled_at).where(users.c.id == user_id).with_for_update(read=True)
+    if user_id is not None and connection.scalar(since):
+        raise Forbidden(Message("This account is disabled. Ask an administrator."))
 
 
 def _start(connection: Connection, now: datetime, lifetime: timedelta, **whose: object) -> str:
@@ -104,7 +126,7 @@ _STILL_ENROLLED = (
 )
 _HOLDER = Prebuilt(
     select(
-        *sign_ins.c["user_id", "enrolment_id", "launch"],
+        *sign_ins.c["user_id", "enrolment_id", "launch", "issuer_user_id", "issuer_token_id"],
         *users.c["username", "role"],
         enrolments.c.username.label("member"),
         enrolments.c.course_id,

@@ -3,20 +3,29 @@
 import hashlib
 import secrets
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, insert, select
 
 from grader.errors import Message
 from grader.services.base.audit import audit
 from grader.services.base.checks import choice_fault, refuse, text_fault
 from grader.services.base.paging import FIRST_PAGE, Page, Paging
 from grader.services.base.refusals import NotFound, NotSignedIn
-from grader.services.base.rights import Caller, Right, Scope, SiteRole, authorize, require_account
+from grader.services.base.rights import (
+    Access,
+    Caller,
+    Right,
+    Scope,
+    SiteRole,
+    authorize,
+    require_account,
+)
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
+from grader.services.people.issuers import Ending, end, hold_issuer, of_tokens, preview_end
 from grader.storage.columns import LARGEST_ID
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import tokens, users
@@ -27,7 +36,10 @@ _PREFIX = "swg_"
 
 @dataclass(frozen=True)
 class Token:
-    """`secret` is set only on a token that has just been issued: only its digest is stored."""
+    """`secret` is set only on a token that has just been issued: only its digest is stored.
+
+    `ending` is what else would stop if the token were revoked.
+    """
 
     id: int
     name: str
@@ -35,6 +47,7 @@ class Token:
     created_at: datetime
     revoked_at: datetime | None
     secret: str | None
+    ending: Ending
 
 
 def digest_of(secret: str) -> str:
@@ -48,18 +61,24 @@ def authenticate(site: Site, secret: str) -> Caller:
     if row is None:
         raise NotSignedIn(Message("This token is unknown, or has been revoked."))
     scopes = None if row.scopes is None else frozenset(map(Scope, row.scopes))
-    return Caller(row.username, row.id, SiteRole(row.role), row.course_id, scopes=scopes)
+    return Caller(
+        row.username,
+        row.id,
+        SiteRole(row.role),
+        row.course_id,
+        scopes=scopes,
+        token_id=row.token_id,
+    )
 
 
 def issue_token(site: Site, caller: Caller, name: str = "") -> Token:
-    user_id = require_account(caller)
     with site.database.write() as connection:
-        return _issue(connection, name, user_id=user_id, created_at=site.clock())
+        return _issue(connection, caller, None, name, created_at=site.clock())
 
 
 def list_tokens(site: Site, caller: Caller, paging: Paging = FIRST_PAGE) -> Page[Token]:
     with site.database.read() as connection:
-        return _page(connection, _personal(caller), paging)
+        return _page(connection, _personal(caller), paging, site.clock())
 
 
 def revoke_token(site: Site, caller: Caller, token_id: int) -> None:
@@ -69,13 +88,9 @@ def revoke_token(site: Site, caller: Caller, token_id: int) -> None:
 
 def revoke_all_tokens(site: Site, caller: Caller) -> int:
     """Revoke the caller's personal and integration tokens, and return how many were active."""
+    theirs = of_tokens(tokens.c.user_id == require_account(caller))
     with site.database.write() as connection:
-        return revoke_tokens_of(connection, require_account(caller), site.clock())
-
-
-def revoke_tokens_of(connection: Connection, user_id: int, now: datetime) -> int:
-    good = (tokens.c.user_id == user_id, tokens.c.revoked_at.is_(None))
-    return connection.execute(update(tokens).where(*good).values(revoked_at=now)).rowcount
+        return end(connection, theirs, site.clock())
 
 
 def issue_integration_token(
@@ -85,11 +100,11 @@ def issue_integration_token(
     now = site.clock()
     with site.database.write() as connection:
         access = authorize(connection, caller, course, Right.MANAGE_COURSE)
-        user_id = require_account(caller)
+        require_account(caller)
         for scope in scopes or [""]:
             refuse({"scopes": choice_fault(scope, Scope)})
         limits = {"course_id": access.course.id, "scopes": sorted(set(scopes))}
-        token = _issue(connection, name, user_id=user_id, created_at=now, **limits)
+        token = _issue(connection, caller, access, name, created_at=now, **limits)
         details = {"id": token.id, "name": name, "scopes": token.scopes}
         audit(connection, access, "token.issued", details, now)
     return token
@@ -100,7 +115,7 @@ def list_integration_tokens(
 ) -> Page[Token]:
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.MANAGE_COURSE)
-        return _page(connection, tokens.c.course_id == access.course.id, paging)
+        return _page(connection, tokens.c.course_id == access.course.id, paging, site.clock())
 
 
 def revoke_integration_token(site: Site, caller: Caller, course: str, token_id: int) -> None:
@@ -115,29 +130,47 @@ def _personal(caller: Caller) -> ColumnElement[bool]:
     return (tokens.c.user_id == require_account(caller)) & tokens.c.course_id.is_(None)
 
 
-def _issue(connection: Connection, name: str, **values: Any) -> Token:
+def _issue(
+    connection: Connection, caller: Caller, access: Access | None, name: str, **values: Any
+) -> Token:
+    values |= {"user_id": require_account(caller), "issuer_token_id": caller.token_id}
     refuse({"name": text_fault(name)})
+    hold_issuer(connection, caller, access)
     secret = _PREFIX + secrets.token_urlsafe(32)
     new = insert(tokens).values(digest=digest_of(secret), name=name, **values)
-    return from_row(Token, connection.execute(new.returning(tokens)).one(), secret=secret)
+    row = connection.execute(new.returning(tokens)).one()
+    return from_row(Token, row, secret=secret, ending=Ending())
 
 
-def _page(connection: Connection, among: ColumnElement[bool], paging: Paging) -> Page[Token]:
+def _page(
+    connection: Connection, among: ColumnElement[bool], paging: Paging, now: datetime
+) -> Page[Token]:
+    def token(row: Any) -> Token:
+        ending = preview_end(connection, of_tokens(tokens.c.id == row.id), now)
+        # The first name is the token's own.
+        return from_row(Token, row, secret=None, ending=replace(ending, tokens=ending.tokens[1:]))
+
     rows = connection.execute(paging.newest_first(select(tokens).where(among), tokens.c.id)).all()
-    return paging.page(rows, lambda row: from_row(Token, row, secret=None))
+    return paging.page(rows, token)
 
 
 def _revoke(
     connection: Connection, among: ColumnElement[bool], token_id: int, now: datetime
 ) -> None:
-    since = func.coalesce(tokens.c.revoked_at, bindparam("now", now, tokens.c.revoked_at.type))
-    revoked = update(tokens).where(among, tokens.c.id == token_id).values(revoked_at=since)
-    if not (0 < token_id <= LARGEST_ID and connection.execute(revoked).rowcount):
+    that = tokens.c.id == token_id
+    if not (
+        0 < token_id <= LARGEST_ID and connection.scalar(select(tokens.c.id).where(among, that))
+    ):
         raise NotFound(Message("There is no such token."))
+    end(connection, of_tokens(that), now)
 
 
 _HOLDER = Prebuilt(
-    select(*users.c["id", "username", "role"], *tokens.c["course_id", "scopes"])
+    select(
+        *users.c["id", "username", "role"],
+        *tokens.c["course_id", "scopes"],
+        tokens.c.id.label("token_id"),
+    )
     .join_from(tokens, users)
     .where(tokens.c.digest == bindparam("digest"), tokens.c.revoked_at.is_(None))
 )

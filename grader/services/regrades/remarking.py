@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Connection, Text, bindparam, select, type_coerce
@@ -189,7 +190,15 @@ def _marked_again(
     site: Site, problem: AssignedProblem, rows: Sequence[Any], now: datetime
 ) -> Iterable[Mark | str]:
     """A mark for each attempt, or the reason why there is none."""
-    worksheet = Worksheet(_parsed(rows[0].config), _parsed(rows[0].asked), rows[0].decimals)
+    usual = Worksheet(_parsed(rows[0].config), _parsed(rows[0].asked), rows[0].decimals)
+    # After a merge, some attempts have a worksheet of their own.
+    for own, on_it in groupby(rows, lambda row: row.worksheet):
+        yield from _marked_on(site, problem, Worksheet(**own) if own else usual, list(on_it), now)
+
+
+def _marked_on(
+    site: Site, problem: AssignedProblem, worksheet: Worksheet, rows: Sequence[Any], now: datetime
+) -> Iterable[Mark | str]:
     try:
         posed = pose_worksheet(site, problem, worksheet)
     except AuthorError as error:
@@ -232,7 +241,7 @@ def _reweighed(row: Any, problem: AssignedProblem, options: RegradeOptions, now:
 
 _WORK = (
     select(
-        *attempts.c["id", "enrolment_id", "problem_id", "answers"],
+        *attempts.c["id", "enrolment_id", "problem_id", "answers", "worksheet"],
         *marks.c["fault", *_SUMMARY],
         marks.c.id.label("mark_id"),
         worksheets.c.decimals,

@@ -2,15 +2,17 @@
 
 from sqlalchemy import Boolean, CheckConstraint, Column, Index, Text
 
-from grader.storage.columns import Json, Moment, belongs_to, numbered_table
+from grader.storage.columns import Json, Moment, belongs_to, folded_name, numbered_table
 
 users = numbered_table(
     "users",
     Column("username", Text, nullable=False, unique=True),
+    folded_name(),
     Column("role", Text, nullable=False),
     # Only a name that the operator vouches for joins roster rows of the same name by itself.
     Column("made_by_operator", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
+    Column("disabled_at", Moment),
     CheckConstraint("role IN ('admin', 'instructor', 'student')", name="role"),
 )
 
@@ -24,5 +26,7 @@ tokens = numbered_table(
     Column("scopes", Json),
     Column("created_at", Moment, nullable=False),
     Column("revoked_at", Moment),
+    # The token that issued this one, if a token did.
+    belongs_to("issuer_token_id", "tokens", nullable=True),
     Index(None, "user_id"),
 )

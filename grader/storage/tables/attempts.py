@@ -26,6 +26,8 @@ attempts = numbered_table(
     # Practice only: on an assignment the numbers are on the student's worksheet.
     Column("variant", Text),
     Column("config", Json),
+    # The worksheet that this was answered on, if a merge has left its owner with another one.
+    Column("worksheet", Json),
     CheckConstraint("(user_id IS NULL) <> (enrolment_id IS NULL)", name="one_owner"),
     Index(None, "enrolment_id", "assignment_id", "id"),
     # Only a query that says so can use it. PostgreSQL takes a new assignment for an empty one,

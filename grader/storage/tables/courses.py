@@ -13,7 +13,7 @@ from sqlalchemy import (
     text,
 )
 
-from grader.storage.columns import Id, Json, Moment, belongs_to, numbered_table
+from grader.storage.columns import Id, Json, Moment, belongs_to, folded_name, numbered_table
 
 courses = numbered_table(
     "courses",
@@ -31,8 +31,11 @@ enrolments = numbered_table(
     belongs_to("course_id", "courses"),
     Column("user_id", Id, ForeignKey("users.id", ondelete="SET NULL")),
     Column("username", Text, nullable=False),
+    folded_name(),
     Column("role", Text, nullable=False),
     Column("name", Text),
+    # A login that a later list gave them, since the username never changes.
+    Column("login", Text),
     Column("email", Text),
     Column("student_number", Text),
     Column("lms_id", Text),
@@ -56,6 +59,8 @@ audit_entries = numbered_table(
     belongs_to("enrolment_id", "enrolments", nullable=True),
     Column("assignment", Text),
     Column("actor", Text, nullable=False),
+    # The actor's `person_key`, by which erasure finds them. A name may fit several people.
+    Column("actor_key", Text),
     Column("action", Text, nullable=False),
     Column("details", Json, nullable=False),
     Column("reason", Text),

@@ -36,6 +36,7 @@ jobs = numbered_table(
     Column("kind", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("actor", Text, nullable=False),
+    Column("actor_key", Text),
     Column("parameters", Json, nullable=False),
     Column("done", Integer, nullable=False),
     Column("total", Integer, nullable=False),

@@ -15,6 +15,15 @@ credentials = Table(
     Index(None, "short_name"),
 )
 
+
+def _issuer() -> list[Column[int]]:
+    """What issued a row, which ends when any of these does. See `services/people/issuers.py`."""
+    return [
+        belongs_to(f"issuer_{kind}_id", f"{kind}s", nullable=True)
+        for kind in ("user", "enrolment", "token")
+    ]
+
+
 # A sign-in or a link is for an account, or for an enrolment in the role that it had then.
 sign_ins = Table(
     "sign_ins",
@@ -26,7 +35,9 @@ sign_ins = Table(
     # After a launch from an LMS: the `launched_as` and `opened` of its caller.
     Column("launch", Json),
     Column("expires_at", Moment, nullable=False),
+    *_issuer(),
     Index(None, "user_id"),
+    Index(None, "enrolment_id"),
     Index(None, "expires_at"),
 )
 
@@ -39,6 +50,7 @@ links = Table(
     belongs_to("enrolment_id", "enrolments", nullable=True),
     Column("role", Text),
     Column("expires_at", Moment, nullable=False),
+    *_issuer(),
     Index(None, "enrolment_id"),
     Index(None, "expires_at"),
 )

@@ -22,7 +22,14 @@ from grader.services.people.sessions import SignIn
 from grader.web.context import current_site
 from grader.web.languages import CHOSEN, LANGUAGES
 from grader.web.pages import PageContext, Pages, current_caller, flash, form_errors
-from grader.web.pages.cookies import cookie_name, forget, is_https, remember
+from grader.web.pages.cookies import (
+    CHOSEN_BY_NEWCOMER,
+    cookie_name,
+    forget,
+    is_https,
+    newcomers_language,
+    remember,
+)
 from grader.web.pages.fields import ExactText, Form, Text
 from grader.web.pages.forms import FormErrors, carried_form, offer_again
 from grader.web.pages.security import local_path
@@ -80,7 +87,9 @@ def switch_language() -> ResponseReturnValue:
     language = form.language.data
     refuse({"language": choice_fault(language, LANGUAGES)})
     session[CHOSEN] = language
-    caller = current_caller()
+    # An invitation may be open in a browser where someone else is still signed in.
+    caller = None if form.next.data.startswith(f"/{LinkKind.INVITATION}/") else current_caller()
+    session[CHOSEN_BY_NEWCOMER] = caller is None
     if caller and not caller.is_confined:
         passwords.keep_language(current_site(), caller, language)
     return redirect(local_path(form.next.data), 303)
@@ -141,7 +150,7 @@ def join(secret: str) -> ResponseReturnValue:
     with form_errors() as errors:
         if request.method == "POST":
             sign_in = invitations.join_with_new_account(
-                site, secret, NewPasswordForm.read().new_password()
+                site, secret, NewPasswordForm.read().new_password(), newcomers_language()
             )
             flash(
                 Message(
@@ -159,6 +168,9 @@ def join(secret: str) -> ResponseReturnValue:
 def accept(ctx: PageContext, secret: str) -> ResponseReturnValue:
     invitation = invitations.read_invitation(ctx.site, secret)
     invitations.join_with_own_account(ctx.site, ctx.caller, secret)
+    if language := newcomers_language():
+        passwords.keep_language(ctx.site, ctx.caller, language)
+        session.pop(CHOSEN_BY_NEWCOMER)
     flash(Message("You have joined {course}.", course=invitation.title))
     return redirect(local_path(None), 303)
 
@@ -166,13 +178,13 @@ def accept(ctx: PageContext, secret: str) -> ResponseReturnValue:
 @link_pages.add_public("GET POST", f"/{LinkKind.RESET}/<secret>")
 def reset(secret: str) -> ResponseReturnValue:
     site = current_site()
-    username = resets.read_reset(site, secret)
+    found = resets.read_reset(site, secret)
     with form_errors() as errors:
         if request.method == "POST":
             sign_in = resets.set_password(site, secret, NewPasswordForm.read().new_password())
             flash(Message("Your password is set."))
             return welcome(sign_in)
-    return render_template("account/reset.html", username=username, errors=errors), errors.status
+    return render_template("account/reset.html", reset=found, errors=errors), errors.status
 
 
 @link_pages.add_public("GET", f"/{LinkKind.ENTRY}/<secret>")

@@ -113,6 +113,7 @@ class AttemptDetailSchema(AttemptSchema):
 class AttemptFiltersSchema(Schema):
     exercise = fields.String()
     username = fields.String()
+    person = fields.String(metadata=about("A part of a name, an email or a student number."))
     course = fields.String()
     assignment = fields.String()
     problem = fields.String()

@@ -92,3 +92,16 @@ def page_of(item: type[Schema]) -> type[Schema]:
 
 class ActingQuerySchema(Schema):
     username = fields.String(metadata=about("The student whom an integration token acts for."))
+
+
+class DryRunSchema(Schema):
+    dry_run = fields.Boolean(load_default=False, metadata=about("Preview, and change nothing."))
+
+
+class EndingSchema(Schema):
+    """What stops working, for good."""
+
+    invitations = fields.Integer(required=True, metadata=about("Unused invitations."))
+    links = fields.Integer(required=True, metadata=about("Unused reset and sign-in links."))
+    sign_ins = fields.Integer(required=True)
+    tokens = fields.List(fields.String(), required=True, metadata=about("Their names.", ["LMS"]))

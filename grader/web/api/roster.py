@@ -6,13 +6,24 @@ from flask import request
 from marshmallow import Schema, fields, post_load, validate
 
 from grader.errors import InputError, Message
-from grader.rosters import MAX_FILE_BYTES
+from grader.rosters import COLUMN_USES, MAX_FILE_BYTES, Choices
 from grader.services.base.rights import Right
-from grader.services.people import roster
+from grader.services.coursework import ownership
+from grader.services.people import imports, roster
 from grader.services.people.courses import open_course
-from grader.services.people.roster import ACTIONS, ROLES, BadPerson, Person
-from grader.web.api.fields import PagingSchema, about, page_of, text_or_null
+from grader.services.people.imports import ImportOptions
+from grader.services.people.matching import SAME_NAME_CHOICES
+from grader.services.people.roster import ACTIONS, ROLES, Person
+from grader.web.api.fields import (
+    DryRunSchema,
+    EndingSchema,
+    PagingSchema,
+    about,
+    page_of,
+    text_or_null,
+)
 from grader.web.api.routes import COURSE, ApiContext, Routes, content
+from grader.web.pages import public_address
 
 routes = Routes("roster", "Who is in a course.")
 
@@ -26,6 +37,7 @@ class MemberDetailsSchema(Schema):
 
     role = fields.String(metadata=about("A new member is a student by default.", enum=list(ROLES)))
     name = fields.String(allow_none=True, metadata=about(example="Ada Lovelace"))
+    login = fields.String(allow_none=True, metadata=about("If it is not their username.", "alove"))
     email = fields.String(allow_none=True, metadata=about(example="ada@example.edu"))
     student_number = fields.String(allow_none=True, metadata=about(example="0071"))
     lms_id = fields.String(
@@ -60,6 +72,7 @@ class PersonSchema(Schema):
     username = fields.String(required=True, metadata=about(example="ada"))
     role = fields.String(required=True, metadata=about(enum=list(ROLES)))
     name = text_or_null(example="Ada Lovelace")
+    login = text_or_null("If a list gave them a login that is not their username.", "alove")
     email = text_or_null(example="ada@example.edu")
     student_number = text_or_null(example="0071")
     lms_id = text_or_null(example="4711")
@@ -78,10 +91,26 @@ class RosterQuerySchema(PagingSchema):
     dropped = fields.Boolean(load_default=False, metadata=about("List the dropped instead."))
 
 
-class ImportQuerySchema(Schema):
-    dry_run = fields.Boolean(load_default=False, metadata=about("Preview, and change nothing."))
+class SyncQuerySchema(DryRunSchema):
     drop_missing = fields.Boolean(
         load_default=False, metadata=about("Drop the students who are not listed.")
+    )
+    same_name = fields.String(
+        load_default="ask",
+        metadata=about(
+            "Whether someone who has only a name in common with a member is that member.",
+            enum=list(SAME_NAME_CHOICES),
+        ),
+    )
+
+
+class ImportQuerySchema(SyncQuerySchema):
+    encoding = fields.String(metadata=about("By default it is detected.", "cp1252"))
+    columns = fields.String(
+        metadata=about(
+            f"HEADING=FIELD or NUMBER=FIELD, with commas between: {', '.join(COLUMN_USES)}.",
+            "Matr=student_number,1=ignore",
+        )
     )
 
 
@@ -90,12 +119,62 @@ class RosterChangeSchema(Schema):
     person = fields.Nested(PersonSchema, required=True, attribute="after")
 
 
+class ColumnSchema(Schema):
+    number = fields.Integer(required=True, metadata=about("From 1."))
+    heading = fields.String(required=True, metadata=about(example="Student ID"))
+    field = text_or_null("Null if the column was not used.", "student_number")
+
+
+class LeftOutSchema(Schema):
+    row = fields.Integer(required=True, attribute="line")
+    who = fields.String(required=True, metadata=about(example="Bob Moss"))
+    status = fields.String(required=True, metadata=about(example="Withdrawn"))
+
+
 class ImportSchema(Schema):
     dry_run = fields.Boolean(required=True)
     counts = fields.Dict(
         values=fields.Integer(), required=True, metadata=about(example=dict.fromkeys(ACTIONS, 0))
     )
     changes = fields.List(fields.Nested(RosterChangeSchema), required=True)
+    encoding = fields.String(required=True, allow_none=True, attribute="layout.encoding")
+    columns = fields.List(fields.Nested(ColumnSchema), required=True, attribute="layout.columns")
+    ignored_columns = fields.List(
+        fields.String(), required=True, attribute="layout.ignored_columns"
+    )
+    left_out = fields.List(fields.Nested(LeftOutSchema), required=True)
+    ending = fields.Nested(EndingSchema, required=True)
+
+
+class NewMergeSchema(Schema):
+    keep = fields.String(required=True, metadata=about("The username that stays.", "ada"))
+    merge = fields.String(required=True, metadata=about("The username that goes.", "0071"))
+
+
+class MergeSchema(Schema):
+    dry_run = fields.Boolean(required=True)
+    member = fields.Nested(PersonSchema, required=True)
+    attempts = fields.Integer(required=True, metadata=about("How many move to the kept member."))
+    unlinked_account = text_or_null("A second account, which loses its place in the course.")
+    ending = fields.Nested(EndingSchema, required=True)
+
+
+class NewDetachmentSchema(Schema):
+    username = fields.String(required=True, metadata=about(example="0071"))
+    account = fields.String(required=True, metadata=about("The account to detach.", "nn-101/0071"))
+
+
+class DetachmentSchema(Schema):
+    dry_run = fields.Boolean(required=True)
+    attempts = fields.Integer(required=True, metadata=about("How many are set aside."))
+    set_aside_as = text_or_null("The dropped member who now holds them.", "set-aside-12")
+    invitation = text_or_null("The link to send to the right person.")
+    ending = fields.Nested(EndingSchema, required=True)
+
+
+class MemberAccessSchema(Schema):
+    account = text_or_null("The account that has joined.", "nn-101/0071")
+    ending = fields.Nested(EndingSchema, required=True)
 
 
 @routes.add("GET", ROSTER, query=RosterQuerySchema, reply=page_of(MemberSchema))
@@ -116,18 +195,16 @@ def import_roster(ctx: ApiContext, course: str) -> object:
     # Rights are checked first, so that only a roster's editor can make us read a large body.
     open_course(ctx.site, ctx.caller, course, Right.EDIT_ROSTER)
     request.max_content_length = MAX_FILE_BYTES
-    return roster.import_roster(ctx.site, ctx.caller, course, uploaded_file(), **ctx.query)
+    choices = Choices.from_text(ctx.query.pop("encoding", None), ctx.query.pop("columns", ""))
+    options = ImportOptions(**ctx.query)
+    return imports.import_roster(ctx.site, ctx.caller, course, uploaded_file(), options, choices)
 
 
-@routes.add("PUT", ROSTER, body=RosterSyncSchema, query=ImportQuerySchema, reply=ImportSchema)
+@routes.add("PUT", ROSTER, body=RosterSyncSchema, query=SyncQuerySchema, reply=ImportSchema)
 def sync_roster(ctx: ApiContext, course: str) -> object:
     """Sync members by the LMS's own user ids: all of them or none"""
-    people = ctx.body["members"]
-    try:
-        return roster.sync_roster(ctx.site, ctx.caller, course, people, **ctx.query)
-    except BadPerson as bad:
-        located = {f"members.{bad.index}.{field}": cause for field, cause in bad.errors.items()}
-        raise InputError(located) from None
+    options = ImportOptions(**ctx.query)
+    return imports.sync_roster(ctx.site, ctx.caller, course, ctx.body["members"], options)
 
 
 @routes.add("PUT", MEMBER, body=MemberDetailsSchema, reply=MemberSchema)
@@ -140,6 +217,31 @@ def set_member(ctx: ApiContext, course: str, username: str) -> object:
 def drop_member(ctx: ApiContext, course: str, username: str) -> None:
     """Drop a member, and keep their work"""
     roster.drop_member(ctx.site, ctx.caller, course, username)
+
+
+@routes.add("GET", f"{COURSE}/access/<path:username>", reply=MemberAccessSchema)
+def get_member_access(ctx: ApiContext, course: str, username: str) -> object:
+    """Name a member's account, and what would stop if they were dropped or given another role"""
+    return roster.member_access(ctx.site, ctx.caller, course, username)
+
+
+@routes.add("POST", f"{COURSE}/merges", body=NewMergeSchema, query=DryRunSchema, reply=MergeSchema)
+def merge_members(ctx: ApiContext, course: str) -> object:
+    """Merge two members who are one person, and keep all their work"""
+    return ownership.merge_members(ctx.site, ctx.caller, course, **ctx.body, **ctx.query)
+
+
+@routes.add(
+    "POST",
+    f"{COURSE}/detachments",
+    body=NewDetachmentSchema,
+    query=DryRunSchema,
+    reply=DetachmentSchema,
+)
+def detach_account(ctx: ApiContext, course: str) -> object:
+    """Detach an account that used someone else's invitation, and set its work aside"""
+    done = ownership.detach_account(ctx.site, ctx.caller, course, **ctx.body, **ctx.query)
+    return vars(done) | {"invitation": done.invitation and done.invitation.url(public_address())}
 
 
 def uploaded_file() -> bytes:

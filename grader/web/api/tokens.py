@@ -5,7 +5,7 @@ from marshmallow import Schema, fields
 from grader.services.base.rights import Scope, SiteRole
 from grader.services.people import tokens
 from grader.services.people.links import issue_sign_in_link
-from grader.web.api.fields import PagingSchema, about, page_of
+from grader.web.api.fields import EndingSchema, PagingSchema, about, page_of
 from grader.web.api.routes import COURSE, ApiContext, Routes
 from grader.web.pages.security import public_address
 
@@ -40,6 +40,7 @@ class TokenSchema(Schema):
     scopes = fields.List(_SCOPE, required=True, allow_none=True)
     created_at = fields.DateTime(required=True)
     revoked_at = fields.DateTime(required=True, allow_none=True)
+    ending = fields.Nested(EndingSchema, required=True)
 
 
 class IssuedTokenSchema(TokenSchema):

@@ -9,7 +9,6 @@ from grader.web.instructor import (
     exercises,
     grades,
     insight,
-    personal_data,
     regrades,
     roster,
 )
@@ -21,7 +20,6 @@ _EXERCISE = "/exercises/<exercise>"
 
 _pages = CoursePages("teach")
 _pages.add("GET POST", "/teach/new")(courses.new_course)
-_pages.add("GET POST", "/people/data")(personal_data.personal_data)
 _pages.add_to_course(
     "GET POST",
     "/roster/upload",
@@ -45,7 +43,8 @@ for _methods, _rule, _right, _view in (
     ("GET POST", "/roster/member", Right.EDIT_ROSTER, roster.member),
     ("POST", "/roster/drop", Right.EDIT_ROSTER, roster.drop),
     ("POST", "/roster/link", Right.ISSUE_SIGN_IN_LINKS, roster.link),
-    ("POST", "/roster/detach", Right.ISSUE_SIGN_IN_LINKS, roster.detach),
+    ("GET POST", "/roster/merge", Right.MANAGE_COURSE, roster.merge),
+    ("GET POST", "/roster/detach", Right.ISSUE_SIGN_IN_LINKS, roster.detach),
     ("POST", "/roster/invitations", Right.ISSUE_SIGN_IN_LINKS, roster.invitations),
     ("GET", "/exercises", Right.VIEW_ASSIGNMENTS, exercises.exercises),
     ("POST", "/exercise-preview", Right.VIEW_ASSIGNMENTS, editor.preview_exercise),

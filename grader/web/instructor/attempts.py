@@ -43,6 +43,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
 
 
 class FilterForm(Form):
+    person = Text(blank=None)
     username = Text(blank=None)
     assignment = Text(blank=None)
     problem = Text(blank=None)

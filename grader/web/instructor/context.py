@@ -22,6 +22,7 @@ from grader.services.coursework.assignments import AssignmentView, list_assignme
 from grader.services.coursework.worksheets import draw_worksheet, pose_worksheet
 from grader.services.exercises import CourseCatalogue, course_catalogue
 from grader.services.people.courses import open_course, time_zones
+from grader.services.people.directory import mentions
 from grader.services.people.roster import Member, list_members
 from grader.web.context import current_site
 from grader.web.pages import PageContext, Pages, current_caller, current_language, flash
@@ -117,13 +118,7 @@ def done(message: Message, endpoint: str, **values: Any) -> ResponseReturnValue:
 
 def searched(members: Iterable[Member]) -> list[Member]:
     """The members who match the page's search box."""
-    wanted = request.args.get("search", "").strip().casefold()
-    return [
-        member
-        for member in members
-        for details in [(member.username, member.name, member.email, member.student_number)]
-        if any(wanted in detail.casefold() for detail in details if detail)
-    ]
+    return [member for member in members if mentions(member, request.args.get("search", ""))]
 
 
 def zone_choices() -> list[tuple[str, str]]:

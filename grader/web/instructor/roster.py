@@ -1,33 +1,38 @@
 """A course's members, the links that let them in, and the upload of a roster file."""
 
 from base64 import b64decode, b64encode
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
-from grader.rosters import MAX_FILE_BYTES, csv_lines
+from grader.rosters import ENCODINGS, MAX_FILE_BYTES, Choices, csv_lines, read_layout
 from grader.services.base.refusals import NotFound
 from grader.services.base.versions import Outdated, version_of
-from grader.services.people.invitations import invite_member, invite_members, undo_join
+from grader.services.coursework.ownership import detach_account, merge_members
+from grader.services.people.imports import ImportOptions, import_roster
+from grader.services.people.invitations import invite_member, invite_members, invited_members
+from grader.services.people.matching import key_of
 from grader.services.people.resets import reset_member
 from grader.services.people.roster import (
     ROLES,
     Member,
     Person,
     drop_member,
-    import_roster,
+    member_access,
     member_state,
     set_member,
 )
 from grader.web.downloads import download
 from grader.web.instructor.context import CourseContext, done, searched
 from grader.web.pages import page_paging, public_address
-from grader.web.pages.fields import EditForm, Flag, Form, Several, Text, Whole
-from grader.web.pages.forms import FormErrors, kept_errors
+from grader.web.pages.fields import EditForm, Flag, Form, Several, Text
+from grader.web.pages.forms import kept_errors
 
-_DETAILS = ("name", "email", "student_number", "canvas_id")
+_DETAILS = ("name", "login", "email", "student_number", "canvas_id")
 
 # The preview page posts the file back in base64, which makes it a third larger.
 LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
@@ -37,6 +42,7 @@ class MemberForm(EditForm):
     username = Text()
     role = Text()
     name = Text()
+    login = Text()
     email = Text()
     student_number = Text()
     canvas_id = Text()
@@ -48,19 +54,26 @@ class MemberButton(Form):
 
     username = Text()
     kind = Text()
-    account = Whole(blank=0)
+    account = Text()
+
+
+class MergeForm(Form):
+    keep = Text()
+    merge = Text()
 
 
 def roster(ctx: CourseContext) -> ResponseReturnValue:
     dropped = "dropped" in request.args
     members = ctx.members(dropped).values()
     found = sorted(searched(members), key=lambda member: ROLES.index(member.role))
+    waiting = {member.id for member in members if not member.joined}
     return ctx.page(
         "roster.html",
         page=page_paging().page_of_list(found),
         dropped=dropped,
         students=sum(member.role == "student" for member in members),
-        waiting=sum(not member.joined for member in members),
+        waiting=len(waiting),
+        uninvited=len(waiting - invited_members(ctx.site, ctx.caller, ctx.course)),
     )
 
 
@@ -74,7 +87,10 @@ def member(ctx: CourseContext) -> ResponseReturnValue:
         if request.method == "POST":
             username = _save(ctx, known).username
             return done(Message("Saved {username}.", username=username), _next(ctx, username))
-    return ctx.page("member.html", errors, member=known, state=known and member_state(known))
+    held = known and member_access(ctx.site, ctx.caller, ctx.course, known.username)
+    return ctx.page(
+        "member.html", errors, member=known, held=held, state=known and member_state(known)
+    )
 
 
 def drop(ctx: CourseContext) -> ResponseReturnValue:
@@ -92,19 +108,42 @@ def link(ctx: CourseContext) -> ResponseReturnValue:
 
 
 def detach(ctx: CourseContext) -> ResponseReturnValue:
-    form = MemberButton.read()
-    username, account = form.username.data, form.account.data
-    if issued := undo_join(ctx.site, ctx.caller, ctx.course, username, account):
-        return ctx.page("link.html", link=issued)
+    """A GET asks first."""
+    form = MemberButton.read(request.values)
+    username, asks = form.username.data, request.method != "POST"
+    outcome = detach_account(
+        ctx.site, ctx.caller, ctx.course, username, form.account.data, dry_run=asks
+    )
+    if asks:
+        return ctx.page("detach.html", outcome=outcome, member=ctx.members()[username])
+    if outcome.invitation:
+        return ctx.page("link.html", link=outcome.invitation, set_aside_as=outcome.set_aside_as)
     told = Message(
-        "This enrolment belongs to the operator's account {username}.",
-        username=username,
+        "This enrolment belongs to the operator's account {username}.", username=username
     )
     return done(told, ".roster")
 
 
+def merge(ctx: CourseContext) -> ResponseReturnValue:
+    """A GET picks the two members and previews the result."""
+    form, outcome = MergeForm.read(request.values), None
+    keep, other = form.keep.data, form.merge.data
+    with kept_errors() as errors:
+        if keep and other:
+            asks = request.method != "POST"
+            outcome = merge_members(ctx.site, ctx.caller, ctx.course, keep, other, dry_run=asks)
+            if not asks:
+                return done(
+                    Message("Merged {other} into {username}.", other=other, username=keep),
+                    ".roster",
+                )
+    members = ctx.members() | ctx.members(dropped=True)
+    return ctx.page("merge.html", errors, members=members.values(), outcome=outcome, **form.data)
+
+
 def invitations(ctx: CourseContext) -> ResponseReturnValue:
-    links = invite_members(ctx.site, ctx.caller, ctx.course)
+    renew = MemberButton.read().kind.data != "missing"
+    links = invite_members(ctx.site, ctx.caller, ctx.course, renew=renew)
     members, address = ctx.members(), public_address()
     rows = [
         (who.username, who.name, who.email, each.url(address), each.expires_at.isoformat())
@@ -123,7 +162,7 @@ def _next(ctx: CourseContext, changed: str) -> str:
 def _save(ctx: CourseContext, known: Member | None) -> Member:
     form = MemberForm.read()
     username = known.username if known else form.username.data
-    if known is None and username in ctx.members():
+    if known is None and key_of(username) in map(key_of, ctx.members()):
         raise InputError({"username": Message("Someone on the roster has this username.")})
     # A blank box clears a stored detail only if the form had shown that detail.
     details = {name: form[name].data or ("" if known else None) for name in _DETAILS}
@@ -133,6 +172,11 @@ def _save(ctx: CourseContext, known: Member | None) -> Member:
 
 class UploadForm(Form):
     drop_missing = Flag()
+    same_name = Text(blank="ask")
+    encoding = Text(blank=None)
+    # The choices of column, each as NUMBER=FIELD. A blank one leaves the column to the grader.
+    column = Several()
+    preview = Flag()
     # The file in base64, and the version of the changes that its preview showed.
     previewed = Text()
     version = Several()
@@ -148,31 +192,37 @@ def upload(ctx: CourseContext) -> ResponseReturnValue:
 def _import(ctx: CourseContext) -> ResponseReturnValue:
     form = UploadForm.read()
     file = _file(form)
-    run = partial(
-        import_roster,
-        ctx.site,
-        ctx.caller,
-        ctx.course,
-        file,
-        drop_missing=form.drop_missing.data,
+    choices = Choices.from_text(form.encoding.data, ",".join(filter(None, form.column.data)))
+    options = ImportOptions(False, form.drop_missing.data, form.same_name.data)
+    run = partial(import_roster, ctx.site, ctx.caller, ctx.course, file, choices=choices)
+    outcome = layout = None
+    with kept_errors() as errors:
+        if form.previewed.data and not form.preview.data:
+            try:
+                counts = run(options, expected=form.version.data or None).counts
+            except Outdated:
+                errors["form"] = Message(
+                    "The roster has changed since that preview. Check this new one."
+                )
+            else:
+                told = Message(
+                    "Roster imported: {added} added, {changed} changed, {dropped} dropped.",
+                    **counts,
+                )
+                return done(told, ".roster")
+        outcome = run(replace(options, dry_run=True))
+    # A refused file still shows its columns, since another choice of them may be the cure.
+    with suppress(InputError):
+        layout = outcome.layout if outcome else read_layout(file, choices)
+    return ctx.page(
+        "upload_preview.html",
+        errors,
+        outcome=outcome,
+        layout=layout,
+        encodings=ENCODINGS,
+        file=b64encode(file).decode(),
+        version=outcome and version_of(outcome.state),
     )
-
-    def preview(errors: FormErrors) -> ResponseReturnValue:
-        outcome = run(dry_run=True)
-        kept = {"file": b64encode(file).decode(), "version": version_of(outcome.state)}
-        return ctx.page("upload_preview.html", errors, outcome=outcome, **kept)
-
-    if not form.previewed.data:
-        return preview(FormErrors())
-    try:
-        outcome = run(expected=form.version.data or None)
-    except Outdated:
-        cause = Message("The roster has changed since that preview. Check this new one.")
-        return preview(FormErrors(form=cause))
-    told = Message(
-        "Roster imported: {added} added, {changed} changed, {dropped} dropped.", **outcome.counts
-    )
-    return done(told, ".roster")
 
 
 def _file(form: UploadForm) -> bytes:

@@ -18,6 +18,7 @@ from grader.web.languages import CHOSEN, LMS_LOCALE
 
 SIGN_IN = "sign_in"
 PERSON = "person"
+CHOSEN_BY_NEWCOMER = "newcomer"
 _CSRF = "csrf_token"
 # After a launch: the course for pages whose address names none.
 _COURSE = "course"
@@ -61,7 +62,13 @@ def remember_launch(sign_in: sessions.SignIn, course: str, link: str, *, framed:
 def forget() -> None:
     _end_on_server()
     _drop_csrf_token()
-    session.pop(PERSON, None)
+    for name in (PERSON, CHOSEN, CHOSEN_BY_NEWCOMER):
+        session.pop(name, None)
+
+
+def newcomers_language() -> str | None:
+    """The language that was chosen before signing in. Any other was the previous person's."""
+    return session.get(CHOSEN) if session.get(CHOSEN_BY_NEWCOMER) else None
 
 
 def is_https() -> bool:
@@ -77,6 +84,9 @@ def _begin(sign_in: sessions.SignIn, framed: bool) -> None:
     # Open forms keep working for the person who opened them, and for nobody else.
     if session.get(PERSON) != sign_in.person:
         _drop_csrf_token()
+        if not newcomers_language():
+            session.pop(CHOSEN, None)
+    session.pop(CHOSEN_BY_NEWCOMER, None)
     session.update({SIGN_IN: sign_in.secret, PERSON: sign_in.person})
     if sign_in.language:
         session[CHOSEN] = sign_in.language

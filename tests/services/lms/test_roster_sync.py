@@ -5,6 +5,7 @@ import pytest
 from grader.services.lms.client import client_of
 from tests.support.databases import on_sqlite
 from tests.support.lms.tool import RIGHT_BOXES, Tab
+from tests.support.school import RIGHT, Client
 
 
 @pytest.mark.parametrize(
@@ -99,3 +100,24 @@ def test_a_student_who_comes_back_is_sent_their_grade_again(
     teacher.post("lms/roster")
     grader.work()
     assert link.column.points == {"ada": 12, "bob": 12}
+
+
+def test_a_file_and_the_lms_list_the_same_people(lms, grader, course, teacher, link):
+    roster = f"/courses/{teacher.course}/roster"
+    Tab(lms.start_url(link, "ada"))
+    file = b"Student ID,Name,Email\n0071,Ada,ADA@example.edu\n0072,Cy,cy@example.edu"
+    done = grader.admin.post(roster, expect=200, data=file)
+    assert [change["action"] for change in done["changes"]] == ["changed", "added"]
+    Tab(lms.start_url(link, course.enrol("cy", name="Cy", email="cy@example.edu").id))
+    members = grader.admin.get(roster)["items"]
+    assert [m["student_number"] for m in members if m["role"] == "student"] == ["0071", "0072"]
+
+
+def test_an_email_in_the_lms_takes_nobody_s_work(lms, grader, course, teacher, link):
+    slug = teacher.course
+    grader.admin.put(f"/courses/{slug}/roster/cy", {"email": "cy@example.edu"})
+    script = grader.admin.post(f"/courses/{slug}/tokens", {"scopes": ["submit"]})["token"]
+    problem = f"/courses/{slug}/assignments/hw/problems/p"
+    Client(grader.admin.app, script).post(f"{problem}/attempts?username=cy", {"answers": RIGHT})
+    Tab(lms.start_url(link, course.enrol("eve", name="Eve", email="cy@example.edu").id))
+    assert grader.roster(slug)["Eve"]["username"] != "cy"

@@ -1,5 +1,6 @@
 """One-time links, and the rule that one from a course's staff opens that course alone."""
 
+import html
 import re
 from functools import partial
 
@@ -10,14 +11,15 @@ from grader.cli.main import main
 from grader.services.base.refusals import Conflict, Forbidden, NotFound
 from grader.services.base.rights import OPERATOR, SiteRole
 from grader.services.base.site import system_clock
+from grader.services.coursework.ownership import detach_account
 from grader.services.people.accounts import ensure_account, find_account
-from grader.services.people.invitations import invite_member, invite_members, undo_join
+from grader.services.people.invitations import invite_member, invite_members
 from grader.services.people.resets import issue_setup_link, reset_account, reset_member
 from grader.services.people.tokens import authenticate, issue_token
 from tests.support.databases import on_sqlite
 from tests.support.school import Client
 from tests.support.server import variables_for
-from tests.support.visitor import Visitor
+from tests.support.visitor import Visitor, hidden_fields
 
 
 class Course:
@@ -40,8 +42,7 @@ class Course:
         return reset_member(self.site, self.prof, self.slug, username).url("")
 
     def detach(self, username, account):
-        user_id = find_account(self.site, account).user_id
-        return undo_join(self.site, self.prof, self.slug, username, user_id)
+        return detach_account(self.site, self.prof, self.slug, username, account).invitation
 
     def join(self, *password):
         student = Visitor(self.app)
@@ -175,7 +176,9 @@ def test_an_account_that_used_the_wrong_invitation_is_detached_once(app, site, n
     assert opens(stranger) == ["nn", "ml"]
     prof = Visitor(app).sign_in_as(site, "prof-nn", "instructor")
     page = prof.get("/teach/nn/roster/member?username=1001").text
-    form = {"username": "1001", "account": re.search(r'name="account" value="(\d+)"', page)[1]}
+    question = prof.get(html.unescape(re.search(r'href="(.*?/detach.*?)"', page)[1]))
+    form = hidden_fields(question, "/teach/nn/roster/detach") | {"form_id": ""}
+    assert opens(stranger) == ["nn", "ml"]
     page = prof.post("/teach/nn/roster/detach", form).text
     assert opens(stranger) == ["ml"]
     rightful = Visitor(app)
@@ -210,7 +213,7 @@ def test_the_operators_account_takes_a_detached_place_and_keeps_it(app, site, nn
 
 def test_only_the_courses_instructors_issue_links(site, nn, ml):
     nn.enrol("helper", "ta")
-    for issue in (invite_member, reset_member, partial(undo_join, user_id=1)):
+    for issue in (invite_member, reset_member, partial(detach_account, account="nn/1001")):
         with pytest.raises(Forbidden):
             issue(site, ensure_account(site, "helper"), "nn", "1001")
         with pytest.raises(NotFound):

@@ -2,11 +2,16 @@ import json
 
 from sqlalchemy import select
 
+from grader.services.base.rights import OPERATOR
+from grader.services.people.accounts import find_account
+from grader.services.people.resets import invite_staff
+from grader.services.people.tokens import issue_token
 from grader.storage.tables import metadata
 from tests.support.commands import grader
 from tests.support.databases import on_sqlite
-from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, RIGHT, TEXTBOOK
+from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, RIGHT, TEXTBOOK, Client
 from tests.support.server import variables_for
+from tests.support.visitor import Visitor
 
 
 def everything_stored(site):
@@ -64,3 +69,68 @@ def test_the_command_asks_before_it_erases(classroom):
     assert json.loads(grader("export", "person", "ada", env=env).stdout)["account"]
     assert grader("erase", "ada", input="y\n", env=env).exit_code == 0
     assert grader("export", "person", "ada", env=env).exit_code == 2
+
+
+def test_the_name_that_someone_signs_in_with_finds_all_of_them(classroom, app):
+    admin = classroom.account("admin", "admin")
+    for number, query in enumerate(("", "?course=nn")):
+        name = f"S100{number}"
+        classroom.invited(name, name="Bo Chen").practise(RIGHT)
+        data = admin.get(f"/people/{name.lower()}{query}")
+        assert (data["account"]["username"], len(data["attempts"])) == (f"nn/{name}", 1)
+        assert admin.delete(f"/people/{name}{query}", 200)["person"]["names"] == ["Bo Chen"]
+        assert Visitor(app).log_in(name).status_code == 422
+        assert name not in everything_stored(classroom.site)
+
+
+def test_after_a_detach_the_administrator_must_pick_the_person(classroom):
+    admin, stranger = classroom.account("admin", "admin"), classroom.invited("1001", name="Ann Lee")
+    body = {"username": "1001", "account": "nn/1001"}
+    link = classroom.prof.post(f"{COURSE}/detachments", body, 200)["invitation"]
+    ann = classroom.join(link.rpartition("/")[2])
+    [found] = admin.get("/people", search="lee ann")["items"]
+    for name in ("1001", "nn/1001"):
+        assert (
+            f"{found['id']} = nn/1001-2 (Ann Lee" in admin.delete(f"/people/{name}", 409)["detail"]
+        )
+    admin.delete(f"/people/bob?id={found['id']}", 404)
+    admin.delete(f"/people/1001?id={found['id']}", 200)
+    ann.get("/me", 401)
+    stranger.get("/me")
+
+
+def test_the_preview_names_every_consequence(classroom):
+    classroom.prof.post(f"{COURSE}/tokens", {"name": "Our LMS", "scopes": ["grades"]})
+    planned = classroom.account("admin", "admin").delete("/people/prof?dry_run=true", 200)
+    assert "Our LMS" in planned["ending"]["tokens"]
+    assert planned["left_without_instructor"] == ["nn"]
+
+
+def test_erasing_a_namesake_leaves_the_administrator_in_the_audit_log(classroom):
+    classroom.prof.put(f"{COURSE}/roster/Admin", {})
+    admin = Client(classroom.app, token_of_invited_admin(classroom.site, "Admin"))
+    admin.put(f"{COURSE}/roster/cy", {})
+    admin.delete("/people/Admin?course=nn", 200)
+    log = classroom.prof.get(f"{COURSE}/audit-log")["items"]
+    assert [entry["actor"] for entry in log[:2]] == ["Admin", "Admin"]
+
+
+def token_of_invited_admin(site, name):
+    invite_staff(site, OPERATOR, name, "admin")
+    return issue_token(site, find_account(site, name)).secret
+
+
+def test_people_and_the_attempt_log_are_searched_by_real_details(classroom):
+    admin = classroom.account("admin", "admin")
+    classroom.assign()
+    zoe = classroom.invited("1001", name="Zoé Élan", email="zd@example.edu")
+    theirs = [zoe.submit(RIGHT)["id"], zoe.practise(RIGHT)["id"]]
+    classroom.bob.submit(RIGHT)
+    for search in ("élan", "ZD@example", "1001"):
+        [found] = admin.get("/people", search=search)["items"]
+        assert (found["names"], found["courses"]) == (["Zoé Élan"], ["nn"])
+        assert (
+            sorted(a["id"] for a in classroom.prof.get("/attempts", person=search)["items"])
+            == theirs
+        )
+        assert classroom.bob.get("/attempts", person=search)["items"] == []

@@ -29,6 +29,7 @@ P = f"{A}/problems/<problem>"
 E = f"{C}/exercises/<exercise>"
 READERS, AUTHORS = STAFF | {"assignments"}, INSTRUCTORS | {"assignments"}
 ANSWERS = {"json": {"answers": RIGHT}}
+PREVIEW = {"query_string": {"dry_run": True}}
 
 
 def _new(caller):
@@ -71,6 +72,12 @@ ROUTES = {
     ("PUT", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"json": {"members": [{"lms_id": "7"}]}}),
     ("PUT", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {"json": {"name": "Cy"}}),
     ("DELETE", f"{C}/roster/<username>"): (INSTRUCTORS | {"roster"}, {}),
+    ("GET", f"{C}/access/<username>"): (INSTRUCTORS | {"roster"}, {}),
+    ("POST", f"{C}/merges"): (INSTRUCTORS, {"json": {"keep": "ada", "merge": "bob"}, **PREVIEW}),
+    ("POST", f"{C}/detachments"): (
+        INSTRUCTORS,
+        {"json": {"username": "dee", "account": "nn/dee"}, **PREVIEW},
+    ),
     ("GET", f"{C}/exercises"): (READERS, {}),
     ("GET", E): (READERS, {}),
     ("PUT", E): (AUTHORS, {"json": {"text": WITH_PICTURE}}),
@@ -124,6 +131,8 @@ ROUTES = {
     ("DELETE", f"{P}/voided-steps/<step>"): (INSTRUCTORS, {}),
     ("GET", f"{C}/jobs"): (INSTRUCTORS, {}),
     ("GET", f"{C}/jobs/<job_id>"): (INSTRUCTORS, {}),
+    ("GET", "/people"): ({"admin"}, {}),
+    ("PATCH", "/accounts/<username>"): ({"admin"}, {"json": {"disabled": False}}),
     ("GET", "/people/<username>"): ({"admin"}, {}),
     ("DELETE", "/people/<username>"): ({"admin"}, {"query_string": {"dry_run": True}}),
     ("GET", f"{C}/grade-changes"): (STAFF | {"grades"}, {}),
@@ -174,6 +183,7 @@ def _cast(classroom):
     # Another course's instructor gains nothing here by having Ada there.
     callers["rival"].post("/courses", {"slug": "other", "title": "Other"})
     callers["rival"].put("/courses/other/roster/ada", {})
+    classroom.invited("dee")
     classroom.assign()
     save(classroom.prof, WITH_PICTURE)
     put_picture(classroom.prof, picture())

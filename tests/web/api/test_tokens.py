@@ -75,4 +75,4 @@ def test_an_integration_stays_within_its_course_and_its_issuers_rights(classroom
     lms.put(f"{COURSE}/roster/ada", {"role": "instructor"}, expect=403)
     lms.delete(f"{COURSE}/roster/ta", expect=403)
     classroom.member("heir", "instructor").delete(f"{COURSE}/roster/prof")
-    lms.get(f"{COURSE}/roster", expect=404)
+    lms.get(f"{COURSE}/roster", expect=401)

@@ -135,5 +135,7 @@ def test_a_new_administrator_loads_the_demo_with_one_click(open_page, live):
     with page.expect_navigation():
         page.click("a.summary-card")
     check(page, "該重教什麼", "第 1 週：", "模擬學生 ", "/ 300")
-    page.goto("/people/data?username=sim-001&course=demo")
+    page.goto("/people?search=sim-001")
+    page.click("tbody th a")
+    page.click("a.danger")
     check(page, "永久清除")

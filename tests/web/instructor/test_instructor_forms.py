@@ -271,14 +271,3 @@ def test_names_titles_and_reasons_stay_text(prof, classroom):
         text = prof.get(path).text
         assert "&lt;img src=x&gt;" in text, path
         assert "<img src=x" not in text, path
-
-
-def test_an_administrator_exports_and_erases_a_person(app, site, classroom):
-    classroom.assign()
-    classroom.ada.submit(RIGHT)
-    root, ada = Visitor(app).sign_in_as(site, "root", "admin"), "/people/data?username=ada"
-    assert len(root.get(f"{ada}&export=").json["attempts"]) == 1
-    assert Form(root.post(ada, {"confirmation": "bob"})).invalid == {"confirmation"}
-    assert classroom.grade() == 12
-    assert root.post(ada, {"confirmation": "ada"}).status_code == 303
-    assert Form(root.get(ada)).invalid == {"username"}

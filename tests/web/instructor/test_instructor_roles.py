@@ -7,7 +7,6 @@ import pytest
 
 from grader.services.base.jobs import list_jobs
 from grader.services.base.rights import OPERATOR
-from grader.services.people.accounts import find_account
 from grader.services.people.invitations import invite_member
 from grader.services.people.tokens import authenticate
 from tests.support.authoring import NEURON, save
@@ -28,7 +27,8 @@ FORMS = {
     "upload": {"previewed": "dXNlcm5hbWUKY3kK"},  # "username\ncy\n"
     "member": {"role": "student", "name": "Ada"},
     "link": {"username": "cy"},
-    "detach": {"username": "dee"},
+    "detach": {"username": "dee", "account": "nn/dee"},
+    "merge": {"keep": "dee", "merge": "cy"},
     "invitations": {},
     "new_assignment": {"save": "", "title": "Next", "exercise": "mlp-forward"},
     "new_exercise": {"save": "", "text": NEURON},
@@ -47,7 +47,6 @@ FORMS = {
     "revoke_token": {},
     "drop": {"username": "bob"},
     "delete_assignment": {},
-    "personal_data": {"confirmation": "ada"},
 }
 ROLES = {
     "prof": "instructor",
@@ -86,6 +85,7 @@ def requests(app, classroom):
         if blueprint == "teach":
             own = values | ({"assignment": "unused"} if page == "delete_assignment" else {})
             path = rule.build({name: own[name] for name in {*rule.arguments, "username"}})[1]
+            path = path.replace("=ada", "=dee&account=nn/dee") if page == "detach" else path
             found += [(page, method, path) for method in rule.methods & {"GET", "POST"}]
     assert {page for page, method, _ in found if method == "POST"} == set(FORMS)
     return sorted(found, key=lambda r: [*FORMS].index(r[0]) if r[1] == "POST" else -1)
@@ -94,8 +94,6 @@ def requests(app, classroom):
 def expected(who, page, method):
     if who == "nobody":
         return "sign in"
-    if page == "personal_data":
-        return "allowed" if who == "root" else 403
     if page == "new_course":
         return 403 if who in ("ta", "ada") else "allowed"
     if who == "ta" and (page, method) == ("edit_exercise", "POST"):
@@ -115,7 +113,7 @@ def outcome(reply):
 def test_each_role_opens_its_own_pages_and_no_others(app, site, classroom, requests, who):
     classroom.prof.put(f"{COURSE}/roster/dee", {})
     Visitor(app).choose_password(invite_member(site, OPERATOR, "nn", "dee").url(""))
-    forms = FORMS | {"detach": FORMS["detach"] | {"account": find_account(site, "nn/dee").user_id}}
+    forms = dict(FORMS)
     forms["upload_exercise"] = {"files": (io.BytesIO(NEURON.encode()), "neuron.md")}
     visitor = Visitor(app).sign_in_as(site, who, ROLES[who]) if ROLES[who] else Visitor(app)
     got = {

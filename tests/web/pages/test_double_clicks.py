@@ -144,7 +144,7 @@ def test_join_ends_signed_in(app, prof, classroom, first_reply_arrives):
 @on_sqlite
 def test_detach_shows_a_link_that_works(app, prof, classroom):
     Visitor(app).choose_password(invitation(prof, classroom))
-    form = form_with(prof.get("/teach/nn/roster/member?username=cy"), "Detach")
+    form = form_with(prof.get("/teach/nn/roster/detach?username=cy&account=nn/cy"), "Detach")
     first, second = double_click(prof, "/teach/nn/roster/detach", form)
     assert issued(first) == issued(second)
     assert Visitor(app).get(issued(second)).status_code == 200

@@ -149,4 +149,4 @@ def test_only_an_administrator_manages_people_and_names_stay_text(ada, app, site
     assert "<b>" not in invited.text
     for bad in ({}, {"username": " "}, {"username": "a\0"}, {"username": "new", "role": "x"}):
         assert root.post("/people", invitation | bad).status_code == 422
-    assert "No account matches." in root.get("/people?search=%25").text
+    assert "Nobody to show." in root.get("/people?search=%25").text
