@@ -234,7 +234,7 @@ def _is_lms_extra(row: Row, header: Header, first: str) -> bool:
     cells = _cells(row, header)
     if cells.get(Field.LOGIN, "").lower().endswith(_BLACKBOARD_PREVIEW):
         return True
-    if fold(first) in _COLUMN_FACTS and not any(map(cells.get, IDENTIFIERS)):
+    if not any(map(cells.get, IDENTIFIERS)) and _COLUMN_FACTS & set(map(fold, _filled(row))):
         return True
     if fold(cells.get(Field.EMAIL, "")) in _COLUMN_FACTS:
         return True

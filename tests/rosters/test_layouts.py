@@ -32,6 +32,10 @@ LAYOUTS = {
         "Last Name,First Name,Email Address,Lab\n,,Date,3 Sep\n,,Points,100\nLee,Ann,ann@x.edu,9",
         ONLY_EMAIL,
     ),
+    "classroom with its columns moved": (
+        "Lab,Email Address,First Name,Last Name\n3 Sep,,,Date\n100,,,Points\n9,ann@x.edu,Ann,Lee",
+        ONLY_EMAIL,
+    ),
     "canvas class roster": (
         "Student Name,Student ID,Student SIS ID,Email,Section Name\nAnn Lee,501,0071,ann@x.edu,A",
         NO_LOGIN,

@@ -120,6 +120,8 @@ def test_the_command_imports_a_file(classroom, settings, tmp_path):
         return CliRunner().invoke(main, arguments, env=variables_for(settings))
 
     assert "nothing saved: 2 added" in grader("nn", "--dry-run").stdout
+    chosen = grader("nn", "--dry-run", "--encoding", "gbk", "--column", "姓名=ignore").stdout
+    assert "encoding: gbk\ncolumns: 学号=student_number\nignored_columns: 姓名\n" in chosen
     assert "added\t0071\tstudent\t张三" in grader("nn").stdout
     assert "0072" in members(classroom)
     missing = grader("no-such")
