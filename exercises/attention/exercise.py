@@ -1,5 +1,7 @@
 """One head of attention: in a decoder, in an encoder, or across to a memory."""
 
+import numpy as np
+
 from grader.engine import (
     Array,
     attention_shares,
@@ -28,9 +30,10 @@ class Head(Config):
             self.refuse("Wk", cause, rows=len(self.Wq))
 
 
-@operation("√(key width)", cell="√{width}")
-def root_of(width: int) -> float:
-    return float(width**0.5)
+@operation("√{width}", cell="√{width}")
+def root_of(width: int) -> Array:
+    root: Array = np.sqrt(width)
+    return root
 
 
 def solve(net: Head, sheet: Sheet) -> None:

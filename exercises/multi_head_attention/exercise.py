@@ -36,7 +36,7 @@ class Heads(Config):
                 self.refuse("heads", "Expected a number that divides {whole}.", whole=columns)
 
 
-@operation("each head's out, side by side")
+@operation("concatenate({outs})")
 def side_by_side(*outs: Array) -> Array:
     return np.concatenate(outs, axis=-1)
 

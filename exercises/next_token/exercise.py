@@ -18,7 +18,7 @@ class Generator(TRANSFORMER.config):  # type: ignore[name-defined,misc]
             self.check_context("candidates", (*self.tokens, token))
 
 
-@operation("the embedding of {token}")
+@operation("embedding({token})")
 def embed(token: Array, table: Array) -> Array:  # [], [c, d] -> [d]
     return np.asarray(table[int(token)])
 

@@ -5,9 +5,10 @@ import numpy as np
 from grader.engine import Array, Cell, operation, term
 
 
-@operation("mean of {x}", batched=True)
+@operation("mean({x})", batched=True)
 def mean(x: Array) -> Array:  # [d] -> []
-    return np.asarray(x.mean(axis=-1))
+    average: Array = x.mean(axis=-1)
+    return average
 
 
 @mean.working

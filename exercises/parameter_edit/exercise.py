@@ -35,7 +35,7 @@ class Edit(Config):
             self.refuse("index", cause, shape=list(shape))
 
 
-@operation("whether a row of {y} differs from {before}", batched=True)
+@operation("{y} ≠ {before}", batched=True)
 def differs(y: Array, before: Array) -> Array:
     return np.asarray((np.abs(y - before) > 1e-9).any(axis=-1))
 

@@ -30,9 +30,9 @@ def solve(net: Sweep, sheet: Sheet) -> None:
     y_relu = sheet.step("y_relu", bent[:, 0])
     straight = sheet.scratch("without_relu", affine, z, net.W2, net.b2)
     sheet.step("y_linear", straight[:, 0])
-    y_at_zero = affine(relu(net.b1), net.W2, net.b2).item()
+    y_at_zero = affine(relu(net.b1), net.W2, net.b2)[0]
     if points_show_the_slopes(net):  # then a student may read them off their own points
-        sheet.step("slopes", end_slopes, y_relu, net.x, y_at_zero)
+        sheet.step("slopes", end_slopes, y_relu, net.x.tolist(), y_at_zero)
     else:
         sheet.step("slopes", outer_slopes, net.W1, net.W2)
     sheet.choice("one_line", YES_NO, fits_one_line, y_relu, net.x, y_at_zero)

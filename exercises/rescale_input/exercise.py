@@ -19,12 +19,12 @@ class Rescaling(Config):
             self.refuse("index", cause, shape=list(self.x.shape))
 
 
-@operation("{x} in the new units", cell="{x}×{factors}", batched=True)
+@operation("{x} × {factors}", cell="{x}×{factors}", batched=True)
 def convert(x: Array, factors: Array) -> Array:
     return x * factors
 
 
-@operation("each row of {W} over its input's factor", cell="{W} / {factors}", batched=True)
+@operation("{W} / {factors}", cell="{W} / {factors}", batched=True)
 def compensate(W: Array, factors: Array) -> Array:  # [m, n], [m, 1] -> [m, n]
     return W / factors
 

@@ -21,14 +21,15 @@ def _ahead(scores: Array) -> Array:
     """Row i has a 1 for each token that ranks before token i. In a tie the earlier one does."""
     mine, other = scores[..., :, None], scores[..., None, :]
     earlier = np.tri(scores.shape[-1], k=-1, dtype=bool)
-    return np.where((other > mine) | ((other == mine) & earlier), 1.0, 0.0)
+    return np.where(np.where(earlier, other >= mine, other > mine), 1.0, 0.0)
 
 
 def _share_ahead(shares: Array) -> Array:
-    return np.asarray((_ahead(shares) * shares[..., None, :]).sum(axis=-1))
+    together: Array = (_ahead(shares) * shares[..., None, :]).sum(axis=-1)
+    return together
 
 
-@operation("1 for the {k} highest of {scores}", batched=True)
+@operation("top_k({scores}, {k})", batched=True)
 def top_k(scores: Array, k: int) -> Array:
     return np.where(_ahead(scores).sum(axis=-1) < k, 1.0, 0.0)
 
@@ -38,7 +39,7 @@ def _write_top_k(cell: Cell, scores: Array, k: int) -> str:
     return f"[#{figure(_ahead(scores)[cell].sum() + 1)} ≤ {k}]"
 
 
-@operation("1 where the higher ones of {shares} sum to less than {p}", batched=True)
+@operation("top_p({shares}, {p})", batched=True)
 def top_p(shares: Array, p: float) -> Array:
     return np.where(_share_ahead(shares) < p - FLOAT_NOISE, 1.0, 0.0)
 
@@ -60,7 +61,7 @@ def _stops_short(shares: Array, p: float) -> Array:
     return np.where(_share_ahead(shares) + shares <= p, 1.0, 0.0)
 
 
-@operation("{shares} × {kept}, over its sum", batched=True)
+@operation("{shares} × {kept} / sum({shares} × {kept})", batched=True)
 def renormalise(shares: Array, kept: Array) -> Array:
     renormalised: Array = proportions(shares * kept)
     return renormalised

@@ -30,6 +30,7 @@ from grader.marking import (
     read_answers,
     steps_with_formulas,
     worked_solution,
+    working_of,
 )
 from grader.plugins import LANGUAGES, Catalogue, Plugin, Wording, load_catalogue
 from grader.plugins.plugin import formula_files, load_plugin
@@ -177,7 +178,8 @@ def solve(exercise: str, language: str, as_json: bool, **options: Any) -> None:
         problem = pose(plugin, choices_from(**options))
     warn_of(plugin, problem)
     if as_json:
-        print_json({"config": problem.config, "solution": problem.solution()})
+        solved = {"solution": problem.solution(), "working": working_of(problem)}
+        print_json({"config": problem.config, **solved})
         return
     wording = plugin.wording(problem, language)
     click.echo(wording.title)

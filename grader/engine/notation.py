@@ -228,6 +228,13 @@ _LAYOUTS = {
     "sum of {x}": r"\operatorname{sum}(#x)",
     "the highest of {scores}": r"\operatorname{argmax}(#scores)",
     "{parts} / sum of its row": r"\frac{#parts}{\sum_j {!parts}_j}",
+    "{K} slid over {X}": r"@X \star @K",
+    "the largest in each {size}×{size} window of {X}": r"\operatorname{maxpool}(#X, #size)",
+    "ln(sum of e^{logits}) − {logits}[{label}]": r"\ln \sum_j e^{{!logits}_j} - @logits[#label]",
+    "sin and cos of each of {angles}": r"[\sin(#angles), \cos(#angles)]",
+    "each pair (a, b) of {x} turned to (a cos − b sin, a sin + b cos)": (
+        r"#x : (a, b) \mapsto (a \cos - b \sin, \; a \sin + b \cos)"
+    ),
     "{base}^(2i/{d}) for each pair i": "{!base}^{2i/@d}",
 }
 _OVER_NEXT = {"^": "^", "√": r"\sqrt"}

@@ -235,9 +235,9 @@ class Working:
             args = [self._as_read(arg) for arg in call.args]
             return Text(operation.write_cell(at, *args, **call.settings))
         if operation is where:
-            holds = self._value(call.args[0])[_within(call.args[0], at)]
+            holds = self._value(call.args[0])[cell_within(call.args[0], at)]
             chosen = call.args[1 if holds else 2]
-            return self._through(_Cell(chosen, _within(chosen, at)))
+            return self._through(_Cell(chosen, cell_within(chosen, at)))
         if operation.moves:
             return self._moved(call, at)
         if operation is put_back:
@@ -245,8 +245,8 @@ class Working:
         if operation.cell_formula and operation.along_axis:
             return self._reduced(call, operation.cell_formula, at)
         if operation.cell_formula:
-            cells = [_Cell(arg, _within(arg, at)) for arg in call.args]
-            settings = {key: _Cell(v, _within(v, at)) for key, v in call.settings.items()}
+            cells = [_Cell(arg, cell_within(arg, at)) for arg in call.args]
+            settings = {key: _Cell(v, cell_within(v, at)) for key, v in call.settings.items()}
             return _filled(operation, operation.cell_formula, cells, settings)
         return cell if call.expansion is None else self._through(_Cell(call.expansion, at))
 
@@ -267,7 +267,7 @@ class Working:
         place = int(self._sources[call][at]) - 1
         for arg in call.args[: call.operation.moves] if place >= 0 else ():
             if place < (size := int(np.prod(shape_of(arg)))):
-                return self._through(_Cell(arg, _cell_at(place, shape_of(arg))))
+                return self._through(_Cell(arg, cell_at(place, shape_of(arg))))
             place -= size
         return Text("0")
 
@@ -285,18 +285,18 @@ class Working:
             every = np.arange(np.prod(shape_of(x), dtype=int)).reshape(shape_of(x))
             self._sources[call] = lined_up(every, axes).reshape(*call.shape, -1)
         cells: list[Any] = [
-            _Cell(x, _cell_at(place, shape_of(x))) for place in self._sources[call][at]
+            _Cell(x, cell_at(place, shape_of(x))) for place in self._sources[call][at]
         ]
         return Form(template, {"x": joined(call.operation.separator, cells)})
 
 
-def _within(arg: Any, at: Cell) -> Cell:
+def cell_within(arg: Any, at: Cell) -> Cell:
     """The cell of an argument that broadcasting lays over this cell of the result."""
     own = shape_of(arg)
     return tuple(i % length for i, length in zip(at[len(at) - len(own) :], own, strict=False))
 
 
-def _cell_at(place: int, shape: tuple[int, ...]) -> Cell:
+def cell_at(place: int, shape: tuple[int, ...]) -> Cell:
     return tuple(map(int, np.unravel_index(place, shape))) if shape else ()
 
 

@@ -1,6 +1,7 @@
 """Compare, follow through, diagnose and score. No input or output, and no clock."""
 
 from grader.marking.feedback import feedback_for
+from grader.marking.lines import working_of
 from grader.marking.marker import MARKING_VERSION, mark
 from grader.marking.problem import Answers, Problem, Rules, read_answers, read_step
 from grader.marking.result import Result
@@ -31,4 +32,5 @@ __all__ = [
     "steps_with_formulas",
     "symbols_of",
     "worked_solution",
+    "working_of",
 ]

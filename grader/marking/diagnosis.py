@@ -16,10 +16,12 @@ from grader.engine.graph import Call
 from grader.marking.drift import Drift
 from grader.marking.problem import Problem
 from grader.marking.replay import Replay, overlay, run_safely
+from grader.marking.rounding import nearest_by_habit
 from grader.marking.tolerance import Mask, agree, margin
 from grader.sdk.steps import Step, Twin
 
 NEAR_MISS = 15  # margins; only this close is a twin's own drift worth its cost
+BY_HABIT = 100  # margins; and only this close are habits of rounding tried on it
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,27 @@ def find_culprits(
     # With few options, many earlier mistakes would give the same choice by chance.
     unseen = {s.name: s for s in ([step] if step.options else replay.unseen_steps(step, dropped))}
     blank = np.isnan(answer)
-    near = tolerance + NEAR_MISS * margin(problem.decimals)
+    near, widest = (tolerance + far * margin(problem.decimals) for far in (NEAR_MISS, BY_HABIT))
 
-    def fits(value: Array, within: Array) -> bool:
+    def fits(value: Array, within: Array | float) -> bool:
         return bool((agree(answer, value, within) | blank).all())
 
     def reproduces(suspect: Suspect) -> bool:
         value = _result_of(suspect, replay, list(unseen.values()))
-        if value is None or not fits(value, near):
+        if value is None or not fits(value, widest):
             return False
         if agree(value, expected, tolerance).all():
             return False  # the mistake makes no difference here
-        return fits(value, tolerance) or fits(value, _own_tolerance(problem, suspect, replay, step))
+        if fits(value, tolerance):
+            return True
+        # The student may have rounded on the way, at earlier steps or inside this one.
+        mistaken, decimals = Replay(replay.steps, replay.given, suspect.swaps), problem.decimals
+        drift = Drift(mistaken, decimals)
+        if fits(value, near) and fits(value, problem.tolerance(step, mistaken.expected(step), drift)):
+            return True
+        return problem.stated_tolerance(step) is None and fits(
+            nearest_by_habit(mistaken, step, answer, decimals), margin(decimals)
+        )
 
     suspects = _suspects([twin for twin in problem.twins if twin.step in unseen])
     suspects = (suspect for suspect in suspects if not (step.options and suspect.inferred))
@@ -99,11 +110,6 @@ def _result_of(suspect: Suspect, replay: Replay, unseen: list[Step]) -> Array | 
             values[step.name] = overlay(result, replay.given.get(step.name))
             touched.add(step.name)
     return result
-
-
-def _own_tolerance(problem: Problem, suspect: Suspect, replay: Replay, step: Step) -> Array:
-    mistaken = Replay(replay.steps, replay.given, suspect.swaps)
-    return problem.tolerance(step, mistaken.expected(step), Drift(mistaken, problem.decimals))
 
 
 def name_habit(

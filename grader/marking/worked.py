@@ -11,11 +11,11 @@ from grader.engine import Array, Cell, figure, identity
 from grader.engine.arithmetic import without_noise
 from grader.engine.graph import Read
 from grader.engine.writing import Symbols, Working, formula, symbols_for
+from grader.marking.lines import cell_name
 from grader.marking.problem import Problem
 from grader.sdk.steps import Step
 
 FEWEST_DIGITS = 3
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ def worked_solution(problem: Problem, call_it: Callable[[str], str] = str) -> li
             working, values = Working(step.call, shown, shorten), shown[step.name]
             name = call_it(step.name)
             lines = (
-                _line(step, name, cell, working, values.item(cell))
-                for cell in np.ndindex(step.shape)
+                _line(step, cell_name(name, step.shape, place), cell, working, values.item(cell))
+                for place, cell in enumerate(np.ndindex(step.shape))
             )
             solved.append(WorkedStep(step, formula_of(step), tuple(lines)))
     return solved
@@ -101,8 +101,6 @@ def _shortened(values: Any, decimals: int) -> Array:
 
 
 def _line(step: Step, name: str, cell: Cell, working: Working, value: float) -> str:
-    name = name if name.replace(".", "").isidentifier() or not cell else f"({name})"
-    name += ",".join(str(index + 1) for index in cell).translate(_SUBSCRIPTS)
     written, comes_to = (None, None) if _is_stated(step) else working.of(cell)
     text = written.text if written else None
     if step.options:

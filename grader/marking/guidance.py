@@ -1,0 +1,254 @@
+"""Help while a student works: their first wrong line, one step's mark, and hints in stages.
+
+Nothing here guesses at a cause. Only `values_of` gives a value that the student has not typed.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grader.engine import Array
+from grader.engine.arithmetic import divide
+from grader.engine.notation import Term, Text, figure
+from grader.marking.drift import Drift
+from grader.marking.lines import (
+    Line,
+    Number,
+    Part,
+    cell_name,
+    is_copy_of_a_given,
+    last_lines,
+    lines_under,
+    written,
+)
+from grader.marking.marker import mark
+from grader.marking.problem import Answers, Problem
+from grader.marking.replay import Replay
+from grader.marking.result import StepMark
+from grader.marking.tolerance import margin
+from grader.sdk.steps import Step
+
+MOST_BOXES = 400  # for one cell; of the steps further back, only the results are asked for
+LONGEST_HINT = 60  # lines, written as one formula
+
+
+@dataclass(frozen=True)
+class WrongLine:
+    """`may_be_earlier` says that it rests on a blank line, where the slip could also be."""
+
+    number: int
+    may_be_earlier: bool
+
+
+@dataclass(frozen=True, eq=False)
+class CellWorking:
+    """The lines from the student's own earlier answers to one of their cells, numbered from 1.
+
+    The last line is that cell, so its value is the one that they answered.
+    """
+
+    problem: Problem
+    answers: Answers
+    step: Step
+    place: int
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [line for line in self._steps if not line.is_inline]
+
+    @cached_property
+    def numbers(self) -> dict[Line, int]:
+        return {line: number for number, line in enumerate(self.lines, 1)}
+
+    def step_of(self, line: Line) -> Step:
+        return self._steps[line]
+
+    def formula(self, line: Line, reference: str = "#{}") -> str | None:
+        """With the givens and the student's answers put in. `reference` names an earlier line."""
+
+        def term_of(part: Line) -> Term | None:
+            if part in self.numbers:
+                return Text(reference.format(self.numbers[part]), symbol="line")
+            return None if part.is_inline else Text(figure(_answered(self.answers, part)))
+
+        is_hidden = line in self._cut_off or (is_copy_of_a_given(line) and line.name in self.answers)
+        term = None if is_hidden else written(line, term_of)
+        return term and term.text
+
+    def first_wrong(self, typed: Mapping[int, float]) -> WrongLine | None:
+        """Each typed line is held against its own parts. A blank line is worked out unseen."""
+        typed = {**typed, len(self.lines): _answered(self.answers, self.lines[-1])}
+        unit = margin(self.problem.decimals)
+        values: dict[Part, float] = {}
+        doubts: dict[Part, float] = {}  # how far the value that the student went on with may lie
+        unseen: set[Part] = set()
+        for line in self._steps:
+            parts = () if line in self._cut_off else line.parts
+            for part in (part for part in parts if part not in values):
+                values[part], doubts[part] = self._at_hand(part, unit)
+            expected, drift = self._worked_out(line, values, doubts, unit)
+            own = typed.get(self.numbers.get(line, 0))
+            has_gap = line in self._cut_off or not unseen.isdisjoint(parts)
+            if own is None:
+                values[line] = expected
+                doubts[line] = drift + (0 if line.is_inline else _rounding(expected, drift, unit))
+                unseen.update([line] * (has_gap or not line.is_inline))
+                continue
+            miss = abs(own - expected)
+            if miss > (unit + drift) * (1 + 1e-9) + 1e-12 * abs(expected):
+                return WrongLine(self.numbers[line], has_gap)
+            # They may have written it rounded, and gone on with their calculator's digits.
+            values[line], doubts[line] = own, min(unit, miss + drift)
+        return None
+
+    def _at_hand(self, part: Part, unit: float) -> tuple[float, float]:
+        if isinstance(part, Number):
+            is_long = math.isfinite(part.value) and round(part.value, 10) != part.value
+            return part.value, unit * is_long  # a given such as 1/3
+        own = _answered(self.answers, part)
+        followed = float(self._replay.expected(self._named[part.name]).flat[part.place])
+        return own, min(unit, max(abs(own - part.value), abs(own - followed)))
+
+    def _worked_out(
+        self, line: Line, values: Mapping[Part, float], doubts: Mapping[Part, float], unit: float
+    ) -> tuple[float, float]:
+        """The line's value, and how far honest rounding of its parts can move it."""
+        if line in self._cut_off:
+            step = self._named[line.name]
+            cells = (self._replay.expected(step), self._drift.of(step))
+            return float(cells[0].flat[line.place]), float(cells[1].flat[line.place])
+        own = [values[part] for part in line.parts]
+        expected, drift = line.on(own), 0.0
+        for place, part in enumerate(line.parts):
+            nudged = (
+                line.on([*own[:place], own[place] + nudge, *own[place + 1 :]])
+                for nudge in ((-doubts[part], doubts[part]) if doubts[part] else ())
+            )
+            drift += max((abs(v - expected) for v in nudged if math.isfinite(v)), default=0)
+        if line.function is divide.function and not own[1].is_integer():
+            drift += min(abs(own[0]) * unit / 2, abs(expected) / 20)  # by a rounded reciprocal
+        return expected, drift
+
+    @property
+    def _steps(self) -> dict[Line, Step]:
+        """Every line, with its step, in the order of the work."""
+        return self._gathered[0]
+
+    @property
+    def _cut_off(self) -> set[Line]:
+        return self._gathered[1]
+
+    @cached_property
+    def _gathered(self) -> tuple[dict[Line, Step], set[Line]]:
+        cells = last_lines(self.problem)
+        needed, cut_off = {cells[self.step.name][self.place]}, set[Line]()
+        by_step: list[tuple[Step, list[Line]]] = []
+        for step in reversed(self.problem.steps):
+            is_full = sum(len(lines) for _, lines in by_step) > MOST_BOXES
+            lines: list[Line] = []
+            for last in (last for last in cells[step.name] if last in needed):
+                is_explained = last.paper is not None or last.parts
+                if is_full or not is_explained:
+                    cut_off.add(last)
+                    lines.append(last)
+                    continue
+                lines += (own := lines_under(last, lambda line: bool(line.name)))
+                read = (p for line in own for p in line.parts if isinstance(p, Line) and p.name)
+                needed.update(p for p in read if math.isnan(_answered(self.answers, p)))
+            by_step.append((step, lines))
+        steps: dict[Line, Step] = {}
+        for step, lines in reversed(by_step):
+            steps |= {line: step for line in lines if line not in steps}
+        return steps, cut_off
+
+    @cached_property
+    def _named(self) -> dict[str, Step]:
+        return {step.name: step for step in self.problem.steps}
+
+    @cached_property
+    def _replay(self) -> Replay:
+        return Replay(self.problem.steps, self.answers)
+
+    @cached_property
+    def _drift(self) -> Drift:
+        return Drift(self._replay, self.problem.decimals)
+
+
+def _answered(answers: Answers, line: Line) -> float:
+    """NaN for a cell that is blank or not asked."""
+    return float(answers[line.name].flat[line.place]) if line.name in answers else math.nan
+
+
+def _rounding(value: float, drift: float, unit: float) -> float:
+    """How far a line that was not shown may have been rounded or cut."""
+    is_short = not math.isfinite(value) or abs(value / unit - round(value / unit)) < 1e-6
+    return 0.0 if is_short and not drift else unit
+
+
+# One step at a time
+
+
+def settled_marks(problem: Problem, answers: Answers) -> dict[str, StepMark | None]:
+    """The marks of the answered steps. None for one that filling in later steps could change.
+
+    Only one rule looks ahead: no follow-through is given while every box holds the same number.
+    """
+    marks = mark(problem, answers).steps
+    answered = [each for each in marks if not np.isnan(each.read).all()]
+    blank = [s for s in problem.asked if not s.options and np.isnan(answers[s.name]).any()]
+    cells = {cell for each in answered if not each.step.options for cell in each.read.flat}
+    numbers = {cell for cell in cells if not math.isnan(cell)}
+    if not blank or len(numbers) != 1:
+        return {each.step.name: each for each in answered}
+    last, other = blank[-1], answers[blank[-1].name].copy()
+    other.flat[np.flatnonzero(np.isnan(other))[-1]] = 2 * abs(numbers.pop()) + 1
+    later = {each.step: each for each in mark(problem, {**answers, last.name: other}).steps}
+    return {
+        each.step.name: each if _is_marked_alike(each, later[each.step]) else None
+        for each in answered
+    }
+
+
+def _is_marked_alike(one: StepMark, other: StepMark) -> bool:
+    return all(a in (b, "missing") for a, b in zip(one.cells, other.cells, strict=True))
+
+
+def steps_towards(problem: Problem, step: Step) -> list[Step]:
+    """The step, after the unasked ones that it rests on. Their formulas are the first hint."""
+    others = {each.name for each in problem.asked if each is not step}
+    return Replay(problem.steps).unseen_steps(step, leaving_out=others)
+
+
+def with_own_numbers(
+    problem: Problem, answers: Answers, step: Step, names: Mapping[str, str]
+) -> Sequence[str]:
+    """Each cell's formula, on the givens and the student's answers. Other cells go by name."""
+    shapes = {each.name: each.shape for each in problem.steps}
+
+    def name_of(line: Line) -> str:
+        return cell_name(names.get(line.name, line.name), shapes[line.name], line.place)
+
+    def formula(last: Line) -> str | None:
+        room = LONGEST_HINT
+
+        def term_of(part: Line) -> Term | None:
+            nonlocal room
+            if not part.name:
+                room -= 1
+                return Text("…") if room < 0 else None
+            own = _answered(answers, part)
+            return Text(name_of(part), symbol="cell") if math.isnan(own) else Text(figure(own))
+
+        term = None if is_copy_of_a_given(last) or step.options else written(last, term_of)
+        return term and f"{name_of(last)} = {term.text}"
+
+    return list(filter(None, map(formula, last_lines(problem)[step.name])))
+
+
+def values_of(problem: Problem, answers: Answers, step: Step) -> Array:
+    """What the marker expects of this step, after the student's earlier ones."""
+    blanked = {**answers, step.name: np.full(step.shape, np.nan)}
+    return next(each.expected for each in mark(problem, blanked).steps if each.step is step)
