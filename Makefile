@@ -23,6 +23,7 @@ peers: .venv/with-peers
 
 bench: .venv/with-test
 	$(BIN)/python -m benchmarks.marking_quality
+	$(BIN)/python -m benchmarks.wrong_lines
 	$(BIN)/python -m benchmarks.marking_speed
 	$(BIN)/python -m benchmarks.speed
 

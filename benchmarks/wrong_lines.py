@@ -30,7 +30,7 @@ def worked_out(formula: str, earlier: dict[int, float]) -> float:
     python = formula.replace(" = ", " == ").translate(str.maketrans(_SIGNS)).replace(" mod ", " % ")
     python = re.sub(r"#(\d+)", lambda found: f"({earlier[int(found[1])]!r})", python)
     python = re.sub(r"√([\d.]+)", r"sqrt(\1)", python).replace("√", "sqrt")
-    return float(eval(python, dict(_FUNCTIONS)))  # noqa: S307
+    return float(eval(python, dict(_FUNCTIONS)))
 
 
 def try_one(problem: Problem, chance: random.Random, slips: bool) -> bool | None:
@@ -62,7 +62,7 @@ def try_one(problem: Problem, chance: random.Random, slips: bool) -> bool | None
 
 def measure(plugins: Iterable[Plugin], students: int, variants: int) -> Counter[tuple[str, ...]]:
     """Counts by exercise, by `slip` or `faultless`, and by `right` or `wrong`."""
-    chance, counts = random.Random(0), Counter[tuple[str, ...]]()  # noqa: S311
+    chance, counts = random.Random(0), Counter[tuple[str, ...]]()
     for plugin in plugins:
         for variant in ["default", *range(variants if plugin.generates else 0)]:
             problem = plugin.pose(plugin.configure(variant))

@@ -5,7 +5,7 @@ import numpy as np
 from grader.engine import Array, affine, relu
 from grader.sdk import YES_NO, Config, Exercise, Numbers, Random, Sheet, nonzero, numbers
 
-from .lines import end_slopes, fits_one_line, outer_slopes
+from .lines import end_places, end_slopes, fits_one_line, outer_slopes
 
 
 class Sweep(Config):
@@ -32,7 +32,7 @@ def solve(net: Sweep, sheet: Sheet) -> None:
     sheet.step("y_linear", straight[:, 0])
     y_at_zero = affine(relu(net.b1), net.W2, net.b2)[0]
     if points_show_the_slopes(net):  # then a student may read them off their own points
-        sheet.step("slopes", end_slopes, y_relu, net.x.tolist(), y_at_zero)
+        sheet.step("slopes", end_slopes, y_relu, net.x, y_at_zero, end_places(net.x))
     else:
         sheet.step("slopes", outer_slopes, net.W1, net.W2)
     sheet.choice("one_line", YES_NO, fits_one_line, y_relu, net.x, y_at_zero)

@@ -5,21 +5,27 @@ import numpy as np
 from grader.engine import Array, Cell, figure, operation, term
 
 
-def _end_points(y: Array, x: list[float], y_at_zero: float) -> list[list[tuple[float, float]]]:
-    """The two leftmost points and the two rightmost, with the point at x = 0 among them."""
-    points = sorted(({0.0: y_at_zero} | dict(zip(x, y, strict=True))).items())
-    return [points[:2], points[-2:]]
+def _end_points(y: Array, x: Array, y_at_zero: float, ends: list[int]) -> list[tuple[float, float]]:
+    points = [*zip(x, y, strict=True), (0.0, y_at_zero)]
+    return [points[place] for place in ends]
 
 
-@operation("Δ{y} / Δx")
-def end_slopes(y: Array, x: list[float], y_at_zero: float) -> Array:
-    ends = _end_points(y, x, y_at_zero)
-    return np.stack([(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in ends])
+def end_places(x: Array) -> list[int]:
+    """Of the two leftmost points and the two rightmost. The point at x = 0 has the last place."""
+    places = {0.0: len(x)} | {value: place for place, value in enumerate(x.tolist())}
+    in_order = [places[value] for value in sorted(places)]
+    return [*in_order[:2], *in_order[-2:]]
+
+
+@operation("Δ{y} / Δ{x}")
+def end_slopes(y: Array, x: Array, y_at_zero: float, ends: list[int]) -> Array:
+    points = _end_points(y, x, y_at_zero, ends)
+    return np.stack([(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in (points[:2], points[2:])])
 
 
 @end_slopes.working
-def _write_end_slope(cell: Cell, y: Array, x: list[float], y_at_zero: float) -> str:
-    (x1, y1), (x2, y2) = _end_points(y, x, y_at_zero)[cell[0]]
+def _write_end_slope(cell: Cell, y: Array, x: Array, y_at_zero: float, ends: list[int]) -> str:
+    (x1, y1), (x2, y2) = _end_points(y, x, y_at_zero, ends)[2 * cell[0] :][:2]
     return f"({figure(y2)} − {term(y1)}) / ({figure(x2)} − {term(x1)})"
 
 

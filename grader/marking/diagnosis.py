@@ -6,7 +6,7 @@ tried for a *habit*: a mistake in writing numbers down, which can happen at any 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,14 @@ from grader.sdk.steps import Step, Twin
 
 NEAR_MISS = 15  # margins; only this close is a twin's own drift worth its cost
 BY_HABIT = 100  # margins; and only this close are habits of rounding tried on it
+
+# What each habit makes of a step's right values.
+HABITS: dict[str, Callable[[Array], Array]] = {
+    "transposed-answer": lambda key: key.T if key.shape == key.T.shape else key,
+    "sign-slip": np.negative,
+    "percent-as-number": lambda key: 100 * key,
+    "too-few-decimals": lambda key: key.round(1),
+}
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,9 @@ def find_culprits(
         # The student may have rounded on the way, at earlier steps or inside this one.
         mistaken, decimals = Replay(replay.steps, replay.given, suspect.swaps), problem.decimals
         drift = Drift(mistaken, decimals)
-        if fits(value, near) and fits(value, problem.tolerance(step, mistaken.expected(step), drift)):
+        if fits(value, near) and fits(
+            value, problem.tolerance(step, mistaken.expected(step), drift)
+        ):
             return True
         return problem.stated_tolerance(step) is None and fits(
             nearest_by_habit(mistaken, step, answer, decimals), margin(decimals)

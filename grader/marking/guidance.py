@@ -74,9 +74,11 @@ class CellWorking:
                 return Text(reference.format(self.numbers[part]), symbol="line")
             return None if part.is_inline else Text(figure(_answered(self.answers, part)))
 
-        is_hidden = line in self._cut_off or (is_copy_of_a_given(line) and line.name in self.answers)
+        is_hidden = line in self._cut_off or (
+            is_copy_of_a_given(line) and line.name in self.answers
+        )
         term = None if is_hidden else written(line, term_of)
-        return term and term.text
+        return term.text if term else None
 
     def first_wrong(self, typed: Mapping[int, float]) -> WrongLine | None:
         """Each typed line is held against its own parts. A blank line is worked out unseen."""
@@ -122,9 +124,9 @@ class CellWorking:
             return float(cells[0].flat[line.place]), float(cells[1].flat[line.place])
         own = [values[part] for part in line.parts]
         expected, drift = line.on(own), 0.0
-        for place, part in enumerate(line.parts):
+        for part in dict.fromkeys(line.parts):
             nudged = (
-                line.on([*own[:place], own[place] + nudge, *own[place + 1 :]])
+                line.on([values[each] + nudge * (each is part) for each in line.parts])
                 for nudge in ((-doubts[part], doubts[part]) if doubts[part] else ())
             )
             drift += max((abs(v - expected) for v in nudged if math.isfinite(v)), default=0)
@@ -145,23 +147,23 @@ class CellWorking:
     def _gathered(self) -> tuple[dict[Line, Step], set[Line]]:
         cells = last_lines(self.problem)
         needed, cut_off = {cells[self.step.name][self.place]}, set[Line]()
-        by_step: list[tuple[Step, list[Line]]] = []
+        by_step: list[dict[Line, Step]] = []
         for step in reversed(self.problem.steps):
-            is_full = sum(len(lines) for _, lines in by_step) > MOST_BOXES
-            lines: list[Line] = []
+            lines: dict[Line, Step] = {}
+            by_step.append(lines)
             for last in (last for last in cells[step.name] if last in needed):
-                is_explained = last.paper is not None or last.parts
-                if is_full or not is_explained:
+                is_full = sum(map(len, by_step)) > MOST_BOXES
+                own = [] if is_full else lines_under(last, lambda line: bool(line.name))
+                parts = [part for line in own for part in line.parts]
+                if not 0 < len(parts) <= 2 * MOST_BOXES:
                     cut_off.add(last)
-                    lines.append(last)
-                    continue
-                lines += (own := lines_under(last, lambda line: bool(line.name)))
-                read = (p for line in own for p in line.parts if isinstance(p, Line) and p.name)
-                needed.update(p for p in read if math.isnan(_answered(self.answers, p)))
-            by_step.append((step, lines))
+                    own, parts = [last], []
+                lines |= dict.fromkeys(own, step)
+                read = (part for part in parts if isinstance(part, Line) and part.name)
+                needed.update(part for part in read if math.isnan(_answered(self.answers, part)))
         steps: dict[Line, Step] = {}
-        for step, lines in reversed(by_step):
-            steps |= {line: step for line in lines if line not in steps}
+        for lines in reversed(by_step):
+            steps |= {line: step for line, step in lines.items() if line not in steps}
         return steps, cut_off
 
     @cached_property
@@ -219,7 +221,17 @@ def _is_marked_alike(one: StepMark, other: StepMark) -> bool:
 def steps_towards(problem: Problem, step: Step) -> list[Step]:
     """The step, after the unasked ones that it rests on. Their formulas are the first hint."""
     others = {each.name for each in problem.asked if each is not step}
-    return Replay(problem.steps).unseen_steps(step, leaving_out=others)
+    steps = Replay(problem.steps).unseen_steps(step, leaving_out=others)
+    return [each for each in steps if not formula_tells_values(problem, each)]
+
+
+def formula_tells_values(problem: Problem, step: Step) -> bool:
+    """What a plugin works out in unrecorded code stands in the step's formula as its value."""
+    cells = last_lines(problem)[step.name]
+    lines = (line for last in cells for line in lines_under(last, lambda line: bool(line.name)))
+    return any(not line.parts for line in lines) or all(
+        is_copy_of_a_given(last) and not last.parts[0].name for last in cells
+    )
 
 
 def with_own_numbers(
@@ -243,7 +255,7 @@ def with_own_numbers(
             return Text(name_of(part), symbol="cell") if math.isnan(own) else Text(figure(own))
 
         term = None if is_copy_of_a_given(last) or step.options else written(last, term_of)
-        return term and f"{name_of(last)} = {term.text}"
+        return f"{name_of(last)} = {term.text}" if term else None
 
     return list(filter(None, map(formula, last_lines(problem)[step.name])))
 

@@ -135,9 +135,12 @@ def last_lines(problem: Problem, most: int = MOST_LINES) -> Mapping[str, Sequenc
 def sources_of(problem: Problem, step: Step) -> list[list[tuple[str, int]]]:
     """For each cell, the cells of givens and of asked steps from which it is worked out."""
     asked = {each.name for each in problem.asked}
+    room = 3 * MOST_LINES // len(asked)  # a page must stay quick, so later cells may get none
 
     def sources(last: Line) -> Iterator[tuple[str, int]]:
-        for line in lines_under(last, lambda line: line.name in asked):
+        nonlocal room
+        for line in lines_under(last, lambda line: line.name in asked) if room > 0 else ():
+            room -= 1
             for part in line.parts:
                 if part.name and (isinstance(part, Number) or part.name in asked):
                     yield part.name, part.place
@@ -224,7 +227,7 @@ _PYTHON = {
     tanh: "tanh({0})",
 }
 # Noise can tip these, and then Python's own operator would give another value.
-_ROUNDING = {
+_ROUNDING: dict[Any, tuple[str, Callable[..., float]]] = {
     ops.rounded: ("round({0})", round),
     ops.floor_divide: ("{0} // {1}", lambda a, b: a // b),
     ops.remainder: ("{0} % {1}", lambda a, b: a % b),

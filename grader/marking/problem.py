@@ -301,7 +301,7 @@ def _check_names(setting: str, names: Sequence[str], steps: list[Step]) -> None:
         raise InputError({setting: cause})
 
 
-def read_answers(problem: Problem, raw: object) -> Answers:
+def read_answers(problem: Problem, raw: object, *, may_be_blank: bool = False) -> Answers:
     if not isinstance(raw, Mapping):
         raise InputError({"answers": Message("Expected an object of step names and answers.")})
     asked = [step.name for step in problem.asked]
@@ -318,7 +318,8 @@ def read_answers(problem: Problem, raw: object) -> Answers:
             errors[step.name] = unreadable.message
     if errors:
         raise InputError(errors)
-    if all(math.isnan(cell) for answer in answers.values() for cell in answer.flat):
+    cells = (cell for answer in answers.values() for cell in answer.flat)
+    if not may_be_blank and all(map(math.isnan, cells)):
         raise InputError({"answers": Message("Every step is blank. Answer at least one.")})
     return answers
 

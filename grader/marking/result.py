@@ -18,7 +18,7 @@ STATUS_OF_RULE = {
     "no-match": "wrong",
     "blank": "missing",
 }
-_WORST_FIRST = ("wrong", "missing", "follow_through", "correct")
+WORST_FIRST = ("wrong", "missing", "follow_through", "correct")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class StepMark:
 
     @property
     def status(self) -> str:
-        return min(self.cells, key=_WORST_FIRST.index)
+        return min(self.cells, key=WORST_FIRST.index)
 
     @property
     def score(self) -> float:

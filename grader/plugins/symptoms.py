@@ -7,6 +7,7 @@ import numpy as np
 
 from grader.engine import Array
 from grader.marking import Problem
+from grader.marking.diagnosis import HABITS, name_habit
 from grader.marking.replay import Replay, run_safely
 from grader.marking.tolerance import agree
 from grader.sdk.steps import Step, Twin
@@ -30,6 +31,21 @@ def hidden_mistakes(problem: Problem) -> list[str]:
     """The mistakes that, wherever they are made, change no asked step or look like another."""
     showing = {symptom.twin.mistake for symptom in telling_symptoms(problem)}
     return sorted({twin.mistake for twin in applicable_twins(problem)} - showing)
+
+
+def would_show(problem: Problem, mistake: str) -> bool:
+    """Whether a student who made this mistake on these numbers would be told of it."""
+    if mistake not in HABITS:
+        return any(symptom.twin.mistake == mistake for symptom in telling_symptoms(problem))
+    for step in (step for step in problem.asked if step.kind == "numeric"):
+        answer, tolerance = np.asarray(HABITS[mistake](step.key)), problem.key_tolerances[step.name]
+        wrong = ~agree(answer, step.key, CLEAR_GAP * tolerance)
+        if (
+            wrong.any()
+            and name_habit(answer, step.key, tolerance, wrong, problem.decimals) == mistake
+        ):
+            return True
+    return False
 
 
 def applicable_twins(problem: Problem) -> list[Twin]:

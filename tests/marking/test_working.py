@@ -8,20 +8,26 @@ import pytest
 
 from benchmarks.wrong_lines import measure
 from grader.engine.notation import has_phrase
-from grader.marking import latex_of, mark, read_answers, symbols_of, working_of
+from grader.marking import Rules, latex_of, mark, read_answers, symbols_of, working_of
 from grader.marking.guidance import (
     CellWorking,
     WrongLine,
     settled_marks,
+    steps_towards,
     values_of,
     with_own_numbers,
 )
 from grader.marking.lines import cell_name, sources_of
+from grader.marking.problem import pose
+from grader.sdk import Config, Exercise, numbers
 from tests.support.commands import grader
 from tests.support.formulas import problem_of
 from tests.support.marking import posed
 
-NAMES = {name: getattr(math, name) for name in "exp log log2 sqrt sin cos tanh inf".split()}
+NAMES = {
+    name: getattr(math, name)
+    for name in ["exp", "log", "log2", "sqrt", "sin", "cos", "tanh", "inf"]
+}
 PYTHON = {"__builtins__": {"max": max, "min": min, "abs": abs, "round": round}, **NAMES}
 
 
@@ -85,6 +91,21 @@ def test_a_step_that_was_not_typed_is_opened_and_its_values_are_not_shown():
 def test_the_lines_do_not_tell_which_token_the_key_picks():
     own = working(posed("next-token"), {"round2.final": [1, 1]}, "round2.final")
     assert {own.formula(line) for line in own.lines if line.name == "appended"} == {None}
+
+
+def test_a_value_from_unrecorded_code_is_in_no_formula():
+    def solve(net, sheet):
+        sheet.step("y", sheet.scratch("inverse", np.linalg.inv(net.W)) * 2)
+
+    class Matrix(Config):
+        W: np.ndarray = numbers(2, 2)
+
+    config = {"W": [[2, 1], [1, 3]]}
+    exercise = Exercise(id="x", version=1, config=Matrix, solve=solve, presets={"default": config})
+    problem = pose(exercise, config, Rules(), {})
+    own = working(problem, {"y": [[5, 5], [5, 5]]}, "y")
+    assert [own.formula(line) for line in own.lines] == [None, "#1×2"]
+    assert [step.name for step in steps_towards(problem, own.step)] == ["y"]
 
 
 @pytest.mark.parametrize("students", [3, pytest.param(40, marks=pytest.mark.slow)])

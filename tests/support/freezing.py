@@ -41,6 +41,7 @@ def fill(site, app):
     room.ada.submit(NO_RELU | {"z": "［1，－1］"}, key="first")
     room.bob.submit(wrong_y(0))
     room.bob.practise(RIGHT)
+    room.bob.post("/exercises/mlp-forward/help", {"kind": "rule", "step": "h"}, 200)
     room.prof.put(f"{ASSIGNMENT}/extensions/bob", {"extra_attempts": 1})
     room.prof.put(f"{ASSIGNMENT}/problems/p/voided-steps/y", {"reason": "题目有误"})
     room.prof.post(f"{COURSE}/sign-in-links", {"username": "bob"})

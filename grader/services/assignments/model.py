@@ -28,7 +28,13 @@ PER_STUDENT = "per-student"
 Keep = Literal["best", "last"]
 Feedback = Literal["score", "steps", "mistakes"]
 Solutions = Literal["never", "after_close", "when_finished"]
-CHOICES = {"keep": get_args(Keep), "feedback": get_args(Feedback), "solutions": get_args(Solutions)}
+WhenToHelp = Literal["with_solution", "always"]
+CHOICES = {
+    "keep": get_args(Keep),
+    "feedback": get_args(Feedback),
+    "solutions": get_args(Solutions),
+    "help": get_args(WhenToHelp),
+}
 
 # Too many seeds to try them all in practice, and few enough for a signed 64-bit integer.
 _SEED_BYTES = 7
@@ -109,6 +115,7 @@ class Policy:
     keep: Keep = "best"
     feedback: Feedback = "mistakes"
     solutions: Solutions = "after_close"
+    help: WhenToHelp = "with_solution"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -116,12 +116,17 @@ def receive(
     """
     if not answers:
         raise InputError({"answers": Message("Answer at least one step.")})
-    check_size(answers)
-    refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
+    check_answers(answers)
     if key is None:
         return Submission(person, answers, now, None, None)
     refuse({KEY_HEADER: required_text_fault(key, MAX_KEY)})
     return Submission(person, answers, now, key, digest(request))
+
+
+def check_answers(answers: Answers) -> None:
+    """Refuse what is too long to read, or is not fit to store."""
+    check_size(answers)
+    refuse({step: character_fault(step) or data_fault(value) for step, value in answers.items()})
 
 
 def check_size(answers: object) -> None:

@@ -45,3 +45,8 @@ _COUNT_USE = Prebuilt(_count_use)
 def person_key(user_id: int | None, enrolment_id: int | None) -> str:
     """Identifies a person in rate limits, idempotency keys and logs."""
     return f"user:{user_id}" if user_id is not None else f"enrolment:{enrolment_id}"
+
+
+def help_key(person: str) -> str:
+    """Help has a limit of its own, so that it never keeps anyone from submitting."""
+    return f"help:{person}"

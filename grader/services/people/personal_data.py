@@ -25,7 +25,7 @@ from sqlalchemy import (
 from grader.errors import Message
 from grader.services.base.audit import audit
 from grader.services.base.paging import Query
-from grader.services.base.rate_limit import person_key
+from grader.services.base.rate_limit import help_key, person_key
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Caller, Right, authorize, require_admin
 from grader.services.base.site import Site
@@ -268,6 +268,7 @@ def _erase(connection: Connection, person: Profile) -> None:
                     & (log.c.actor == place.username)
                 )
         connection.execute(update(log).where(acted).values(actor=ERASED, actor_key=None))
-    connection.execute(delete(rate_windows).where(rate_windows.c.key.in_(keys)))
+    limits = [*keys, *map(help_key, keys)]
+    connection.execute(delete(rate_windows).where(rate_windows.c.key.in_(limits)))
     connection.execute(delete(enrolments).where(enrolments.c.id.in_([p.id for p in person.places])))
     connection.execute(delete(users).where(users.c.id == person.user_id))

@@ -3,7 +3,7 @@
 from grader.storage.columns import metadata
 from grader.storage.tables.accounts import tokens, users
 from grader.storage.tables.assignments import assignments, problems, worksheets
-from grader.storage.tables.attempts import attempts, idempotency_keys, marks
+from grader.storage.tables.attempts import attempts, help_uses, idempotency_keys, marks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
 from grader.storage.tables.exercises import (
     exercise_versions,
@@ -40,6 +40,7 @@ __all__ = [
     "exercise_versions",
     "exercises",
     "grade_changes",
+    "help_uses",
     "idempotency_keys",
     "jobs",
     "links",

@@ -19,6 +19,7 @@ assignments = numbered_table(
     Column("keep", Text, nullable=False),
     Column("feedback", Text, nullable=False),
     Column("solutions", Text, nullable=False),
+    Column("help", Text, nullable=False, server_default="with_solution"),
     Column("created_at", Moment, nullable=False),
     UniqueConstraint("course_id", "slug"),
 )

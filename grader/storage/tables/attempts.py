@@ -60,6 +60,22 @@ marks = numbered_table(
     Index(None, "attempt_id", "id"),
 )
 
+# A hint, a check or an opened solution. It has the owner that an attempt there would have.
+help_uses = numbered_table(
+    "help_uses",
+    belongs_to("user_id", "users", nullable=True),
+    belongs_to("enrolment_id", "enrolments", nullable=True),
+    belongs_to("course_id", "courses", nullable=True),
+    belongs_to("problem_id", "problems", nullable=True),
+    Column("exercise", Text, nullable=False),
+    Column("variant", Text),  # practice only
+    Column("kind", Text, nullable=False),
+    Column("step", Text),
+    Column("used_at", Moment, nullable=False),
+    Index(None, "user_id", "id"),
+    Index(None, "enrolment_id", "id"),
+)
+
 idempotency_keys = Table(
     "idempotency_keys",
     metadata,

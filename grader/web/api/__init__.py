@@ -18,6 +18,7 @@ from grader.web.api import (
     exercises,
     exports,
     grades,
+    help,
     insight,
     lms,
     people,
@@ -30,6 +31,7 @@ from grader.web.api.routes import PREFIX, json_reply
 _ROUTES = (
     exercises.routes,
     attempts.routes,
+    help.routes,
     courses.routes,
     roster.routes,
     assignments.routes,
@@ -58,6 +60,7 @@ _IN_PATH = {
     "picture": ("A picture's name, as the statement gives it.", "net.png"),
     "link_id": ("The id of a link in the LMS.", 1),
     "registration": ("An id that `grader lti list` prints.", 1),
+    "mistake": ("A mistake's id.", "dropped-bias"),
     "step": ("A step's name.", "h"),
     "username": ("As the roster gives it.", "ada"),
     "attempt_id": ("An attempt's `id`.", 7),

@@ -77,6 +77,7 @@ class AssignmentFieldsSchema(EditableSchema):
     keep = fields.String(metadata=about(enum=list(CHOICES["keep"])))
     feedback = fields.String(metadata=about(enum=list(CHOICES["feedback"])))
     solutions = fields.String(metadata=about(enum=list(CHOICES["solutions"])))
+    help = fields.String(metadata=about(enum=list(CHOICES["help"])))
     problems = fields.List(fields.Nested(ProblemDraftSchema), metadata=about("The whole list."))
 
 
@@ -108,6 +109,7 @@ class AssignmentSchema(TermsSchema):
     keep = fields.String(required=True, attribute="policy.keep")
     feedback = fields.String(required=True, attribute="policy.feedback")
     solutions = fields.String(required=True, attribute="policy.solutions")
+    help = fields.String(required=True, attribute="policy.help")
     points = fields.Float(required=True)
     problems = fields.List(fields.Nested(AssignedProblemSchema), required=True)
     warnings = fields.List(fields.String(), required=True, metadata=about("For staff."))

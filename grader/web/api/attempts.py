@@ -7,6 +7,7 @@ from grader.services.attempts.marks import AttemptStatus
 from grader.services.attempts.search import Filters
 from grader.services.attempts.store import KEY_HEADER, MAX_KEY, Receipt
 from grader.services.coursework import attempt_log, practice, submitting
+from grader.services.coursework.help import EVERY_KIND, help_on_sheet
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.exercises import DEFAULT_VARIANT
 from grader.web.api.exercises import EXAMPLE_CONFIG, CourseQuerySchema
@@ -102,7 +103,16 @@ class AttemptGradeSchema(Schema):
     out_of = fields.Float(required=True, metadata=about(example=10))
 
 
+class HelpUseSchema(Schema):
+    kind = fields.String(required=True, metadata=about(enum=[*EVERY_KIND, "solution"]))
+    step = text_or_null("Null for the solution.", "h")
+    used_at = fields.DateTime(required=True)
+
+
 class AttemptDetailSchema(AttemptSchema):
+    help = fields.List(
+        fields.Nested(HelpUseSchema), metadata=about("Only if any was used on this worksheet.")
+    )
     grade = fields.Nested(AttemptGradeSchema, metadata=about("Only where the attempt counts."))
     config = fields.Dict(required=True, metadata=about("The numbers given.", EXAMPLE_CONFIG))
     marks = fields.List(
@@ -192,6 +202,8 @@ def get_attempt(ctx: ApiContext, attempt_id: int) -> Response:
     """Get an attempt; for staff, with every mark and its key"""
     detail = attempt_log.view_attempt(ctx.site, ctx.caller, attempt_id)
     body = detail.attempt.to_json() | {"config": detail.config}
+    if used := help_on_sheet(ctx.site, attempt_id):
+        body["help"] = HelpUseSchema(many=True).dump(used)
     if detail.grade:
         body["grade"] = AttemptGradeSchema().dump(detail.grade)
     if detail.marks is not None:

@@ -1,28 +1,38 @@
-"""Draws the steps in order, each joined to those that it reads. It shows names, never values.
+"""An exercise's graph, laid out in layers. It holds names, and no value.
 
-A long run is cut into narrow panels, which stand side by side or, on a phone, one under another.
+The forward pass runs down the page. The backward pass is a panel beside it, which runs back up, and
+what is done with the gradients is a third. A long pass is cut between the parts that its names
+mark, such as `layer1.` and `layer2.`.
+
+The layout is Sugiyama's. Each box gets a layer, and an edge that skips layers gets a place of its
+own in each, so that it passes between the boxes. Then each layer is moved towards its neighbours.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby, pairwise
+from statistics import fmean
 
 from markupsafe import Markup
 
+from grader.engine.graph import Call, Given
 from grader.marking import steps_on_the_way
 from grader.sdk.steps import Step
-from grader.web.figures.markup import element, picture, shortened, text
+from grader.web.figures.markup import element, picture, shortened, text, text_width
 from grader.web.figures.notation import Notation
 from grader.web.figures.typesetting import plain
 
-MOST_ROWS = 14
-_FEWEST_ROWS = 3
-_WIDTH, _ROW, _SPINE, _WORDS = 310, 38, 46, 66
+MOST_LAYERS = 16  # in a panel, if its names allow a cut
+_FEWEST_STEPS = 3  # in a panel that is cut off
+_LONGEST_REACH = 7  # layers; an input that is used further apart is drawn again
+_LAYER, _HEIGHT, _GAP, _EDGE, _WIDEST = 52, 24, 12, 14, 190
+_SWEEPS = 6
 
 
 @dataclass(frozen=True)
 class Badge:
-    """A coloured symbol or count on a step's dot, with the same meaning in words.
+    """What to show on a step's box: a symbol or a count, on a tone, and the same in words.
 
     The tone is `correct`, `follow_through`, `wrong` or `missing`.
     """
@@ -35,105 +45,225 @@ class Badge:
 def draw_flow(
     notation: Notation, badges: Mapping[str, Badge] | None = None, known: Collection[Step] = ()
 ) -> Markup:
-    """Draw the flow of steps. An asked step has a full dot, and any other has a hollow one."""
+    """An asked step has a filled box, another step a hollow one, and an input none."""
     sources = flow_of(notation, known)
     steps = [step for step in notation.problem.steps if step.name in sources]
-    panels = (_Panel(notation, sources, part, badges or {}) for part in _cut(steps))
+    panels = (_Panel(notation, sources, part, badges or {}) for part in _cut(steps, sources))
     return element("div", *(panel.drawn() for panel in panels), class_="flow")
 
 
 def flow_of(notation: Notation, known: Collection[Step] = ()) -> dict[str, list[str]]:
-    """The steps to draw, each with those that it reads.
+    """The steps to draw, each with the givens and steps that it reads.
 
     A hidden step means nothing to a student unless it has a label, or is `known` by its formula.
     Any other is left out, and the lines pass through it.
     """
     drawn: dict[str, list[str]] = {}
-    hidden: dict[str, set[str]] = {}
+    hidden: dict[str, list[str]] = {}
     for step in steps_on_the_way(notation.problem):
-        reads = step.call.reads | (step.accepts.reads if step.accepts else set())
-        sources = {source for name in reads for source in hidden.get(name, [name])}
+        calls = (call for call in (step.call, step.accepts) if call)
+        reads = (name for call in calls for name in _inputs(call))
+        sources = [*dict.fromkeys(source for name in reads for source in hidden.get(name, [name]))]
+        sources = [name for name in sources if name in drawn or name in notation.problem.config]
         if step.askable or step in known or notation.label(step.name):
-            drawn[step.name] = sorted(sources & drawn.keys())
+            drawn[step.name] = sources
         else:
             hidden[step.name] = sources
     return drawn
 
 
-def _cut(steps: Sequence[Step]) -> list[list[Step]]:
-    """Cut the steps into panels where their prefix changes, as from `layer1.` to `layer2.`."""
-    panels: list[list[Step]] = []
-    for _, grouped in groupby(steps, lambda step: step.name.rpartition(".")[0]):
-        part = list(grouped)
-        last = panels[-1] if panels else []
-        is_stub = min(len(last), len(part)) < _FEWEST_ROWS
-        if last and is_stub and len(last) + len(part) <= MOST_ROWS:
-            last += part
-        else:
-            panels += [part[at : at + MOST_ROWS] for at in range(0, len(part), MOST_ROWS)]
-    return panels
+def _inputs(call: Call) -> Iterator[str]:
+    """A table of vectors is one given."""
+    for leaf in call.leaves:
+        yield leaf.name.partition("[")[0] if isinstance(leaf, Given) else leaf.name
 
 
-@dataclass(frozen=True)
+def _cut(steps: Sequence[Step], sources: Mapping[str, list[str]]) -> Iterator[list[Step]]:
+    after: set[str] = set()
+    for step in steps:
+        if step.is_gradient or not after.isdisjoint(sources[step.name]):
+            after.add(step.name)
+    for whole in (
+        [step for step in steps if step.name not in after],
+        [step for step in steps if step.is_gradient],
+        [step for step in steps if step.name in after and not step.is_gradient],
+    ):
+        if max(_depths(whole, sources).values(), default=0) <= MOST_LAYERS:
+            yield from [whole] * bool(whole)
+            continue
+        panels: list[list[Step]] = []
+        for _, grouped in groupby(whole, lambda step: step.name.rpartition(".")[0]):
+            part = list(grouped)
+            is_stub = panels and min(len(panels[-1]), len(part)) < _FEWEST_STEPS
+            panels.append((panels.pop() if is_stub else []) + part)
+        yield from panels
+
+
+def _depths(steps: Sequence[Step], sources: Mapping[str, list[str]]) -> dict[str, int]:
+    """From 1. A step with no step before it moves down, to just above its first user."""
+    depths: dict[str, int] = {}
+    for step in steps:
+        depths[step.name] = 1 + max((depths.get(name, 0) for name in sources[step.name]), default=0)
+    for name in [name for name, depth in depths.items() if depth == 1]:
+        depths[name] = (
+            min((depths[user] for user in depths if name in sources[user]), default=2) - 1
+        )
+    return depths
+
+
+@dataclass(eq=False)
+class _Box:
+    """A step, an input to the panel, or with no name, a place through which an edge passes."""
+
+    layer: int
+    name: str = ""
+    step: Step | None = None
+    width: float = 0
+    x: float = 0
+    above: list["_Box"] = field(default_factory=list)
+    below: list["_Box"] = field(default_factory=list)
+
+
+def _arrange(layers: Sequence[list[_Box]]) -> None:
+    """Sweep down and up, sorting each layer by where its neighbours lie and moving it there."""
+    for layer in layers:
+        _place(layer, [0] * len(layer))
+    for sweep in range(2 * _SWEEPS):
+        for layer in reversed(layers) if sweep % 2 else layers:
+            wanted = {}
+            for box in layer:
+                near = box.below if sweep % 2 else box.above
+                near = box.above + box.below if sweep >= _SWEEPS or not near else near
+                wanted[box] = fmean([other.x for other in near] or [box.x])
+            layer.sort(key=wanted.__getitem__)
+            _place(layer, [wanted[box] for box in layer])
+
+
+def _place(layer: Sequence[_Box], wanted: Sequence[float]) -> None:
+    """As near to `wanted` as can be, in this order. Boxes that would overlap move as one."""
+    apart = ((left.width + right.width) / 2 + _GAP for left, right in pairwise(layer))
+    offsets = list(accumulate(apart, initial=0.0))
+    runs: list[list[float]] = []
+    for x, offset in zip(wanted, offsets, strict=False):
+        runs.append([x - offset])
+        while len(runs) > 1 and fmean(runs[-2]) > fmean(runs[-1]):
+            runs[-2:] = [runs[-2] + runs[-1]]
+    starts = [fmean(run) for run in runs for _ in run]
+    for box, start, offset in zip(layer, starts, offsets, strict=False):
+        box.x = start + offset
+
+
 class _Panel:
-    notation: Notation
-    sources: Mapping[str, list[str]]
-    steps: list[Step]
-    badges: Mapping[str, Badge]
+    def __init__(
+        self,
+        notation: Notation,
+        sources: Mapping[str, list[str]],
+        steps: list[Step],
+        badges: Mapping[str, Badge],
+    ) -> None:
+        self._notation = notation
+        self._sources = sources
+        self._steps = steps
+        self._badges = badges
+        self._runs_back = steps[0].is_gradient
+        self._layers: dict[int, list[_Box]] = defaultdict(list)
+        self._passing: dict[tuple[_Box, int], _Box] = {}
+        self._connect()
+
+    def _connect(self) -> None:
+        depths = _depths(self._steps, self._sources)
+        own = {step.name: self._box(depths[step.name], step.name, step) for step in self._steps}
+        users = defaultdict(list)
+        for name, box in own.items():
+            for source in self._sources[name]:
+                users[source].append(box)
+        for source, boxes in users.items():
+            layers = sorted({box.layer for box in boxes})
+            # Weights that every time step uses are drawn at each, which unrolls a recurrence.
+            is_repeated = len(layers) > 2 or layers[-1] - layers[0] > _LONGEST_REACH
+            if source in own:
+                starts = dict.fromkeys(layers, own[source])
+            elif is_repeated or self._runs_back:
+                starts = {layer: self._box(layer - 1, source) for layer in layers}
+            else:
+                starts = dict.fromkeys(layers, self._box(layers[0] - 1, source))
+            for box in boxes:
+                self._join(starts[box.layer], box)
+
+    def _box(self, layer: int, name: str = "", step: Step | None = None) -> _Box:
+        room = 18 + 24 * (name in self._badges) if step else 4
+        width = 1.12 * text_width(self._words(name), 13) + room if name else 0
+        self._layers[layer].append(box := _Box(layer, name, step, width))
+        return box
+
+    def _join(self, start: _Box, end: _Box) -> None:
+        """Edges from one box share their way for as long as they can."""
+        path = [start]
+        for layer in range(start.layer + 1, end.layer):
+            if (start, layer) not in self._passing:
+                self._passing[start, layer] = self._box(layer)
+            path.append(self._passing[start, layer])
+        for above, below in pairwise([*path, end]):
+            if above not in below.above:
+                above.below.append(below)
+                below.above.append(above)
 
     def drawn(self) -> Markup:
-        own = [step.name for step in self.steps]
-        read = {name for step in self.steps for name in self.sources[step.name]} - set(own)
-        earlier = [name for name in self.sources if name in read]
-        heights = {name: 14 + row * 22 for row, name in enumerate(earlier)}
-        top = 22 * len(earlier) + 22
-        heights |= {name: top + row * _ROW for row, name in enumerate(own)}
-        return picture(
-            "steps",
-            _WIDTH,
-            top + len(own) * _ROW - 16,
-            "; ".join(map(self._spoken, self.steps)),
-            *self._links(heights),
-            *(self._earlier_step(name, heights[name]) for name in earlier),
-            *(self._step(step, heights[step.name]) for step in self.steps),
+        layers = [self._layers[layer] for layer in sorted(self._layers)]
+        _arrange(layers)
+        boxes = [box for layer in layers for box in layer]
+        left = min(box.x - box.width / 2 for box in boxes) - _EDGE
+        for box in boxes:
+            box.x -= left
+        drawing = picture(
+            "steps backward" if self._runs_back else "steps",
+            round(max(box.x + box.width / 2 for box in boxes) + _EDGE),
+            (max(self._layers) - min(self._layers)) * _LAYER + 2 * _EDGE,
+            "; ".join(map(self._spoken, self._steps)),
+            *(link for box in boxes for link in self._links(box)),
+            *(self._drawn_box(box) for box in boxes if box.name),
         )
+        return element("div", drawing, class_="scroll", tabindex=0)
 
-    def _links(self, heights: Mapping[str, int]) -> Iterator[Markup]:
-        rows = list(heights)
-        for step in self.steps:
-            for source in self.sources[step.name]:
-                skipped = rows.index(step.name) - rows.index(source) - 1
-                bend = _SPINE - min(56, 20 + 6 * skipped) * (skipped > 0)
-                start, end = heights[source], heights[step.name]
-                path = f"M{_SPINE} {start}C{bend} {start} {bend} {end} {_SPINE} {end}"
-                yield element("path", d=path, class_="link")
+    def _y(self, box: _Box) -> float:
+        first, last = min(self._layers), max(self._layers)
+        return _EDGE + _LAYER * (last - box.layer if self._runs_back else box.layer - first)
 
-    def _step(self, step: Step, y: int) -> Markup:
-        label, badge = self._label(step), self.badges.get(step.name)
-        kind = "asked" if step in self.notation.problem.asked else "unasked"
+    def _links(self, box: _Box) -> Iterator[Markup]:
+        """Those that end at this box. They arrive side by side, each with its arrowhead."""
+        way, y = -1 if self._runs_back else 1, self._y(box)
+        rim, count = way * _HEIGHT / 2, len(box.above)
+        for place, source in enumerate(sorted(box.above, key=lambda source: source.x)):
+            x = box.x + (place - (count - 1) / 2) * min(12, box.width / count)
+            start, end = self._y(source) + rim, y - rim - 5 * way * bool(box.name)
+            middle = (start + end) / 2
+            path = f"M{source.x:.1f} {start}C{source.x:.1f} {middle} {x:.1f} {middle} {x:.1f} {end}"
+            yield element("path", d=path if box.name else f"{path}V{y + rim}", class_="link")
+            if box.name:
+                yield element("path", d=f"M{x - 3:.1f} {end}h6l-3 {5 * way}z", class_="arrow")
+
+    def _drawn_box(self, box: _Box) -> Markup:
+        y, left, words = self._y(box), box.x - box.width / 2, self._words(box.name)
+        if box.step is None:
+            return element("g", text(words, box.x, y, "name"), class_="node input")
+        badge = self._badges.get(box.name)
+        kind = "asked" if box.step in self._notation.problem.asked else "unasked"
         return element(
             "g",
-            element("title", self._spoken(step)),
-            element("circle", cx=_SPINE, cy=y, r=11 if badge else 6),
-            text(badge.text, _SPINE, y, "badge-text") if badge else "",
-            self._name(step.name, y - 7 * bool(label)),
-            text(shortened(label, 12, _WIDTH - _WORDS), _WORDS, y + 8, "start label"),
+            element("title", self._spoken(box.step)),
+            element("rect", x=left, y=y - _HEIGHT / 2, width=box.width, height=_HEIGHT, rx=7),
+            element("circle", cx=left + 15, cy=y, r=10) if badge else "",
+            text(badge.text, left + 15, y, "badge-text") if badge else "",
+            text(words, box.x + 11 * bool(badge), y, "name"),
             class_=f"node {kind} {badge.tone if badge else ''}",
         )
 
-    def _earlier_step(self, name: str, y: int) -> Markup:
-        dot = element("circle", cx=_SPINE, cy=y, r=3)
-        return element("g", dot, self._name(name, y), class_="node earlier")
-
-    def _name(self, name: str, y: int) -> Markup:
-        words = shortened(self.notation.name(name), 14, _WIDTH - _WORDS)
-        return text(words, _WORDS, y, "start name")
-
-    def _label(self, step: Step) -> str:
-        return plain(self.notation.label(step.name))
+    def _words(self, name: str) -> str:
+        return shortened(self._notation.name(name), 13, _WIDEST)
 
     def _spoken(self, step: Step) -> str:
-        sources = ", ".join(map(self.notation.name, self.sources[step.name]))
-        name, badge = self.notation.name(step.name), self.badges.get(step.name)
+        notation, badge = self._notation, self._badges.get(step.name)
+        sources = ", ".join(map(notation.name, self._sources[step.name]))
+        name, label = notation.name(step.name), plain(notation.label(step.name))
         name = f"{sources} → {name}" if sources else name
-        return ": ".join(filter(None, (name, self._label(step), badge.spoken if badge else "")))
+        return ": ".join(filter(None, (name, label, badge.spoken if badge else "")))

@@ -1,6 +1,6 @@
 """A small network as neurons, with its weights on the edges. Only given numbers are drawn."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
@@ -16,19 +16,22 @@ from grader.engine import (
     identity,
     linear,
     matmul,
-    relu,
-    sigmoid,
     softmax,
-    tanh,
 )
+from grader.engine.activations import NONLINEAR
 from grader.engine.graph import Call, Given, Read, shape_of
 from grader.engine.notation import exact_figure
 from grader.engine.shapes import transposed
 from grader.marking import Problem
+from grader.marking.result import WORST_FIRST
+from grader.web.figures.flow import Badge
 from grader.web.figures.markup import element, picture, text, text_width
 
-MOST_LAYERS, MOST_UNITS, MOST_EDGES = 3, 4, 12
-_ACTIVATIONS = {relu: "ReLU", sigmoid: "sigmoid", tanh: "tanh", softmax: "softmax", identity: ""}
+MOST_UNITS, MOST_EDGES = 4, 12
+_ACTIVATIONS = {
+    **{each: str(each.formula).partition("(")[0] for each in (*NONLINEAR, softmax)},
+    identity: "",
+}
 _SUBSCRIPTS = "₁₂₃₄"
 _ACROSS, _WIDE, _DOWN, _RADIUS, _SIDE, _TOP = 150, 210, 92, 20, 42, 58
 
@@ -86,7 +89,7 @@ def find_network(problem: Problem) -> Network | None:
             break
     # Products alone, such as those that give queries and keys, are not a network.
     has_neurons = any(layer.activation or layer.biases is not None for layer in layers)
-    if not has_neurons or len(layers) > MOST_LAYERS:
+    if not has_neurons:
         return None
     if isinstance(first, Given) and np.size(first.value) == len(layers[0].weights):
         return Network(first.name, np.ravel(first.value), tuple(layers))
@@ -151,7 +154,13 @@ def _is_small(weights: Array) -> bool:
     return bool(max(weights.shape) <= MOST_UNITS and weights.size <= MOST_EDGES)
 
 
-def draw_network(network: Network, alternative: str, name_of: Callable[[str], str] = str) -> Markup:
+def draw_network(
+    network: Network,
+    alternative: str,
+    name_of: Callable[[str], str] = str,
+    badges: Mapping[str, Sequence[Badge]] | None = None,
+) -> Markup:
+    """`badges` has the mark of each cell, by step."""
     tallest = max(network.sizes)
     # The weights of a fuller layer stand nearer its neurons, and need room to clear their biases.
     gaps = [_ACROSS if min(layer.weights.shape) < 3 else _WIDE for layer in network.layers]
@@ -165,6 +174,7 @@ def draw_network(network: Network, alternative: str, name_of: Callable[[str], st
         parts += _edges(layer, sources, targets)
     for layer, places in zip(network.layers, columns[1:], strict=True):
         parts += _units(layer, name_of(layer.steps[-1]), places)
+        parts += _marks([(badges or {}).get(name, ()) for name in layer.steps], places)
     for unit, (x, y) in enumerate(columns[0]):
         name = _unit_name(name_of(network.input_name), unit, len(columns[0]))
         parts.append(_neuron(name or str(unit + 1), x, y, "input"))
@@ -173,7 +183,8 @@ def draw_network(network: Network, alternative: str, name_of: Callable[[str], st
                 text(f"= {exact_figure(network.inputs[unit])}", x, y + _RADIUS + 14, "strong")
             )
     width = across[-1] + _SIDE
-    return picture("network", width, _TOP + (tallest - 1) * _DOWN + 48, alternative, *parts)
+    kind = "network deep" if len(network.layers) > 3 else "network"
+    return picture(kind, width, _TOP + (tallest - 1) * _DOWN + 48, alternative, *parts)
 
 
 Points = list[tuple[int, float]]
@@ -208,6 +219,16 @@ def _units(layer: Layer, name: str, places: Points) -> Iterator[Markup]:
         yield _neuron(_unit_name(name, unit, len(places)) or "Σ", x, y, "unit")
         if layer.biases is not None:
             yield text(f"b = {exact_figure(layer.biases[unit])}", x, y + _RADIUS + 14, "faint")
+
+
+def _marks(steps: Sequence[Sequence[Badge]], places: Points) -> Iterator[Markup]:
+    """A neuron stands for a sum and its activation, and shows the worse mark of the two."""
+    marked = [cells for cells in steps if len(cells) == len(places)]
+    for (x, y), *badges in zip(places, *marked, strict=True) if marked else ():
+        worst = min(badges, key=lambda badge: WORST_FIRST.index(badge.tone))
+        x, y = x + _RADIUS - 4, y - _RADIUS + 4
+        sign = (element("circle", cx=x, cy=y, r=9), text(worst.text, x, y, "badge-text"))
+        yield element("g", element("title", worst.spoken), *sign, class_=f"node {worst.tone}")
 
 
 def _unit_name(name: str, unit: int, size: int) -> str | None:

@@ -60,6 +60,7 @@ class PolicyFields(Form):
     keep = Text()
     feedback = Text()
     solutions = Text()
+    help = Text()
 
 
 class Action(EditForm):

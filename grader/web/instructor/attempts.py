@@ -19,6 +19,7 @@ from grader.services.attempts.store import Attempt
 from grader.services.base.paging import Page
 from grader.services.base.refusals import NotFound
 from grader.services.coursework.attempt_log import export_attempts, list_attempts, view_attempt
+from grader.services.coursework.help import help_on_sheet, helped_attempts
 from grader.services.exercises import CourseCatalogue, find_exercise, pose_practice
 from grader.web.downloads import download
 from grader.web.figures import plain
@@ -63,6 +64,7 @@ def log(ctx: CourseContext) -> ResponseReturnValue:
         "log.html",
         errors,
         page=page,
+        helped=helped_attempts(ctx.site, [each.id for each in page.items]),
         chosen={name: text for name in FilterForm().data if (text := request.args.get(name))},
         titles={view.policy.slug: view.policy.title for view in views},
         problems=sorted(
@@ -97,6 +99,7 @@ def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
         steps=attempt_steps(attempt, sheet.notation if sheet else None, mark.evidence),
         cells=list(cell_evidence(mark)),
         config=detail.config,
+        help_used=help_on_sheet(ctx.site, attempt_id),
     )
 
 

@@ -308,7 +308,17 @@
     window.addEventListener("resize", pin);
   }
 
+  // A box lights up the given numbers and earlier boxes that it is worked out from.
+  function showSources({ type, target }) {
+    const sources = new Set(type === "focusin" ? JSON.parse(target.dataset.from ?? "[]") : []);
+    for (const cell of document.querySelectorAll("[data-cell], input.box")) {
+      cell.classList.toggle("source", sources.has(cell.dataset.cell ?? cell.name));
+    }
+  }
+
   pinProblem();
+  form.addEventListener("focusin", showSources);
+  form.addEventListener("focusout", showSources);
   form.addEventListener("keydown", move);
   form.addEventListener("input", ({ target }) => {
     const step = stepOf(target);
@@ -320,9 +330,9 @@
   form.addEventListener("change", ({ target }) => {
     if (isBox(target)) read(stepOf(target), { spread: true });
   });
-  form.addEventListener("submit", () => {
+  form.addEventListener("submit", ({ submitter }) => {
     latest.clear(); // A reading that comes back now must not change what has been sent.
-    withStorage(noteSending);
+    if (submitter?.name !== "help") withStorage(noteSending);
   });
   draftNote.querySelector("button").addEventListener("click", discardDraft);
   form.querySelectorAll("[data-seconds]").forEach(watchDeadline);

@@ -14,6 +14,8 @@ _pages.add("GET POST", f"{_COURSE}/<assignment>/<problem>", once=False)(coursewo
 _pages.add("GET", "/practice")(practice.catalogue)
 _pages.add("GET POST", "/practice/<exercise>", once=False)(practice.practice)
 _pages.add("GET", "/practice/<exercise>/new")(practice.new_numbers)
+_pages.add("GET", "/progress")(practice.progress)
+_pages.add("GET", "/mistakes/<mistake>/practice")(practice.practise_mistake)
 _pages.add("GET", "/pictures/<signed_id>")(pictures.picture)
 _pages.add("GET", "/attempts")(history.history)
 _pages.add("GET", "/attempts/<int:attempt_id>")(history.attempt)

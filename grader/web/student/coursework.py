@@ -11,6 +11,7 @@ from grader.services.base.paging import Paging
 from grader.services.base.rights import Access, Right, may_create_courses
 from grader.services.coursework.assignments import list_assignments, view_assignment
 from grader.services.coursework.attempt_log import own_attempts
+from grader.services.coursework.help import assigned_sheet, kinds_on_assignment
 from grader.services.coursework.submitting import submit
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.grades.rule import grade_attempt
@@ -62,7 +63,7 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
     try:
         view = show_problem(site, caller, address)
     except AuthorError:
-        if request.method != "POST":
+        if request.method != "POST" or "help" in request.form:
             raise
         return keep_unmarked(send)
     entry = _entry(ctx, course, assignment)
@@ -86,6 +87,9 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
             attempt=attempt and attempt.with_feedback(entry.view.policy.feedback),
             can_submit=view.can_submit,
             may_see_solution=view.solution_visible,
+            help_kinds=kinds_on_assignment(entry.view.policy, view),
+            help_sheet=partial(assigned_sheet, site, caller, address),
+            course=course,
             template="student/problem.html",
             context={
                 "entry": entry,

@@ -9,6 +9,7 @@ from grader.services.attempts.store import Attempt
 from grader.services.base.rights import Course
 from grader.services.coursework.assignments import list_assignments
 from grader.services.coursework.attempt_log import own_attempts, own_versions, view_attempt
+from grader.services.coursework.help import help_on_sheet
 from grader.services.people.courses import list_courses
 from grader.web.pages import PageContext, page_paging
 from grader.web.worksheet.answers import attempt_steps
@@ -29,9 +30,9 @@ def attempt(ctx: PageContext, attempt_id: int) -> str:
     sheet = sheet_of_attempt(ctx.site, detail)
     steps = attempt_steps(detail.attempt, sheet.notation if sheet else None)
     shown = {"attempt": detail.attempt, "grade": detail.grade, "sheet": sheet, "steps": steps}
-    courses = _courses(ctx)
+    courses, used = _courses(ctx), help_on_sheet(ctx.site, attempt_id)
     titles = _titles(ctx, courses, [detail.attempt])
-    return _render(ctx, "attempt.html", courses, titles=titles, **shown)
+    return _render(ctx, "attempt.html", courses, titles=titles, help_used=used, **shown)
 
 
 def _courses(ctx: PageContext) -> dict[str, Course]:

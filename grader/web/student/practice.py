@@ -10,9 +10,20 @@ from itertools import groupby
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from grader.errors import Message
+from grader.marking import feedback_for
+from grader.plugins.statements import nearest_statement
 from grader.plugins.topics import topic_title
 from grader.services.coursework.attempt_log import solved_in_practice
+from grader.services.coursework.help import EVERY_KIND, practice_sheet
 from grader.services.coursework.practice import practise
+from grader.services.coursework.progress import (
+    SEEDS,
+    TO_CLEAR,
+    Mistake,
+    practice_for,
+    view_progress,
+)
 from grader.services.exercises import (
     DEFAULT_VARIANT,
     CoursePlugin,
@@ -22,11 +33,10 @@ from grader.services.exercises import (
     pose_practice,
     practice_catalogue,
 )
-from grader.web.pages import PageContext
+from grader.services.people.courses import list_courses
+from grader.web.pages import PageContext, current_language
 from grader.web.student.submitting import WorksheetPage, named_attempt, serve
 from grader.web.worksheet.problems import preset_names
-
-_SEEDS = 1_000_000  # short enough to read out to a classmate
 
 
 def catalogue(ctx: PageContext) -> str:
@@ -64,6 +74,9 @@ def practice(ctx: PageContext, exercise: str) -> ResponseReturnValue:
             attempt=named_attempt(ctx, posed),
             can_submit=True,
             may_see_solution=True,
+            help_kinds=EVERY_KIND,
+            help_sheet=partial(practice_sheet, site, caller, exercise, variant, course),
+            course=course,
             template="student/practice.html",
             context={
                 "plugin": plugin,
@@ -80,5 +93,29 @@ def practice(ctx: PageContext, exercise: str) -> ResponseReturnValue:
 def new_numbers(ctx: PageContext, exercise: str) -> ResponseReturnValue:
     course = request.args.get("course")
     plugin = find_exercise(practice_catalogue(ctx.site, ctx.caller, course), exercise)
-    variant = secrets.randbelow(_SEEDS) if can_vary(plugin) else DEFAULT_VARIANT
+    variant = secrets.randbelow(SEEDS) if can_vary(plugin) else DEFAULT_VARIANT
     return redirect(url_for(".practice", exercise=exercise, course=course, variant=variant))
+
+
+def practise_mistake(ctx: PageContext, mistake: str) -> ResponseReturnValue:
+    found = practice_for(ctx.site, ctx.caller, mistake, request.args.get("course"))
+    return redirect(
+        url_for(".practice", exercise=found.plugin.id, course=found.course, variant=found.variant)
+    )
+
+
+def progress(ctx: PageContext) -> str:
+    return render_template(
+        "student/progress.html",
+        progress=view_progress(ctx.site, ctx.caller),
+        courses={access.course.slug for access in list_courses(ctx.site, ctx.caller)},
+        to_clear=TO_CLEAR,
+        explain=_explain,
+        preset_names=preset_names,
+    )
+
+
+def _explain(mistake: Mistake) -> Message | str:
+    plugin = mistake.plugin
+    own = nearest_statement(plugin.statements, current_language()).mistakes if plugin else {}
+    return own.get(mistake.id) or feedback_for(mistake.id) or mistake.id

@@ -2,8 +2,9 @@
 
 import math
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -13,16 +14,26 @@ from grader.marking.problem import MOST_CELLS
 from grader.marking.result import nest
 from grader.reading import Unreadable, read_numbers
 from grader.services.assignments.deadlines import UnacceptedPenalty
-from grader.services.attempts.marks import Answers
+from grader.services.attempts.marks import Answers, first_error
 from grader.services.attempts.store import Attempt, Receipt, check_size, digest
 from grader.services.base.rate_limit import person_key
 from grader.services.base.refusals import Conflict, Forbidden, NotFound, TooOften
 from grader.services.coursework.attempt_log import view_attempt
+from grader.services.coursework.help import (
+    Help,
+    HelpRequest,
+    HelpSheet,
+    Kind,
+    give_help,
+    note_solution,
+    unsettled_steps,
+)
 from grader.services.exercises import Posed
 from grader.services.grades.rule import AttemptGrade
 from grader.web.failures import Failure, failure_of
-from grader.web.pages import PageContext, flash, translate
-from grader.web.worksheet.answers import form_steps, written
+from grader.web.figures import Notation
+from grader.web.pages import PageContext, current_language, flash, translate
+from grader.web.worksheet.answers import Marks, StepMarks, form_steps, with_sources, written
 from grader.web.worksheet.boxes import (
     MISSHAPEN,
     Boxes,
@@ -37,6 +48,7 @@ from grader.web.worksheet.boxes import (
     read_shape,
     typed_in,
 )
+from grader.web.worksheet.help import hint_view, working_view
 from grader.web.worksheet.problems import problem_sheet
 
 Submit = Callable[[Answers, str], Receipt]
@@ -60,6 +72,9 @@ class WorksheetPage:
     attempt: Attempt | None
     can_submit: bool
     may_see_solution: bool
+    help_kinds: Collection[Kind]
+    help_sheet: Callable[[], HelpSheet]
+    course: str | None  # whose own exercises may be offered for practising a mistake
     template: str
     context: Mapping[str, object]
     grade: AttemptGrade | None = None
@@ -67,7 +82,11 @@ class WorksheetPage:
 
 def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     if request.method != "POST":
-        return _render(ctx, page, _as_submitted(page))
+        if "solution" in request.args and page.may_see_solution:
+            note_solution(ctx.site, page.help_sheet())
+        return _render(ctx, page, _as_submitted(page), page.attempt)
+    if "help" in request.form:
+        return _help(ctx, page)
     layout = layout_of(page.posed.problem)
     typed = typed_in(request.form, layout)
     try:
@@ -75,10 +94,65 @@ def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
         is_held = isinstance(error, UnacceptedPenalty)
-        return _render(ctx, page, typed, failure, is_held), failure.status
+        return _render(ctx, page, typed, None, failure, is_held), failure.status
     if str(receipt.attempt.id) == request.form.get("after"):
         flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
     return redirect(page.url(attempt=receipt.attempt.id, _anchor="result"), 303)
+
+
+def _help(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
+    """A help button posts the whole form, with `kind:cell:step`. Nothing is submitted."""
+    problem, layout = page.posed.problem, layout_of(page.posed.problem)
+    # A locked form does not send its choices.
+    typed = typed_in(request.form, layout) if page.can_submit else _as_submitted(page)
+    # The attempt's marks still hold for as long as its answers stand in the boxes.
+    marked = page.attempt if typed == _as_submitted(page) else None
+    kind, cell, step = [*request.form["help"].split(":", 2), "", ""][:3]
+    if kind == "back":
+        return _render(ctx, page, typed, marked)
+    lines = {name[5:]: text for name, text in request.form.items() if name.startswith("line:")}
+    notation = Notation(problem, page.posed.plugin.wording(problem, current_language()))
+    names = {each.name: notation.name(each.name) for each in problem.steps}
+    try:
+        answers = marked.answers if marked else answers_in(request.form, layout)
+        place = int(cell) if cell.isdecimal() and len(cell) < 9 else -1
+        asked = HelpRequest(cast("Kind", kind), step, answers, place, lines)
+        given = give_help(ctx.site, page.help_sheet(), asked, names)
+    except (InputError, Forbidden, Conflict, TooOften) as error:
+        failure = failure_of(error)
+        if lines:
+            return _render_working(page, step, lines, None, failure), failure.status
+        return _render(ctx, page, typed, None, failure), failure.status
+    if given.working:
+        return _render_working(page, step, lines, given)
+    return _render(ctx, page, typed, None if given.marks else marked, given=given)
+
+
+def _render_working(
+    page: WorksheetPage,
+    step: str,
+    lines: Mapping[str, str],
+    given: Help | None,
+    failure: Failure | None = None,
+) -> str:
+    """The worksheet's boxes go along unseen, and after a refusal so do the lines."""
+    sheet, groups = problem_sheet(page.posed), []
+    if given and given.working:
+        groups = list(working_view(given, given.working, sheet.notation, lines))
+    own = {"csrf_token", "form_id", "help", "checked", *(f"line:{n}" for n in lines if given)}
+    return render_template(
+        "student/working.html",
+        page=page,
+        sheet=sheet,
+        step=step,
+        groups=groups,
+        failure=failure,
+        asked=request.form["help"],
+        carried=[(name, text) for name, text in request.form.items() if name not in own],
+        is_checked="checked" in request.form,
+        is_unreadable=given and given.unreadable,
+        wrong_line=given and given.wrong_line,
+    )
 
 
 def keep_unmarked(submit: Submit) -> ResponseReturnValue:
@@ -117,15 +191,17 @@ def _render(
     ctx: PageContext,
     page: WorksheetPage,
     typed: Typed,
+    marked: Attempt | None,
     failure: Failure | None = None,
     is_held: bool = False,
+    given: Help | None = None,
 ) -> str:
+    """Marks belong to what was submitted, so there is no `marked` once other text is typed."""
     problem = page.posed.problem
-    # Marks belong to what was submitted, and not to what has been typed since.
-    marked = None if failure else page.attempt
-    solution = page.may_see_solution and "solution" in request.args
-    sheet = problem_sheet(page.posed, marked, solution=solution)
-    errors = failure.errors if failure else {}
+    solution = page.may_see_solution and request.method != "POST" and "solution" in request.args
+    marks, unsettled = _marks_to_show(page, marked, given)
+    sheet = problem_sheet(page.posed, marks, solution=solution)
+    steps = form_steps(problem, sheet.wording, typed, marks, failure.errors if failure else {})
     return render_template(
         page.template,
         page=page,
@@ -133,13 +209,30 @@ def _render(
         marked=marked,
         failure=failure,
         is_held=is_held,
-        steps=form_steps(problem, sheet.wording, typed, marked, errors),
+        steps=with_sources(steps, page.posed, of_gradients=bool(page.help_kinds)),
+        unsettled=unsettled,
+        hint=given and hint_view(given, sheet.notation),
+        is_returned=request.method == "POST",
         form_key=secrets.token_urlsafe(16),
         draft_owner=_draft_owner(ctx),
         draft_sheet=digest([page.url(), page.posed.config]),
-        accepted_key=None if failure else session.pop(_ACCEPTED, None),
+        accepted_key=None if request.method == "POST" else session.pop(_ACCEPTED, None),
         **page.context,
     )
+
+
+def _marks_to_show(
+    page: WorksheetPage, marked: Attempt | None, given: Help | None
+) -> tuple[Marks | None, set[str]]:
+    """The marks, and the steps that have none yet because later answers could change it."""
+    if given and given.marks:
+        settled = {name: mark.to_json() for name, mark in given.marks.items() if mark}
+        return StepMarks(settled, first_error(settled, ())), given.marks.keys() - settled.keys()
+    if not (marked and marked.steps and marked.assignment is None):
+        return marked, set()
+    unsettled = unsettled_steps(page.posed, marked)
+    settled = {name: dict(mark) for name, mark in marked.steps.items() if name not in unsettled}
+    return StepMarks(settled, marked.first_error), unsettled
 
 
 def _draft_owner(ctx: PageContext) -> str:

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grader.engine import figure
+from grader.engine import Array, figure
 from grader.errors import Message
 from grader.marking import Problem, feedback_for
+from grader.marking.lines import sources_of
 from grader.plugins.statements import Wording
+from grader.sdk.steps import Step
 from grader.services.attempts.marks import Steps
 from grader.services.attempts.store import Attempt
+from grader.services.exercises import Posed
 from grader.web.figures import Layout, Notation, Symbol, symbol
 from grader.web.worksheet.boxes import Shape, Typed, as_text, box_name, flat, shape_of, texts_of
 
@@ -22,6 +25,19 @@ VERDICTS = {
 }
 _PARTLY = {"wrong": Message("Partly wrong"), "missing": Message("Partly blank")}
 _KEY_DECIMALS = 6
+_FEWEST_DECIMALS = 3
+_MOST_SOURCES = 200
+
+
+@dataclass(frozen=True)
+class StepMarks:
+    """Marks that are not a whole attempt's, such as those of one checked step."""
+
+    steps: Steps
+    first_error: str | None
+
+
+Marks = Attempt | StepMarks
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,7 @@ class CellView:
     name: str
     text: str
     status: str | None = None
+    sources: Sequence[str] = ()  # the cells that it is worked out from
 
     @property
     def verdict(self) -> Message | None:
@@ -51,10 +68,12 @@ class StepView:
     is_choice: bool = False
     options: Sequence[tuple[str, str]] = ()  # each with its words
     is_exact: bool = False
+    has_working: bool = False
     formula_digest: str = ""
     status: str | None = None
     is_first_error: bool = False
     is_voided: bool = False
+    mistake: str | None = None
     feedback: Message | str = ""
     error: Message | None = None
     # Only beside a stored answer: how it was read, and for staff what it was held against.
@@ -99,7 +118,7 @@ def form_steps(
     problem: Problem,
     wording: Wording,
     typed: Typed,
-    attempt: Attempt | None = None,
+    attempt: Marks | None = None,
     errors: Mapping[str, Message] | None = None,
 ) -> list[StepView]:
     """The boxes of a worksheet, holding `typed`, with the marks of `attempt` if there is one."""
@@ -113,6 +132,7 @@ def form_steps(
             is_choice=bool(step.options),
             options=[(option, notation.option(option)) for option in step.options],
             is_exact=step.kind == "exact",
+            has_working=step.kind in ("numeric", "exact"),
             formula_digest=problem.formula_digests.get(step.name, ""),
             is_voided=step.name in problem.rules.voided,
             error=(errors or {}).get(step.name),
@@ -120,6 +140,32 @@ def form_steps(
         for step in problem.asked
     )
     return [_marked(view, attempt, wording) if attempt else view for view in views]
+
+
+def with_sources(steps: Sequence[StepView], posed: Posed, *, of_gradients: bool) -> list[StepView]:
+    """What a gradient is worked out from is a hint, so it is told only where help is allowed."""
+
+    def told(view: StepView, step: Step) -> StepView:
+        if step.is_gradient and not of_gradients:
+            return view
+        cells = [
+            replace(cell, sources=[box_name(*source) for source in sources[:_MOST_SOURCES]])
+            for cell, sources in zip(view.cells, sources_of(posed.problem, step), strict=True)
+        ]
+        return replace(view, cells=cells)
+
+    return posed.plugin.time_limit.run(lambda: list(map(told, steps, posed.problem.asked)))
+
+
+def values_view(step: Step, values: Array, notation: Notation) -> StepView:
+    """Values that are shown to the student, to the decimals that are asked."""
+    decimals = max(notation.problem.decimals, _FEWEST_DECIMALS)
+    texts = [
+        notation.option(step.options[int(value)]) if step.options else written(value)
+        for value in values.round(decimals).ravel().tolist()
+    ]
+    cells = [CellView("", text) for text in texts]
+    return step_view(step.name, step.shape, cells, notation, is_choice=bool(step.options))
 
 
 def attempt_steps(
@@ -158,7 +204,7 @@ def _as_stored(attempt: Attempt, name: str, notation: Notation | None) -> StepVi
     return step_view(name, shape, _cells(name, texts), notation, is_choice=is_choice, read=shown)
 
 
-def _marked(view: StepView, attempt: Attempt, wording: Wording | None) -> StepView:
+def _marked(view: StepView, attempt: Marks, wording: Wording | None) -> StepView:
     mark = (attempt.steps or {}).get(view.name)
     if mark is None or len(statuses := flat(mark["cells"])) != len(view.cells):
         return view
@@ -170,6 +216,7 @@ def _marked(view: StepView, attempt: Attempt, wording: Wording | None) -> StepVi
         status=mark["status"],
         is_first_error=view.name == attempt.first_error and not is_voided,
         is_voided=is_voided,
+        mistake=mark["mistake"],
         feedback=(mark["mistake"] and explain(mark["mistake"])) or "",
     )
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -13,18 +15,22 @@ from grader.marking import Problem, Rules, steps_on_the_way, steps_with_formulas
 from grader.plugins import Plugin
 from grader.plugins.statements import Wording, nearest_statement
 from grader.sdk.steps import Step
-from grader.services.attempts.store import Attempt
 from grader.services.base.site import Site
 from grader.services.coursework.attempt_log import AttemptDetail, own_versions
 from grader.services.exercises import Posed, find_plugin, pose
 from grader.web import figures
 from grader.web.pages import current_language, translate
 from grader.web.pictures import picture_links
-from grader.web.worksheet.answers import SIGNS, VERDICTS, CellView, StepView, step_view, written
-
-# A diagram of fewer steps would say no more than the boxes do.
-_FEWEST_STEPS_TO_DRAW = 3
-_FEWEST_DECIMALS = 3
+from grader.web.worksheet.answers import (
+    SIGNS,
+    VERDICTS,
+    CellView,
+    Marks,
+    StepView,
+    values_view,
+    written,
+)
+from grader.web.worksheet.boxes import flat
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,10 @@ class Figure:
 class SolvedStep:
     answer: StepView
     formulas: Sequence[Markup]
-    lines: Sequence[str]
+    lines: Sequence[tuple[str, CellView | None]]  # each with what the student had there
     is_asked: bool
+    is_open: bool
+    is_first: bool
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,7 @@ class ProblemSheet:
 
 
 def problem_sheet(
-    posed: Posed, attempt: Attempt | None = None, *, solution: bool = False
+    posed: Posed, attempt: Marks | None = None, *, solution: bool = False
 ) -> ProblemSheet:
     problem = posed.problem
     wording = posed.plugin.wording(problem, current_language())
@@ -70,8 +78,7 @@ def problem_sheet(
     stated = steps_with_formulas(problem) if posed.plugin.shows_formulas else []
     known = {s.name: s.key for s in problem.steps} if solution else _found(problem, attempt)
     network = figures.find_network(problem)
-    drawn = len(network.steps) if network else 0
-    needs_flow = len(figures.flow_of(notation, stated)) >= max(_FEWEST_STEPS_TO_DRAW, drawn + 2)
+    needs_flow = not network or figures.flow_of(notation, stated).keys() != set(network.steps)
     pictures = picture_links(posed.plugin)
     return ProblemSheet(
         notation,
@@ -80,14 +87,14 @@ def problem_sheet(
         [formula for step in stated for formula in notation.formulas(step)],
         figures.givens_of(notation),
         problem.decimals if any(step.kind == "numeric" for step in problem.asked) else None,
-        _network(network, notation) if network else None,
+        _network(network, notation, attempt) if network else None,
         _flow(notation, stated, attempt) if needs_flow else None,
         [*_heat_maps(notation, known), *_plots(notation, known)],
-        list(_solved(notation)) if solution else [],
+        list(_solved(notation, attempt)) if solution else [],
     )
 
 
-def _found(problem: Problem, attempt: Attempt | None) -> dict[str, Array]:
+def _found(problem: Problem, attempt: Marks | None) -> dict[str, Array]:
     """The student's own values for each step that was marked right. These never reveal the key."""
     marks = (attempt and attempt.steps) or {}
     return {
@@ -97,7 +104,7 @@ def _found(problem: Problem, attempt: Attempt | None) -> dict[str, Array]:
     }
 
 
-def _network(network: figures.Network, notation: figures.Notation) -> Figure:
+def _network(network: figures.Network, notation: figures.Notation, attempt: Marks | None) -> Figure:
     alternative = Message(
         "A network with layers of {sizes} neurons. Its weights are among the given numbers.",
         sizes=", ".join(map(str, network.sizes)),
@@ -107,17 +114,22 @@ def _network(network: figures.Network, notation: figures.Notation) -> Figure:
         if network.has_biases
         else Message("Each edge carries its weight.")
     )
-    return Figure(figures.draw_network(network, translate(alternative), notation.name), caption)
-
-
-def _flow(notation: figures.Notation, stated: Sequence[Step], attempt: Attempt | None) -> Figure:
     badges = {
-        name: figures.Badge(
-            SIGNS[mark["status"]], mark["status"], translate(VERDICTS[mark["status"]])
-        )
+        name: [_badge(status) for status in flat(mark["cells"])]
         for name, mark in ((attempt and attempt.steps) or {}).items()
     }
-    caption = Message("A line joins each step to those that it uses. A hollow dot is not asked.")
+    drawing = figures.draw_network(network, translate(alternative), notation.name, badges)
+    return Figure(drawing, caption)
+
+
+def _badge(status: str) -> figures.Badge:
+    return figures.Badge(SIGNS[status], status, translate(VERDICTS[status]))
+
+
+def _flow(notation: figures.Notation, stated: Sequence[Step], attempt: Marks | None) -> Figure:
+    marks = (attempt and attempt.steps) or {}
+    badges = {name: _badge(mark["status"]) for name, mark in marks.items()}
+    caption = Message("Arrows lead to each step from what it uses. A hollow box is not asked.")
     return Figure(figures.draw_flow(notation, badges, stated), caption)
 
 
@@ -142,23 +154,37 @@ def _plots(notation: figures.Notation, known: Mapping[str, Array]) -> Iterator[F
             yield Figure(figures.draw_plot(plot.x, lines), caption)
 
 
-def _solved(notation: figures.Notation) -> Iterator[SolvedStep]:
-    problem = notation.problem
+def _solved(notation: figures.Notation, attempt: Marks | None) -> Iterator[SolvedStep]:
+    """Beside an attempt, only the first step that is not right is unfolded."""
+    problem, marks = notation.problem, (attempt and attempt.steps) or {}
+    blank = (name for name, mark in marks.items() if mark["status"] == "missing")
+    first = (attempt and attempt.first_error) or next(blank, None)
     on_the_way = set(steps_on_the_way(problem))
     for worked in worked_solution(problem, notation.name):
         if (step := worked.step) not in on_the_way:
             continue
-        values = step.key.round(max(problem.decimals, _FEWEST_DECIMALS)).ravel().tolist()
-        texts = [
-            notation.option(step.options[int(value)]) if step.options else written(value)
-            for value in values
-        ]
-        cells = [CellView("", text) for text in texts]
-        answer = step_view(step.name, step.shape, cells, notation, is_choice=bool(step.options))
-        # A line with one equals sign has no working, and only repeats the matrix beside it.
+        own = _own_cells(notation, step, marks.get(step.name))
+        # A line with one sign has no working in it, and only repeats the matrix beside it.
         has_working = any(line.count("=") + line.count("≈") > 1 for line in worked.lines)
-        lines = worked.lines if has_working and not step.options else ()
-        yield SolvedStep(answer, notation.formulas(step), lines, step in problem.asked)
+        lines = worked.lines if own or (has_working and not step.options) else ()
+        status = marks[step.name]["status"] if own else None
+        yield SolvedStep(
+            replace(values_view(step, step.key, notation), status=status),
+            notation.formulas(step),
+            list(zip_longest(lines, own)),
+            is_asked=step in problem.asked,
+            is_open=first in (None, step.name),
+            is_first=first == step.name,
+        )
+
+
+def _own_cells(
+    notation: figures.Notation, step: Step, mark: Mapping[str, Any] | None
+) -> list[CellView]:
+    read, statuses = (flat(mark["read"]), flat(mark["cells"])) if mark else ([], [])
+    texts = [figures.plain(notation.option(c)) if isinstance(c, str) else written(c) for c in read]
+    cells = [CellView("", text, status) for text, status in zip(texts, statuses, strict=True)]
+    return cells if len(cells) == step.key.size else []
 
 
 def sheet_of_attempt(site: Site, detail: AttemptDetail) -> ProblemSheet | None:

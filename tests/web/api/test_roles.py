@@ -30,6 +30,7 @@ E = f"{C}/exercises/<exercise>"
 READERS, AUTHORS = STAFF | {"assignments"}, INSTRUCTORS | {"assignments"}
 ANSWERS = {"json": {"answers": RIGHT}}
 PREVIEW = {"query_string": {"dry_run": True}}
+HINT = {"json": {"kind": "rule", "step": "h"}}
 
 
 def _new(caller):
@@ -49,6 +50,10 @@ ROUTES = {
     ("GET", "/exercises"): (PEOPLE | SCOPES, {}),
     ("GET", "/exercises/<exercise>"): (PEOPLE | SCOPES, {}),
     ("POST", "/exercises/<exercise>/attempts"): (PEOPLE, ANSWERS),
+    ("POST", "/exercises/<exercise>/help"): (PEOPLE, HINT),
+    ("GET", "/progress"): (PEOPLE, {}),
+    ("GET", "/mistakes/<mistake>/practice"): (PEOPLE, {}),
+    ("POST", f"{P}/help"): (STAFF, lambda who: _acting(who) | HINT),
     ("GET", "/attempts"): (PEOPLE | SCOPES, {}),
     ("GET", "/attempts/<attempt_id>"): (STAFF | {"ada", "grades"}, {}),
     ("GET", "/courses"): (PEOPLE | SCOPES, {}),
@@ -191,6 +196,7 @@ def _cast(classroom):
     _connect_to_an_lms(classroom.site)
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
     names |= {"link_id": 1, "registration": 1}
+    names |= {"mistake": "dropped-bias"}
     names |= {"step": "h", "job_id": classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
     return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
 

@@ -1,5 +1,7 @@
 import re
+from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 
 from grader.marking import Rules
 from grader.web import figures
+from tests.support.formulas import problem_of
 
 NASTY = '<b>"$\\x$&'
 
@@ -94,7 +97,7 @@ def test_a_large_network_is_not_drawn(catalogue):
     assert figures.find_network(problem) is None
 
 
-def test_a_long_flow_names_every_step_in_panels_that_fit_a_phone(catalogue):
+def test_a_long_flow_names_every_step_in_a_panel_for_each_layer(catalogue):
     problem, wording = posed(catalogue, "tiny-transformer", layers=5)
     label = '<b>"&'
     wording = replace(
@@ -103,10 +106,49 @@ def test_a_long_flow_names_every_step_in_panels_that_fit_a_phone(catalogue):
     badges = {"layer5.out": figures.Badge("17", "wrong", "17 first errors")}
     flow = figures.draw_flow(figures.Notation(problem, wording), badges)
     assert len(problem.steps) > 50
-    assert {step.name for step in problem.steps} | {"17", label} <= set(texts(flow))
-    for panel in ElementTree.fromstring(flow):
-        assert float(panel.get("width")) <= 310
-        assert float(panel.get("height")) <= 640
+    assert {step.name for step in problem.steps} | {"17", "W_q"} <= set(texts(flow))
+    panels = list(ElementTree.fromstring(flow).iter("svg"))
+    assert len(panels) == 5
+    assert all(label in panel.get("aria-label") for panel in panels)
+
+
+def boxes_of(panel):
+    """The middle of each name."""
+    names = (node for node in panel.iter("text") if node.get("class") == "name")
+    return [(node.text, float(node.get("x")), float(node.get("y"))) for node in names]
+
+
+def panels_of(catalogue, exercise):
+    flow = figures.draw_flow(figures.Notation(*posed(catalogue, exercise)))
+    return [boxes_of(panel) for panel in ElementTree.fromstring(flow).iter("svg")]
+
+
+def test_no_flow_has_names_that_overlap(app, catalogue):
+    with app.test_request_context():
+        for plugin in catalogue:
+            for boxes in panels_of(catalogue, plugin.id):
+                for (one, x1, y1), (other, x2, y2) in combinations(boxes, 2):
+                    room = 7.8 * (len(one) + len(other)) / 2  # a 13 px monospace font
+                    assert y1 != y2 or abs(x1 - x2) > room, (plugin.id, one, other)
+
+
+def test_branches_stand_side_by_side_and_gradients_run_back_up(app, catalogue):
+    with app.test_request_context():
+        [attention] = panels_of(catalogue, "attention")
+        forward, backward, *_ = panels_of(catalogue, "rnn-backprop")
+    heights = {name: y for name, _, y in attention}
+    assert heights["X"] < heights["Q"] == heights["K"] < heights["scores"] < heights["out"]
+    assert max(Counter(name for name, _, _ in forward).values()) > 1  # a weight at each time
+    steps = [y for name, _, y in backward if name.startswith(("δ", "∂"))]
+    assert steps[0] > steps[-1]
+
+
+def test_a_deep_network_has_neurons_and_their_marks():
+    layers = "".join(f"\nh{n + 1} = relu(W @ h{n})" for n in range(5))
+    network = figures.find_network(problem_of(f"h0 = [1, 2]\nW = [[1, 2], [3, 4]]{layers}"))
+    assert network.sizes == [2] * 6
+    marks = {"h5": [figures.Badge("✓", "correct", "Right"), figures.Badge("✗", "wrong", "Wrong")]}
+    assert {"✓", "✗"} <= set(texts(figures.draw_network(network, "", badges=marks)))
 
 
 def test_a_heat_map_and_a_plot_say_their_values():

@@ -141,11 +141,11 @@ def test_the_diagram_has_only_steps_that_a_student_can_place(app):
     with app.test_request_context():
         drawn = ElementTree.fromstring(figures.draw_flow(notation))
     assert [title.text for title in drawn.iter("title")] == [
-        "b: twice a₁",
-        "b → h",
+        "x → b: twice a₁",
+        "b, x → h",
         "h → ∂L/∂h: gradient with respect to h",
         "h, ∂L/∂h → δ(h): gradient before the activation of h",
-        "δ(h) → ∂L/∂b: gradient with respect to b",
+        "δ(h), x → ∂L/∂b: gradient with respect to b",
         "∂L/∂b → ∂L/∂a: gradient with respect to a",
         "b, δ(h), ∂L/∂a → ∂L/∂x",
     ]
