@@ -47,10 +47,6 @@ class GradeRow:
     excused: frozenset[str] = frozenset()
     in_lms: LmsNames | None = None
 
-    @property
-    def login(self) -> str | None:
-        return self.in_lms.login if self.in_lms else self.username
-
 
 @dataclass(frozen=True)
 class _Layout:
@@ -69,7 +65,7 @@ def _plain_identity(row: GradeRow) -> tuple[Value, ...]:
 def _canvas_identity(row: GradeRow) -> tuple[Value, ...]:
     # Canvas reads an ID's leading digits, so one such as "12ab" would grade user 12.
     canvas_id = row.canvas_id if row.canvas_id and row.canvas_id.isdecimal() else None
-    return to_sortable(row.name), canvas_id, row.student_number, row.login, None
+    return to_sortable(row.name), canvas_id, row.student_number, row.username, None
 
 
 def _moodle_identity(row: GradeRow) -> tuple[Value, ...]:
@@ -131,7 +127,8 @@ def _line(layout: _Layout, columns: Sequence[GradeColumn], row: GradeRow) -> lis
         for column in columns
     )
     cells = [*layout.identity(row), *grades]
-    return [*cells, row.login] if layout.ends_with_username else cells
+    login = row.in_lms.login if row.in_lms else row.username
+    return [*cells, login] if layout.ends_with_username else cells
 
 
 def _figure(points: float | None) -> Decimal | None:

@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column("sign_ins", sa.Column("launch", sa.Text()))
     op.add_column("lti_courses", _flag("opens_all"))
     op.add_column("lti_courses", sa.Column("open_assignments", sa.Text()))
+    op.add_column("lti_courses", sa.Column("earlier_deployments", sa.Text()))
     op.add_column("lti_members", _flag("teaches_in_moodle"))
     for name in ("given_name", "family_name", "login"):
         op.add_column("lti_members", sa.Column(name, sa.Text()))

@@ -29,7 +29,7 @@ from grader.services.coursework.course_settings import dated_assignments
 from grader.services.grades.outbox import queue_again
 from grader.services.lms.client import client_of, message_to_json
 from grader.services.lms.columns import forget_deleted_links
-from grader.services.lms.platforms import find_registration
+from grader.services.lms.platforms import find_registration, lock_issuer
 from grader.services.people.courses import insert_course, lock_course, time_zones
 from grader.services.people.matching import key_of
 from grader.services.people.roster import (
@@ -49,7 +49,6 @@ from grader.storage.tables import (
     enrolments,
     lti_courses,
     lti_members,
-    lti_platforms,
     lti_scores,
 )
 
@@ -77,15 +76,26 @@ def course_of(site: Site, launch: Launch) -> int:
         "deployment_id": launch.deployment_id,
         "context_id": _context_id(launch),
     }
-    known = select(lti_courses.c.course_id).filter_by(**key)
     with site.database.read() as connection:
-        if (course_id := connection.scalar(known)) is not None:
-            return int(course_id)
+        if course_id := _find_course(connection, **key):
+            return course_id
         with site.database.transaction(connection):
             # A whole class may launch for the first time at once, and must get one course.
-            turn = select(lti_platforms.c.id).where(lti_platforms.c.issuer == launch.issuer)
-            connection.execute(turn.order_by("id").with_for_update(key_share=True)).all()
-            return connection.scalar(known) or _create_course(connection, launch, key, site.clock())
+            lock_issuer(connection, launch.issuer)
+            found = _find_course(connection, **key)
+            return found or _create_course(connection, launch, key, site.clock())
+
+
+def _find_course(
+    connection: Connection, issuer: str, deployment_id: str, context_id: str
+) -> int | None:
+    same = select(lti_courses).filter_by(issuer=issuer, context_id=context_id)
+    if row := connection.execute(same.filter_by(deployment_id=deployment_id)).first():
+        return int(row.course_id)
+    others = connection.execute(same).all()
+    return next(
+        (r.course_id for r in others if deployment_id in (r.earlier_deployments or ())), None
+    )
 
 
 def note_roster(

@@ -53,6 +53,12 @@ def find_registration(connection: Connection, platform_id: int) -> Registration:
     raise NotFound(Message("There is no such LMS registration."))
 
 
+def lock_issuer(connection: Connection, issuer: str) -> None:
+    """Take turns at making or reconnecting this LMS's courses."""
+    rows = select(lti_platforms.c.id).filter_by(issuer=issuer).order_by("id")
+    connection.execute(rows.with_for_update(key_share=True)).all()
+
+
 def framing_origins(site: Site) -> frozenset[str]:
     with site.database.read() as connection:
         registrations = load_registrations(connection)

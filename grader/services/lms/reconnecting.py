@@ -14,7 +14,7 @@ from grader.services.base.audit import audit, differences
 from grader.services.base.checks import refuse, text_fault
 from grader.services.base.rights import Caller, Right, authorize, require_admin
 from grader.services.base.site import Site
-from grader.services.lms.platforms import find_registration
+from grader.services.lms.platforms import find_registration, lock_issuer
 from grader.services.people.courses import lock_course
 from grader.storage.tables import (
     assignments,
@@ -23,7 +23,6 @@ from grader.storage.tables import (
     exercises,
     lti_courses,
     lti_links,
-    lti_platforms,
     standings,
 )
 
@@ -65,9 +64,7 @@ def reconnect(site: Site, caller: Caller, platform_id: int, old: str, new: str) 
         if new == old or new not in platform.deployments:
             cause = Message("Choose a different deployment, which this registration has accepted.")
             raise InputError({"new": cause})
-        # A launch takes this lock before it makes a course.
-        turn = select(lti_platforms.c.id).filter_by(issuer=platform.issuer).order_by("id")
-        connection.execute(turn.with_for_update(key_share=True)).all()
+        lock_issuer(connection, platform.issuer)
         firsts, seconds = (_courses_of(connection, platform.issuer, each) for each in (old, new))
         if not firsts:
             raise InputError({"old": Message("This LMS has no courses in that deployment.")})
@@ -79,6 +76,8 @@ def reconnect(site: Site, caller: Caller, platform_id: int, old: str, new: str) 
             # The next launch brings the roster's new address.
             that = update(lti_courses).filter_by(course_id=first.course_id)
             unread = dict.fromkeys(("roster_url", "sync_due_at", "sync_tried_at", "reason"))
+            earlier = sorted({*(first.earlier_deployments or ()), old} - {new})
+            that = that.values(earlier_deployments=earlier)
             connection.execute(that.values(deployment_id=new, platform_id=platform_id, **unread))
             access = authorize(connection, caller, first.slug, Right.MANAGE_COURSE)
             moved = differences({"deployments": old}, {"deployments": new})

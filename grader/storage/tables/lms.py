@@ -60,6 +60,8 @@ lti_courses = Table(
     Column("issuer", Text, nullable=False),
     Column("deployment_id", Text, nullable=False),
     Column("context_id", Text, nullable=False),
+    # Those that it was reconnected from. Links that were placed through them still lead here.
+    Column("earlier_deployments", Json),
     # The registration through which the roster is read.
     Column("platform_id", Id, ForeignKey("lti_platforms.id", ondelete="SET NULL")),
     Column("roster_url", Text),

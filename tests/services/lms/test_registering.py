@@ -137,6 +137,7 @@ def test_courses_are_reconnected_after_the_tool_is_installed_again(
     left = Tab(lms.start_url(busy.links[0], "ada")).course
     old, again = course.client.deployment_id, lms.install(grader.url)
     path = f"{PAGE}/{grader.trust(again).id}/reconnect"
+    first_client = course.client
     course.client = busy.client = lms.clients[again.client_id]
     empty = Tab(lms.start_url(course, "teacher")).course
     Tab(lms.start_url(busy.links[0], "ada")).post(**RIGHT_BOXES)
@@ -150,3 +151,5 @@ def test_courses_are_reconnected_after_the_tool_is_installed_again(
     assert Tab(lms.start_url(link, "bob")).course == teacher.course
     grader.work()
     assert link.column.points == {"ada": 12}
+    course.client = first_client  # Moodle keeps both tools, and each activity its own
+    assert Tab(lms.start_url(link, "bob")).course == teacher.course

@@ -150,6 +150,17 @@ def test_the_gradebook_file_has_moodles_own_names(lms, grader, course, teacher, 
 
 
 @on_sqlite
+def test_the_gradebook_file_reads_back_as_the_same_people(grader, course, teacher):
+    for name in ("ada", "bob"):
+        course.enrol(name, name=name.title(), email=f"{name}@example.edu", login=name)
+    grader.work()
+    path, before = f"/courses/{teacher.course}", grader.roster(teacher.course)
+    file = grader.admin.send("GET", f"{path}/gradebook.csv?format=moodle").data
+    assert grader.admin.send("POST", f"{path}/roster", data=file).json["counts"]["unchanged"] == 2
+    assert grader.roster(teacher.course) == before
+
+
+@on_sqlite
 @canvas
 def test_canvas_gets_one_submission_and_keeps_a_typed_grade(grader, teacher, link, solve, clock):
     handed_in, column = clock(), link.column
