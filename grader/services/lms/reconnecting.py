@@ -13,6 +13,7 @@ from grader.errors import InputError, Message
 from grader.services.base.audit import audit, differences
 from grader.services.base.checks import refuse, text_fault
 from grader.services.base.rights import Caller, Right, authorize, require_admin
+from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.lms.platforms import find_registration, lock_issuer
 from grader.services.people.courses import lock_course
@@ -48,10 +49,11 @@ class Reconnection:
 def list_deployments(site: Site, caller: Caller) -> list[Deployment]:
     require_admin(caller)
     key = lti_courses.c["issuer", "deployment_id"]
-    query = select(*key, func.count(), func.min(courses.c.title)).join_from(lti_courses, courses)
+    about = func.count().label("courses"), func.min(courses.c.title).label("example")
+    query = select(*key, *about).join_from(lti_courses, courses).group_by(*key).order_by(*key)
     with site.database.read() as connection:
-        rows = connection.execute(query.group_by(*key).order_by(*key))
-        return [Deployment(issuer, name, count, title) for issuer, name, count, title in rows]
+        rows = connection.execute(query)
+        return [from_row(Deployment, row, id=row.deployment_id) for row in rows]
 
 
 def reconnect(site: Site, caller: Caller, platform_id: int, old: str, new: str) -> Reconnection:
