@@ -280,7 +280,7 @@ class _Unrolling:
             return replace(_unexplained(key), python=_in_python(key))
         try:
             part = self._part(step.call, at)
-        except (_TooLong, RecursionError, ValueError, TypeError):  # words are no numbers
+        except Exception:  # too many lines, or a plugin's function that cannot run cell by cell
             part = None
         if part is None or not math.isclose(part.value, key, rel_tol=1e-9, abs_tol=1e-9):
             return _unexplained(key)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.browser import PHONE, assert_accessible, assert_fits_phone, sign_in
 from tests.support.programs import need_module
+from tests.support.school import NO_RELU
 
 PRACTICE, SHEET = "/practice/mlp-forward", "/courses/nn/hw/p"
 SLIP = {"z[0]": "1", "z[1]": "-1", "h[0]": "1", "h[1]": "0", "y[0]": "7"}
@@ -44,6 +45,14 @@ def test_the_solution_opens_at_the_first_wrong_step_beside_the_students_value(ad
     assert re.findall(r"<details ?(open)?>", solution)[:3] == ["", "", "open"]
     assert re.search(r"y₁ = 1×2 \+ 0×1 \+ 1 = 3 <span[^>]*>✗ You wrote 7<", solution)
     assert 'id="unaided"' in ada.get("/progress").text
+
+
+def test_the_insight_page_has_a_practice_link_that_students_can_follow(ada, classroom, prof):
+    classroom.assign()
+    classroom.bob.submit(NO_RELU)
+    [link] = re.findall(r'href="(/mistakes/[^"]*)"', prof.get("/teach/nn/assignments/hw").text)
+    assert link == "/mistakes/skipped-activation/practice?course=nn"
+    assert re.fullmatch(r"/practice/[\w-]+\?variant=\d+", ada.get(link).location)
 
 
 def press(page, name):
