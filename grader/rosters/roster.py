@@ -46,12 +46,14 @@ _PERSON_LIKE = re.compile(r"@|[;\t|，]\S|\d{5}|\b0\d{3}")
 _ID_LIKE = re.compile(r"0\d+|\d{4,}")
 _TEST_STUDENT = frozenset({"studenttest", "teststudent", "测试学生", "学生测试", "測試學生"})
 _POSTING = frozenset({"manualposting", "automaticposting", "muted"})
+_TEST_LOGIN = re.compile(r"[0-9a-f]{40}")  # Canvas gives one to its test student, in any language.
 _BLACKBOARD_PREVIEW = "_previewuser"
 _BRIGHTSPACE_DEMO = frozenset({"zzstudent", "zzdemo"})
 # The labels of rows that describe each assignment, as in Google Classroom's grades.
 _COLUMN_FACTS = folded_words(
     "date duedate points maxpoints pointspossible classaverage datum punkte fecha puntos data "
-    "pontos punti 日期 分数 分數 满分 滿分 日付 点数"
+    "pontos punti 日期 分数 分數 满分 滿分 日付 点数 moyennedelaclasse kursdurchschnitt "
+    "mediadelaclase promediodelaclase médiadaturma"
 )
 _LONGEST_LABEL = 200
 _COLUMN_CHOICE = re.compile(r"([^=]{1,200})=\s*(\w+)\s*(?:,|$)")
@@ -136,13 +138,22 @@ def _open(data: bytes, choices: Choices) -> tuple[Layout, Header, Iterator[Row]]
 
 
 def _still_enrolled(rows: Iterable[Row], header: Header, left_out: list[LeftOut]) -> Iterator[Row]:
+    heading = _cells(header.row, header).get(Field.STATUS, "")
     for row in rows:
         cells = _cells(row, header)
-        if has_left(status := cells.get(Field.STATUS, "")):
+        if status := _why_left_out(cells, heading):
             who = next(filter(None, map(cells.get, (Field.NAME, *IDENTIFIERS))), "")
             left_out.append(LeftOut(row.line, who[:_LONGEST_LABEL], status[:_LONGEST_LABEL]))
         else:
             yield row
+
+
+def _why_left_out(cells: Mapping[Field, str], status_heading: str) -> str | None:
+    status, role = cells.get(Field.STATUS, ""), cells.get(Field.ROLE, "")
+    if has_left(status, status_heading):
+        return status_heading if has_left(status_heading, "") else status
+    # PrairieLearn does not say which rights its staff have, so the instructor must give them.
+    return role if fold(role) == "staff" else None
 
 
 def _cells(row: Row, header: Header) -> dict[Field, str]:
@@ -251,4 +262,5 @@ def _is_canvas_extra(row: Row, cells: Mapping[Field, str], first: str) -> bool:
         cells.get(field, "") for field in (Field.FAMILY_NAME, Field.GIVEN_NAME)
     )
     made_by_canvas = bool(cells.get(Field.LMS_ID)) and not cells.get(Field.STUDENT_NUMBER)
-    return made_by_canvas and fold(name) in _TEST_STUDENT
+    has_test_login = bool(_TEST_LOGIN.fullmatch(cells.get(Field.LOGIN, "")))
+    return made_by_canvas and (has_test_login or fold(name) in _TEST_STUDENT)

@@ -74,7 +74,8 @@ _HEADINGS = {
         "username login loginid loginname sisloginid netid 用户名 用戶名 用户名称 用戶名稱 "
         "使用者名稱 登录名 登入名稱 账号 帐号 帳號 賬號 登录账号 登入帳號 使用者帳號 "
         "benutzername anmeldename nomdutilisateur nombredeusuario nomedeusuário "
-        "nomedeutilizador identificaçãodeusuário gebruikersnaam ユーザ名 ユーザー名",
+        "nomedousuário nomedeutilizador identificaçãodeusuário nomeutente gebruikersnaam ユーザ名 "
+        "ユーザー名 логин",
         "user userid account 账户 帳戶 uid identifiant usuario 아이디",
     ),
     Field.EMAIL: (
@@ -82,7 +83,8 @@ _HEADINGS = {
         "邮箱地址 郵箱地址 邮件地址 郵件地址 电子邮件地址 電子郵件地址 电邮 電郵 電郵地址 "
         "電子信箱 電子郵件信箱 信箱 email地址 emailadresse emailadres courriel adresseemail "
         "adressedecourriel adressemail adresseélectronique correoelectrónico direccióndecorreo "
-        "direccióndecorreoelectrónico endereçodeemail indirizzoemail メールアドレス 이메일",
+        "direccióndecorreoelectrónico endereçodeemail indirizzoemail メールアドレス 이메일 "
+        "이메일주소 адресэлектроннойпочты",
         "mail emails schoolemail universityemail primaryemail 邮件 郵件 correo mél",
     ),
     Field.STUDENT_NUMBER: (
@@ -92,7 +94,9 @@ _HEADINGS = {
         "matrikelnummer matrikelnr idnummer numéroétudiant numérodétudiant nétudiant noétudiant "
         "numérodidentification matricule matrícula númerodematrícula númerodeid "
         "númerodeidentificação númerodealuno númerodoaluno númerodeestudante númerodeestudiante "
-        "matricola studentnummer 学籍番号 学生番号 idナンバ 학번",
+        "matricola studentnummer 学籍番号 学生番号 idナンバ 학번 matrnr teilnehmerid "
+        "kursteilnehmerid codeétudiant iddeestudiante iddelestudiante iddoaluno códigodoaluno "
+        "codiceidentificativo индивидуальныйномер",
         "id 工号 工號 uin registrationnumber rollnumber rollno",
     ),
     Field.LMS_ID: ("lmsid canvasid canvasuserid", ""),
@@ -103,11 +107,11 @@ _HEADINGS = {
     ),
     Field.GIVEN_NAME: (
         "firstname givenname givennames forename 名 名字 vorname prénom primeironome voornaam",
-        "first",
+        "first имя",
     ),
     Field.FAMILY_NAME: (
         "lastname surname familyname 姓 姓氏 nachname familienname nomdefamille sobrenome apelido "
-        "apellido apellidos cognome achternaam",
+        "apellido apellidos cognome achternaam фамилия",
         "last",
     ),
     Field.ROLE: (
@@ -116,7 +120,7 @@ _HEADINGS = {
     ),
     Field.STATUS: (
         "enrollmentstatus enrolmentstatus enrollmentstate registrationstatus 选课状态 選課狀態",
-        "status statut estado situação 状态 狀態",
+        "status statut estado situação 状态 狀態 enrollment enrolment suspended withdrawn dropped",
     ),
 }
 _LONGEST = 80
@@ -202,15 +206,20 @@ _LEFT = folded_words(
     "unenrolled unenroled cancelled canceled waitlisted waitlist waiting "
     "退课 退課 已退课 已退課 退选 退選 已退选 已退選 停修 休学 休學 退学 退學 abgemeldet "
     "storniert exmatrikuliert warteliste désinscrit désinscrite abandon baja retirado retirada "
-    "cancelado cancelada trancado trancada desistente"
+    "cancelado cancelada trancado trancada trancamento desistente"
 )
-_NOT_ENROLLED = folded_words("w wd no notenrolled notregistered notcurrent waitlisted waitlist")
+_NOT_ENROLLED = folded_words(
+    "w wd no notenrolled notregistered notcurrent waitlisted waitlist left blocked rejected"
+)
+_YES = folded_words("yes y true 1 x")
 
 
 def role_of(word: str) -> Role | None:
     return _ROLE_OF.get(fold(word))
 
 
-def has_left(status: str) -> bool:
+def has_left(status: str, heading: str) -> bool:
     """Whether a status, such as "Dropped (web)", says that the person is not in the course."""
+    if fold(heading) in _LEFT:  # Moodle has "Yes" under "Suspended".
+        return fold(status) in _YES
     return fold(status) in _NOT_ENROLLED or not _LEFT.isdisjoint(folded_words(status))

@@ -44,6 +44,34 @@ LAYOUTS = {
         "UID,UIN,Name,Role\nalee,0071,Ann Lee,None",
         ("alee", "Ann Lee", None, "0071"),
     ),
+    "prairielearn with staff and someone who left": (
+        "UID,UIN,Name,Role,Enrollment\nann@x.edu,0071,Ann Lee,Student,joined\n"
+        "ty@x.edu,0072,Ty Ay,Staff,\nbo@x.edu,0073,Bo Chen,None,left",
+        ("ann@x.edu", "Ann Lee", None, "0071"),
+    ),
+    "moodle with a suspended student": (
+        "First name,Last name,ID number,Email address,Suspended\n"
+        "Ann,Lee,0071,ann@x.edu,No\nBo,Chen,0072,bo@x.edu,Yes",
+        NO_LOGIN,
+    ),
+    "spanish canvas": (
+        'Student,ID,SIS User ID,SIS Login ID\n"Lee, Ann",501,0071,alee\n'
+        f'"prueba, Estudiante de",599,,{"8e" * 20}',
+        ("alee", "Ann Lee", None, "0071"),
+    ),
+    "portuguese blackboard": (
+        "Sobrenome,Nome,Nome do usuário,Código do aluno\nLee,Ann,alee,0071",
+        ("alee", "Ann Lee", None, "0071"),
+    ),
+    "french classroom": (
+        "Nom,Prénom,Adresse e-mail,TP\nMoyenne de la classe,,,80\nLee,Ann,ann@x.edu,90",
+        ONLY_EMAIL,
+    ),
+    "russian moodle": (
+        "Имя,Фамилия,Индивидуальный номер,Адрес электронной почты\nAnn,Lee,0071,ann@x.edu",
+        NO_LOGIN,
+    ),
+    "german registrar": ("Matr.-Nr.;Name;Vorname\n0071;Lee;Ann", ONLY_NUMBER),
     "french": ("Nom;Prénom;Numéro étudiant;Courriel\nLee;Ann;0071;ann@x.edu", NO_LOGIN),
     "french moodle": (
         "Prénom,Nom de famille,Numéro d’identification,Adresse de courriel\nAnn,Lee,0071,ann@x.edu",
