@@ -32,6 +32,7 @@ def upgrade() -> None:
     connection = op.get_bind()
     op.add_column("users", sa.Column("disabled_at", MOMENT))
     op.add_column("enrolments", sa.Column("login", sa.Text()))
+    op.add_column("enrolments", sa.Column("detached_user_id", ID))
     op.add_column("attempts", sa.Column("worksheet", sa.Text()))
     op.create_index("ix_sign_ins_enrolment_id", "sign_ins", ["enrolment_id"])
     for name in ("links", "sign_ins", "tokens"):

@@ -1,14 +1,25 @@
 """Puts right whose work is whose: merges two members, or detaches a stranger's account.
 
 The tables that belong to an enrolment are found from the schema. A merge moves all their rows. A
-detach leaves them with the stranger's work, except those in `_ABOUT_THE_PERSON`.
+detach leaves them with the stranger's work, except those in `_ABOUT_THE_PERSON` and the attempts
+that the stranger cannot have made.
 """
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from grader.errors import Message
 from grader.services.base.audit import audit
@@ -44,6 +55,7 @@ from grader.storage.tables import (
 
 _ABOUT_THE_PERSON = (audit_entries, grade_changes, lti_members, lti_scores)
 _DECISIONS = ("due", "closes", "extra_attempts", "excused", "override", "override_reason")
+_NOT_SET_ASIDE = {"detached_user_id": None}
 _NOT_ANNOUNCED = {"announced_points": None, "announced_out_of": None, "announced_excused": False}
 
 
@@ -73,17 +85,17 @@ def merge_members(
             find_any_member(connection, access.course.id, name) for name in (keep, merge)
         )
         _check_merge(connection, access, kept, other)
-        # Where only one of them is on the roster now, that one's details are the newer.
+        # Where only one of them is on the roster now, that one's details and account count.
         newer, older = (other, kept) if kept.dropped_at and not other.dropped_at else (kept, other)
-        user_id = kept.user_id or other.user_id
+        user_id = newer.user_id or older.user_id
         unlinked = select(users.c.username).where(
-            users.c.id == other.user_id, users.c.id != user_id
+            users.c.id == older.user_id, users.c.id != user_id
         )
         outcome = Merge(
             dry_run,
             _merged_details(kept.username, newer, older),
-            _count_attempts(connection, other),
-            connection.scalar(unlinked) if other.joined else None,
+            _count_attempts(connection, attempts.c.enrolment_id == other.id),
+            connection.scalar(unlinked) if older.joined else None,
             preview_end(connection, other.dependents, now),
         )
         if not dry_run:
@@ -94,7 +106,7 @@ def merge_members(
             _move_work(connection, other, kept)
             connection.execute(delete(enrolments).filter_by(id=other.id))
             values = asdict(outcome.member) | {"user_id": user_id, "dropped_at": newer.dropped_at}
-            connection.execute(update(enrolments).filter_by(id=kept.id), values)
+            connection.execute(update(enrolments).filter_by(id=kept.id), values | _NOT_SET_ASIDE)
             details = {"merged": other.username, "attempts": outcome.attempts}
             audit(connection, access, "member.merged", details, now, enrolment_id=kept.id)
             _announce(connection, assignment_ids, kept.id, "merge", now)
@@ -154,9 +166,7 @@ def _merge_worksheets(connection: Connection, source: Member, target: Member) ->
         theirs &= attempts.c.problem_id == pair[0].problem_id
         latest = select(attempts.c.enrolment_id).where(theirs).order_by(attempts.c.id.desc())
         lost = pair[1] if connection.scalar(latest.limit(1)) == source.id else pair[0]
-        copy = {name: getattr(lost, name) for name in ("config", "asked", "decimals")}
-        on_it = update(attempts).where(theirs, attempts.c.worksheet.is_(None))
-        connection.execute(on_it.filter_by(enrolment_id=lost.enrolment_id).values(worksheet=copy))
+        _copy_worksheet(connection, lost, theirs)
         key = {"problem_id": lost.problem_id, "enrolment_id": lost.enrolment_id}
         connection.execute(delete(worksheets).filter_by(**key))
 
@@ -227,12 +237,14 @@ def detach_account(
         member = find_member(connection, access.course.id, username)
         _check_detach(connection, access, member, account)
         ending = preview_end(connection, member.dependents, now)
+        strangers = _made_by_account(connection, member)
         if dry_run:
-            return Detachment(True, account, _count_attempts(connection, member), ending)
+            return Detachment(True, account, _count_attempts(connection, strangers), ending)
         assignment_ids = _lock_work(connection, access, member)
-        count = _count_attempts(connection, member)
-        set_aside_as = _set_aside(connection, member, now)
+        count = _count_attempts(connection, strangers)
+        set_aside_as = _set_aside(connection, member, strangers, now)
         fresh = _start_afresh(connection, member, now)
+        _give_back(connection, member, fresh, ~strangers)
         if not count:
             connection.execute(delete(enrolments).filter_by(id=member.id))
         details = {"attempts": count, "set_aside_as": set_aside_as} if count else {}
@@ -258,17 +270,39 @@ def _check_detach(connection: Connection, access: Access, member: Member, accoun
         )
 
 
-def _set_aside(connection: Connection, member: Member, now: datetime) -> str:
+def _made_by_account(connection: Connection, member: Member) -> ColumnElement[bool]:
+    """Leaves out the attempts from before the account joined, and those that an LMS sent."""
+    joined = select(func.min(audit_entries.c.created_at)).filter_by(
+        enrolment_id=member.id, action="member.joined", actor_key=person_key(member.user_id, None)
+    )
+    made = select(users.c.created_at).filter_by(id=member.user_id)
+    since = connection.scalar(joined) or connection.scalar(made)
+    could_be = (attempts.c.submitted_at >= since) & attempts.c.submitted_by.is_(None)
+    return (attempts.c.enrolment_id == member.id) & could_be
+
+
+def _give_back(
+    connection: Connection, old: Member, fresh: Member, among: ColumnElement[bool]
+) -> None:
+    for worksheet in connection.execute(select(worksheets).filter_by(enrolment_id=old.id)).all():
+        _copy_worksheet(connection, worksheet, among)
+    own = update(attempts).where(among, attempts.c.enrolment_id == old.id)
+    connection.execute(own.values(enrolment_id=fresh.id))
+
+
+def _set_aside(
+    connection: Connection, member: Member, work: ColumnElement[bool], now: datetime
+) -> str:
     """Make the enrolment a dropped member with nobody's details, whom no import can match."""
     named = select(enrolments.c.username).filter_by(course_id=member.course_id)
     taken = set(connection.scalars(named))
     name = next(n for n in numbered_names(f"set-aside-{member.id}", MAX_TEXT) if n not in taken)
-    blank = dict.fromkeys((*DETAILS, "user_id"))
+    blank = dict.fromkeys((*DETAILS, "user_id")) | {"detached_user_id": member.user_id}
     values = blank | {"username": name, "folded_name": folded(name), "dropped_at": now}
     connection.execute(update(enrolments).filter_by(id=member.id), values)
     end(connection, member.dependents, now)
     # Otherwise the stranger's keys would lead them to these attempts, wherever they submit next.
-    theirs = select(attempts.c.id).filter_by(enrolment_id=member.id)
+    theirs = select(attempts.c.id).where(work)
     connection.execute(delete(idempotency_keys).where(idempotency_keys.c.attempt_id.in_(theirs)))
     return name
 
@@ -297,9 +331,16 @@ def _has_row(connection: Connection, table: Table, member: Member) -> bool:
     return bool(connection.scalar(select(exists().where(table.c.enrolment_id == member.id))))
 
 
-def _count_attempts(connection: Connection, member: Member) -> int:
-    count = select(func.count()).where(attempts.c.enrolment_id == member.id)
-    return connection.execute(count).scalar_one()
+def _count_attempts(connection: Connection, among: ColumnElement[bool]) -> int:
+    return connection.execute(select(func.count()).where(among)).scalar_one()
+
+
+def _copy_worksheet(connection: Connection, worksheet: Any, among: ColumnElement[bool]) -> None:
+    """These attempts keep the numbers that they were answered on."""
+    copy = {name: getattr(worksheet, name) for name in ("config", "asked", "decimals")}
+    on_it = update(attempts).where(among, attempts.c.worksheet.is_(None))
+    key = {"problem_id": worksheet.problem_id, "enrolment_id": worksheet.enrolment_id}
+    connection.execute(on_it.filter_by(**key).values(worksheet=copy))
 
 
 def _lock_work(connection: Connection, access: Access, *members: Member) -> list[int]:

@@ -1,7 +1,8 @@
 """The people of a site, as an administrator finds them.
 
-A person is an account with the enrolments that it has joined, or else one enrolment that no account
-has joined. A name may fit several people, so each also has an id, such as `user:5`.
+A person is an account with the enrolments that it has joined and its work that was set aside, or
+else one enrolment that no account has joined. A name may fit several people, so each also has an
+id, such as `user:5`.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, false, select, true
+from sqlalchemy import ColumnElement, Connection, false, func, select, true
 
 from grader.errors import Message
 from grader.services.base.checks import refuse, text_fault
@@ -33,6 +34,7 @@ class Place(Member):
     """A member, with the slug of their course."""
 
     course: str
+    detached_user_id: int | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Profile:
 
     @property
     def courses(self) -> list[str]:
-        return [place.course for place in self.places]
+        return _distinct(place.course for place in self.places)
 
     @property
     def label(self) -> str:
@@ -169,7 +171,7 @@ def _best_fits(found: list[Profile], name: str, course: str | None) -> list[Prof
     `course/name` does not, since after a detach that account is not the member's.
     """
     if course is not None:
-        return [person for person in found if person.places[0].username == name] or found
+        return [p for p in found if any(place.username == name for place in p.places)] or found
     exact = [person for person in found if person.account and person.username == name]
     return exact if exact and "/" not in name else found
 
@@ -184,12 +186,15 @@ def _in_course(person: Profile, course: str) -> list[Profile]:
 def _profiles(
     connection: Connection, accounts: ColumnElement[bool], unjoined: ColumnElement[bool]
 ) -> list[Profile]:
-    joined = enrolments.c.user_id.in_(select(users.c.id).where(accounts))
+    found = {account.id: account for account in load_accounts(connection, accounts)}
+    holder = func.coalesce(enrolments.c.user_id, enrolments.c.detached_user_id)
+    held = holder.in_(select(users.c.id).where(accounts))
     places: dict[int | None, list[Place]] = defaultdict(list)
-    for place in _places(connection, joined | (enrolments.c.user_id.is_(None) & unjoined)):
-        places[place.user_id].append(place)
+    for place in _places(connection, held | (enrolments.c.user_id.is_(None) & unjoined)):
+        user_id = place.user_id or place.detached_user_id
+        places[user_id if user_id in found else None].append(place)
     return [
-        *(Profile(each, tuple(places[each.id])) for each in load_accounts(connection, accounts)),
+        *(Profile(each, tuple(places[each.id])) for each in found.values()),
         *(Profile(None, (place,)) for place in places[None]),
     ]
 

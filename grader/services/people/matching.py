@@ -25,6 +25,8 @@ class Identified(Protocol):
     @property
     def username(self) -> str: ...
     @property
+    def role(self) -> str | None: ...
+    @property
     def name(self) -> str | None: ...
     @property
     def login(self) -> str | None: ...
@@ -108,6 +110,9 @@ class _Matcher(Generic[M]):
             for digits in _digits(member):
                 self._by_digits[digits].append(member)
             self._namesakes[_name_key(member)].append(member)
+        self._rows_named: dict[str, list[int]] = defaultdict(list)
+        for index, person in enumerate(people):
+            self._rows_named[_name_key(person)].append(index)
         self._row_of_key: dict[tuple[str, str], int] = {}
         self._row_of_member: dict[str, int] = {}
         self._new_by_digits: dict[str, Identified] = {}
@@ -145,9 +150,14 @@ class _Matcher(Generic[M]):
         if member is None:
             self._check_zeros(person)
             self._match_name(index, namesakes)
-        elif namesakes and _is_renamed(person, member) and _is_weak(person, member):
-            # The row has one member's number and another's name, as when a column has slipped.
-            raise _not_the_same("name", person, member)
+        elif _is_renamed(person, member) and _is_weak(person, member):
+            # Either name may be someone else's too, as when a column has slipped.
+            others = namesakes or self._unmatched_rows(member)
+            if others:
+                raise _not_the_same("name", person, member)
+
+    def _unmatched_rows(self, named: Identified) -> list[int]:
+        return [row for row in self._rows_named[_name_key(named)] if self.found[row] is None]
 
     def _check_zeros(self, person: Identified) -> None:
         for digits in _digits(person):
@@ -173,11 +183,13 @@ class _Matcher(Generic[M]):
             member
             for member in namesakes
             if member.username not in self._row_of_member and not _are_two(person, member)
+            # A name alone must never give a student the place of one of the staff.
+            if member.role == (person.role or "student")
         ]
         if not possible or self._same_name == "different":
             return
-        if self._same_name == "same" and len(possible) == 1:
-            self._claim(index, possible[0])
+        if self._same_name == "same":
+            self._claim_only_namesake(index, possible)
             return
         cause = Message(
             "{person} has the name of {member}, and no identifier in common. "
@@ -186,6 +198,19 @@ class _Matcher(Generic[M]):
             member=_label(possible[0]),
         )
         raise InputError({"same_name": cause})
+
+    def _claim_only_namesake(self, index: int, members: Sequence[M]) -> None:
+        person, member = self._people[index], members[0]
+        rows = [r for r in self._unmatched_rows(person) if not _are_two(self._people[r], member)]
+        if len(members) > 1 or len(rows) > 1:
+            cause = Message(
+                "Several people have the name of {person}. Give the member {member} an identifier "
+                "from this list, so that it is clear which is which.",
+                person=_label(person),
+                member=_label(member),
+            )
+            raise InputError({"same_name": cause})
+        self._claim(index, member)
 
     def _claim(self, index: int, member: M) -> None:
         if (other := self._row_of_member.setdefault(member.username, index)) != index:
@@ -238,12 +263,17 @@ def _disagreement(person: Identified, member: Identified) -> str | None:
         return None
     if field := _other_id(person, member):
         return field
-    if not (_unrelated(person, member) and _is_weak(person, member)):
+    if not (_is_renamed(person, member) and _is_weak(person, member)):
         return None
-    if _differ(person.email, member.email):
+    if _unrelated(person, member) and _differ(person.email, member.email):
         return "email"
-    shared = names_of(person) & names_of(member)
-    return "name" if any(map(_ROW_NUMBER.fullmatch, shared)) else None
+    [shared] = names_of(person) & names_of(member)
+    # A row's number, or an LMS's number that stands in for a username, may be anyone's by chance.
+    by_chance = _ROW_NUMBER.fullmatch(shared) or shared in map(
+        key_of, (person.lms_id, member.lms_id)
+    )
+    shorter, longer = sorted((set(_words(who)) for who in (person, member)), key=len)
+    return "name" if by_chance and not shorter <= longer else None
 
 
 def _is_weak(person: Identified, member: Identified) -> bool:

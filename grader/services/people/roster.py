@@ -271,7 +271,10 @@ def _rewrite(
     audit(connection, access, f"member.{change.action}", details, now, enrolment_id=member.id)
 
 
-_REWRITE = update(enrolments).where(enrolments.c.id == bindparam("member"))
+# Set-aside work that is put on the roster has been given to that member.
+_REWRITE = (
+    update(enrolments).where(enrolments.c.id == bindparam("member")).values(detached_user_id=None)
+)
 
 
 # Listing, adding and dropping members

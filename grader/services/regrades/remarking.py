@@ -191,7 +191,7 @@ def _marked_again(
 ) -> Iterable[Mark | str]:
     """A mark for each attempt, or the reason why there is none."""
     usual = Worksheet(_parsed(rows[0].config), _parsed(rows[0].asked), rows[0].decimals)
-    # After a merge, some attempts have a worksheet of their own.
+    # After a merge or a detach, some attempts have a worksheet of their own.
     for own, on_it in groupby(rows, lambda row: row.worksheet):
         yield from _marked_on(site, problem, Worksheet(**own) if own else usual, list(on_it), now)
 
@@ -248,7 +248,7 @@ _WORK = (
         *(type_coerce(column, Text).label(column.name) for column in _BULKY),
     )
     .join_from(attempts, marks, IS_CURRENT_MARK)
-    .join(
+    .outerjoin(
         worksheets,
         (worksheets.c.problem_id == attempts.c.problem_id)
         & (worksheets.c.enrolment_id == attempts.c.enrolment_id),

@@ -45,6 +45,8 @@ enrolments = numbered_table(
     Column("is_test", Boolean, nullable=False, server_default=false()),
     Column("created_at", Moment, nullable=False),
     Column("dropped_at", Moment),
+    # The account whose work a detach has set aside here. Export and erasure follow it.
+    Column("detached_user_id", Id),
     UniqueConstraint("username", "course_id"),
     UniqueConstraint("user_id", "course_id"),
     UniqueConstraint("lms_id", "course_id"),

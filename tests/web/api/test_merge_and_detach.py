@@ -1,8 +1,11 @@
 """Work ends up with the person who did it."""
 
 import numpy as np
+import pytest
+from sqlalchemy import update
 
 from grader.storage.columns import metadata, tables_with
+from grader.storage.tables import attempts
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, TEXTBOOK, wrong_y
 
 OWN_NUMBERS = TEXTBOOK | {"variant": "per-student"}
@@ -106,3 +109,60 @@ def test_set_aside_work_can_be_given_to_the_student_who_did_it(classroom):
     classroom.invited("1001").submit(RIGHT)
     merge(classroom, "bob", detach(classroom)["set_aside_as"])
     assert (classroom.grade("bob"), classroom.grade("1001")) == (12, None)
+
+
+@pytest.mark.parametrize("how", ["by an LMS", "earlier"])
+def test_a_detach_leaves_the_student_what_the_stranger_cannot_have_done(classroom, clock, how):
+    prof, lms = classroom.prof, classroom.integration("submit")
+    classroom.assign(OWN_NUMBERS)
+    prof.put(f"{COURSE}/roster/1001", {})
+    numbers = lms.get(PROBLEM, username="1001")["config"]
+    sent = {"answers": forward(numbers)}
+    own = lms.post(f"{PROBLEM}/attempts", sent, query_string={"username": "1001"})
+    if how == "earlier":  # as after a sign-in link
+        with classroom.site.database.write() as connection:
+            connection.execute(update(attempts).values(submitted_by=None))
+        clock.advance(days=1)
+    classroom.invited("1001").submit(wrong_y(0))
+
+    assert detach(classroom)["attempts"] == 1
+    assert prof.get(f"/attempts/{own['id']}")["config"] == numbers
+    prof.patch(ASSIGNMENT, {"problems": [OWN_NUMBERS | {"atol": 0.05}]})
+    prof.post(f"{ASSIGNMENT}/regrades", {"apply": True}, 200)
+    assert classroom.grade("1001") == 12
+
+
+def test_set_aside_work_is_exported_and_erased_with_the_stranger(classroom):
+    admin = classroom.account("admin", "admin")
+    classroom.assign()
+    attempt = classroom.invited("1001", name="Ann Lee").submit(RIGHT)
+    detach(classroom)
+    [stranger] = admin.get("/people", search="nn/1001")["items"]
+    path = f"/people/nn/1001?id={stranger['id']}"
+    data = admin.get(path)
+    assert ([each["id"] for each in data["attempts"]], "Ann" in str(data)) == (
+        [attempt["id"]],
+        False,
+    )
+    assert admin.delete(path, 200)["attempts"] == 1
+    classroom.prof.get(f"/attempts/{attempt['id']}", 404)
+    assert admin.get("/people/1001")["enrolments"][0]["name"] == "Ann Lee"
+
+
+def test_set_aside_work_that_is_put_on_the_roster_is_no_longer_the_stranger_s(classroom):
+    admin = classroom.account("admin", "admin")
+    classroom.assign()
+    classroom.invited("1001").submit(RIGHT)
+    name = detach(classroom)["set_aside_as"]
+    classroom.prof.put(f"{COURSE}/roster/{name}", {"name": "Cy Diaz"})
+    [stranger] = admin.get("/people", search="nn/1001")["items"]
+    assert admin.delete(f"/people/nn/1001?id={stranger['id']}", 200)["attempts"] == 0
+    assert classroom.prof.get(f"{ASSIGNMENT}/standings/{name}")["grade"]["points"] == 12
+
+
+def test_a_merge_does_not_lock_out_the_account_in_use_for_a_dropped_one(classroom):
+    classroom.prof.delete(f"{COURSE}/roster/ada")
+    current = classroom.invited("0071")
+    assert merge(classroom, "ada", "0071")["unlinked_account"] == "ada"
+    current.get(COURSE)
+    classroom.ada.get(COURSE, 404)

@@ -23,6 +23,17 @@ DOUBTFUL = {
     "another number": (REGISTRAR, REGISTRAR.replace("0071", "0099"), "0071"),
     "another person": (REGISTRAR, "Student ID,Name,Email\n0071,Bo Chen,bo@x.edu", "Ann Lee"),
     "row numbers alone": ("ID,Name\n1,Ann Lee", "ID,Name\n1,Al Abe\n2,Ann Lee", "Ann Lee"),
+    "row numbers, one surname": ("ID,Name\n1,Ann Lee", "ID,Name\n1,Al Lee", "Ann Lee"),
+    "a slipped column": (
+        "SID,Name\n1001,Ann Lee",
+        "SID,Name\n1001,Al Abe\n1002,Ann Lee",
+        "Ann Lee",
+    ),
+    "Canvas's ID is another's number": (
+        "SID,Name\n1002,Ann Lee",
+        'Student,ID,Section\n"Chen, Bo",1002,A',
+        "Ann Lee",
+    ),
     "two members": (f"{REGISTRAR}\n0072,Bo,bo@x.edu", "SID,Email\n0071,bo@x.edu", "0072"),
     "only a name": ("SID,Name\n0071,Ann Lee", 'Email,Name\nann@x.edu,"Lee, Ann"', "0071"),
 }
@@ -61,6 +72,23 @@ def test_the_instructor_says_whether_a_name_is_enough(classroom, answer, added):
     first, second, _ = DOUBTFUL["only a name"]
     upload(classroom, first)
     assert upload(classroom, second, same_name=answer)["counts"]["added"] == added
+
+
+def test_a_name_does_not_choose_between_two_rows(classroom):
+    upload(classroom, "SID,Name\n0071,Wei Zhang")
+    text = "Email,Name\nwz1@x.edu,Wei Zhang\nwz2@x.edu,Wei Zhang"
+    assert "0071" in upload(classroom, text, 422, same_name="same")["errors"]["same_name"]
+
+
+@pytest.mark.parametrize("same_name", ["ask", "same"])
+def test_a_sync_adds_students_who_share_a_name_with_each_other_or_with_staff(classroom, same_name):
+    classroom.prof.put(f"{ROSTER}/ta", {"name": "Wei Zhang"})
+    for ids in (["1", "2"], ["3"]):
+        members = [{"lms_id": each, "name": "Wei Zhang"} for each in ids]
+        done = classroom.prof.put(f"{ROSTER}?same_name={same_name}", {"members": members})
+        assert [(c["action"], c["person"]["role"]) for c in done["changes"]] == [
+            ("added", "student")
+        ] * len(ids)
 
 
 def test_row_numbers_hand_nobody_another_s_place(classroom):
