@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Flask, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import NotFound, ServiceUnavailable
+from werkzeug.exceptions import HTTPException, NotFound, ServiceUnavailable
 
 from grader.services.base.checks import character_fault, refuse
 from grader.services.base.site import Site, is_ready
@@ -33,6 +33,7 @@ def create_app(site: Site) -> Flask:
         for blueprint in area.blueprints:
             app.register_blueprint(blueprint)
     app.register_error_handler(Exception, _report)
+    app.register_error_handler(HTTPException, _report)  # in place of flask-smorest's handler
     return app
 
 

@@ -79,26 +79,23 @@ _MOMENT = "2030-01-31T15:59:00+00:00"
 class _Api(Api):  # type: ignore[misc]
     DEFAULT_ERROR_RESPONSE_NAME = None
 
-    def _register_error_handlers(self) -> None:
-        """The application has one handler for all errors."""
-
-    def _openapi_json(self) -> Response:
-        document = deepcopy(self.spec.to_dict())
-        _add_examples(document)
-        return json_reply(document)
-
 
 def register_api(app: Flask) -> None:
     app.config.update(
         API_TITLE="stepwise-grader",
         API_VERSION=version("stepwise-grader"),
         OPENAPI_VERSION="3.1.0",
-        OPENAPI_URL_PREFIX=PREFIX,
     )
     api = _Api(app, spec_kwargs={"info": {"description": _ABOUT}, "security": [{"token": []}]})
     api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     for routes in _ROUTES:
         api.register_blueprint(routes.blueprint)
+
+    @app.get(f"{PREFIX}/openapi.json")
+    def openapi() -> Response:
+        document = deepcopy(api.spec.to_dict())
+        _add_examples(document)
+        return json_reply(document)
 
 
 def _add_examples(document: Node) -> None:
