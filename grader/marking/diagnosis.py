@@ -2,7 +2,7 @@
 
 A *twin* is a known-wrong way to work out one step, such as a softmax with no mask. Each is tried at
 the wrong step, and at the earlier steps that the student did not show. If none fits, the answer is
-tried for a *habit*: a mistake in writing numbers down, which can happen at any step.
+tried for a *writing mistake*, such as a lost sign, which can happen at any step.
 """
 
 from collections import defaultdict
@@ -23,8 +23,8 @@ from grader.sdk.steps import Step, Twin
 NEAR_MISS = 15  # margins; only this close is a twin's own drift worth its cost
 BY_HABIT = 100  # margins; and only this close are habits of rounding tried on it
 
-# What each habit makes of a step's right values.
-HABITS: dict[str, Callable[[Array], Array]] = {
+# What each writing mistake makes of a step's right values.
+WRITING_MISTAKES: dict[str, Callable[[Array], Array]] = {
     "transposed-answer": lambda key: key.T if key.shape == key.T.shape else key,
     "sign-slip": np.negative,
     "percent-as-number": lambda key: 100 * key,
@@ -122,10 +122,10 @@ def _result_of(suspect: Suspect, replay: Replay, unseen: list[Step]) -> Array | 
     return result
 
 
-def name_habit(
+def name_writing_mistake(
     answer: Array, expected: Array, tolerance: Array, wrong: Mask, decimals: int
 ) -> str | None:
-    """One habit must explain all the wrong cells."""
+    """One writing mistake must explain all the wrong cells."""
     if wrong.sum() > 1 and _is_transposed(answer, expected, tolerance):
         return "transposed-answer"
     written, expected, tolerance = answer[wrong], expected[wrong], tolerance[wrong]

@@ -119,11 +119,11 @@ class FollowThrough:
         return written.size > 1 and bool(np.ptp(written) == 0)
 
 
-def _shows_work(habit: str | None, written: Array) -> bool:
-    """A habit starts from the right values. But a guess can look like rounding to whole numbers."""
-    if habit == "too-few-decimals":
+def _shows_work(mistake: str | None, written: Array) -> bool:
+    """A writing mistake starts from the right values, but a guess can look like rounding."""
+    if mistake == "too-few-decimals":
         return bool((written != written.round()).any())
-    return habit is not None
+    return mistake is not None
 
 
 class _LaterWork:

@@ -21,7 +21,7 @@ from functools import cached_property
 import numpy as np
 
 from grader.engine import Array
-from grader.marking.diagnosis import Suspect, find_culprits, name_habit, sole_mistake
+from grader.marking.diagnosis import Suspect, find_culprits, name_writing_mistake, sole_mistake
 from grader.marking.drift import Drift
 from grader.marking.follow_through import FollowThrough
 from grader.marking.problem import Answers, Problem
@@ -256,7 +256,9 @@ class _Trail:
         if not cells.can_be_diagnosed or cells.step.options:
             return None
         expected, decimals = self.carried.expected(cells.step), self.problem.decimals
-        return name_habit(cells.answer, expected, cells.tolerance, cells.undecided, decimals)
+        return name_writing_mistake(
+            cells.answer, expected, cells.tolerance, cells.undecided, decimals
+        )
 
     def add_correct(self, step: Step, answer: Array) -> None:
         self.correct_only.given[step.name] = self.carried.given[step.name] = answer

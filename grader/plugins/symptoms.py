@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.engine import Array
 from grader.marking import Problem
-from grader.marking.diagnosis import HABITS, name_habit
+from grader.marking.diagnosis import WRITING_MISTAKES, name_writing_mistake
 from grader.marking.replay import Replay, run_safely
 from grader.marking.tolerance import agree
 from grader.sdk.steps import Step, Twin
@@ -35,14 +35,18 @@ def hidden_mistakes(problem: Problem) -> list[str]:
 
 def would_show(problem: Problem, mistake: str) -> bool:
     """Whether a student who made this mistake on these numbers would be told of it."""
-    if mistake not in HABITS:
+    if mistake not in WRITING_MISTAKES:
         return any(symptom.twin.mistake == mistake for symptom in telling_symptoms(problem))
     for step in (step for step in problem.asked if step.kind == "numeric"):
-        answer, tolerance = np.asarray(HABITS[mistake](step.key)), problem.key_tolerances[step.name]
+        answer, tolerance = (
+            np.asarray(WRITING_MISTAKES[mistake](step.key)),
+            problem.key_tolerances[step.name],
+        )
         wrong = ~agree(answer, step.key, CLEAR_GAP * tolerance)
         if (
             wrong.any()
-            and name_habit(answer, step.key, tolerance, wrong, problem.decimals) == mistake
+            and name_writing_mistake(answer, step.key, tolerance, wrong, problem.decimals)
+            == mistake
         ):
             return True
     return False

@@ -16,7 +16,7 @@ from sqlalchemy import select
 
 from grader.errors import AuthorError, InputError, Message
 from grader.marking import Rules
-from grader.marking.diagnosis import HABITS
+from grader.marking.diagnosis import WRITING_MISTAKES
 from grader.plugins import Plugin
 from grader.plugins.symptoms import applicable_twins, would_show
 from grader.services.attempts.search import Filters
@@ -198,7 +198,7 @@ def _length(plugin: Plugin) -> float:
 
 
 def _knows(plugin: Plugin, mistake: str) -> bool:
-    return mistake in HABITS or mistake in _mistakes_of(plugin)
+    return mistake in WRITING_MISTAKES or mistake in _mistakes_of(plugin)
 
 
 @lru_cache(maxsize=512)

@@ -21,14 +21,14 @@ from grader.storage.tables.lms import (
     lti_scores,
     lti_tickets,
 )
-from grader.storage.tables.operation import (
+from grader.storage.tables.signin import credentials, links, sign_ins
+from grader.storage.tables.site import (
     jobs,
     rate_windows,
     regrade_findings,
     sent_forms,
     site_secrets,
 )
-from grader.storage.tables.signin import credentials, links, sign_ins
 
 __all__ = [
     "assignments",

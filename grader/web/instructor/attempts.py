@@ -1,17 +1,13 @@
 """The attempt log, and one attempt beside its answer key, with the reason for each cell's mark."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from grader.errors import AuthorError, Message
-from grader.marking import feedback_for
-from grader.plugins.statements import Wording
+from grader.errors import Message
 from grader.services.assignments.deadlines import last_moment
 from grader.services.attempts.marks import Mark
 from grader.services.attempts.search import Filters
@@ -20,11 +16,11 @@ from grader.services.base.paging import Page
 from grader.services.base.refusals import NotFound
 from grader.services.coursework.attempt_log import export_attempts, list_attempts, view_attempt
 from grader.services.coursework.help import help_on_sheet, helped_attempts
-from grader.services.exercises import CourseCatalogue, find_exercise, pose_practice
 from grader.web.downloads import download
-from grader.web.figures import plain
+from grader.web.figures import symbol
 from grader.web.instructor.context import CourseContext
-from grader.web.pages import current_language, form_errors, page_paging, translate
+from grader.web.instructor.names import Names
+from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import Form, LocalTime, Text
 from grader.web.worksheet.answers import SIGNS, attempt_steps, written
 from grader.web.worksheet.boxes import flat
@@ -39,8 +35,6 @@ _RULES = {
     "no-match": Message("Agrees with neither the key nor the student's earlier values"),
     "blank": Message("Left blank"),
 }
-
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
 
 
 class FilterForm(Form):
@@ -71,9 +65,7 @@ def log(ctx: CourseContext) -> ResponseReturnValue:
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
         ),
         members=ctx.members(),
-        mistakes=MistakeNames(
-            ctx.catalogue(), [*assigned, *(each.exercise for each in page.items)]
-        ),
+        names=Names(ctx.catalogue(), [*assigned, *(each.exercise for each in page.items)]),
     )
 
 
@@ -88,6 +80,7 @@ def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
     if attempt.course != ctx.course or not detail.marks:
         raise NotFound(Message("This course has no such attempt."))
     sheet, mark = sheet_of_attempt(ctx.site, detail), detail.marks[-1]
+    step_name = sheet.notation.name if sheet else lambda name: symbol(name).text
     return ctx.page(
         "attempt.html",
         attempt=attempt,
@@ -97,7 +90,8 @@ def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
         member=ctx.members().get(attempt.username),
         sheet=sheet,
         steps=attempt_steps(attempt, sheet.notation if sheet else None, mark.evidence),
-        cells=list(cell_evidence(mark)),
+        cells=list(cell_evidence(mark, step_name)),
+        step_name=step_name,
         config=detail.config,
         help_used=help_on_sheet(ctx.site, attempt_id),
     )
@@ -122,7 +116,7 @@ class CellEvidence:
     weight: float
 
 
-def cell_evidence(mark: Mark) -> Iterator[CellEvidence]:
+def cell_evidence(mark: Mark, step_name: Callable[[str], str]) -> Iterator[CellEvidence]:
     for name, step in (mark.steps or {}).items():
         evidence = (mark.evidence or {})[name]
         shape = np.shape(step["cells"])
@@ -131,7 +125,7 @@ def cell_evidence(mark: Mark) -> Iterator[CellEvidence]:
         cells = zip(np.ndindex(shape), tolerances, *map(flat, parts), strict=True)
         for place, tolerance, status, read, key, rule in cells:
             yield CellEvidence(
-                name=f"{name}{[index + 1 for index in place] or ''}",
+                name=f"{step_name(name)}{[index + 1 for index in place] or ''}",
                 status=status,
                 sign=SIGNS[status],
                 read=written(read),
@@ -140,27 +134,3 @@ def cell_evidence(mark: Mark) -> Iterator[CellEvidence]:
                 rule=_RULES.get(rule, rule),
                 weight=evidence["weight"],
             )
-
-
-class MistakeNames:
-    """Short names for known mistakes. They are looked up by exercise, as each may have its own."""
-
-    def __init__(self, catalogue: CourseCatalogue, exercises: Iterable[str]) -> None:
-        self._wordings: dict[str, Wording] = {}
-        self.choices: dict[str, str] = {}
-        for exercise in dict.fromkeys(exercises):
-            with suppress(NotFound, AuthorError):
-                posed = pose_practice(catalogue.site, find_exercise(catalogue, exercise))
-                wording = posed.plugin.wording(posed.problem, current_language())
-                self._wordings[exercise] = wording
-                for mistake in (*(t.mistake for t in posed.problem.twins), *wording.file.mistakes):
-                    self.choices.setdefault(mistake, self.of(mistake, exercise))
-
-    def of(self, mistake: str, exercise: str = "") -> str:
-        wording = self._wordings.get(exercise)
-        return _gist(wording.feedback(mistake) if wording else feedback_for(mistake)) or mistake
-
-
-def _gist(feedback: Message | str | None) -> str:
-    """The first sentence of the feedback, which says what went wrong."""
-    return _SENTENCE_END.split(plain(translate(feedback or "")))[0]

@@ -303,7 +303,9 @@ def test_staff_pages_name_a_step_as_the_worksheet_does(prof, classroom):
     assignment = "/teach/nn/assignments/hw"
     voided = prof.post(f"{assignment}/regrades", {"step": "p/dW"}).location
     prof.post(f"{assignment}/regrades", {"step": "p/dW", "restore": "1"})
-    for address in (f"{assignment}/student?username=ada", f"{assignment}/regrades", voided):
+    log = "/teach/nn/attempts"
+    pages = (f"{assignment}/student?username=ada", f"{assignment}/regrades", log, f"{log}/1")
+    for address in (*pages, voided):
         words = re.sub(r"<pre>.*?</pre>|<[^>]*>", "", prof.get(address).text, flags=re.S)
         assert "∂y/∂W" in words, address
         assert "dW" not in words, address
