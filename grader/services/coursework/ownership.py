@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Table,
+    and_,
     delete,
     exists,
     func,
@@ -277,8 +278,8 @@ def _made_by_account(connection: Connection, member: Member) -> ColumnElement[bo
     )
     made = select(users.c.created_at).filter_by(id=member.user_id)
     since = connection.scalar(joined) or connection.scalar(made)
-    could_be = (attempts.c.submitted_at >= since) & attempts.c.submitted_by.is_(None)
-    return (attempts.c.enrolment_id == member.id) & could_be
+    theirs = attempts.c.enrolment_id == member.id
+    return and_(theirs, attempts.c.submitted_at >= since, attempts.c.submitted_by.is_(None))
 
 
 def _give_back(

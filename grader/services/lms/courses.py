@@ -23,7 +23,7 @@ from grader.services.base.checks import MAX_TEXT
 from grader.services.base.jobs import enqueue
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Access, Caller, Right, SiteRole, authorize
-from grader.services.base.rows import from_row
+from grader.services.base.rows import AnyRow, from_row
 from grader.services.base.site import Site
 from grader.services.coursework.course_settings import dated_assignments
 from grader.services.grades.outbox import queue_again
@@ -31,7 +31,7 @@ from grader.services.lms.client import client_of, message_to_json
 from grader.services.lms.columns import forget_deleted_links
 from grader.services.lms.platforms import find_registration, lock_issuer
 from grader.services.people.courses import insert_course, lock_course, time_zones
-from grader.services.people.matching import key_of
+from grader.services.people.matching import are_unrelated, key_of
 from grader.services.people.roster import (
     ACTIONS,
     Change,
@@ -213,7 +213,8 @@ def _claim_imported(
 ) -> dict[str, Member]:
     """Give each new student the place that a file has already made for them, if one has.
 
-    A student may be able to edit their email in the LMS, so it finds only an unused place.
+    A student may be able to edit their email in the LMS, so it finds only an unused place. A number
+    may be mistyped, so it does not find a used place that has quite another name and email.
     """
     if not newcomers:
         return {}
@@ -230,12 +231,20 @@ def _claim_imported(
     for person in newcomers:
         number, email = key_of(person.student_number), key_of(person.email)
         by_email = [r for r in places["email", email] if not (number and r.student_number)]
-        found = (places["number", number] if number else []) or (by_email if email else [])
+        by_number = [r for r in places["number", number] if not _is_another_s(r, person)]
+        found = (by_number if number else []) or (by_email if email else [])
         if LMS_ROLES[person.role] == "student" and len(found) == 1 and found[0].id not in claimed:
             claimed[found[0].id] = person.id, from_row(Member, found[0])
             link = {"enrolment_id": found[0].id, "course_id": course_id, "subject": person.id}
             connection.execute(insert(lti_members), link)
     return dict(claimed.values())
+
+
+def _is_another_s(place: AnyRow, person: lti.Person) -> bool:
+    is_used = place.user_id is not None or place.has_work
+    has_email = person.email and key_of(person.email) == key_of(place.email)
+    names = Person("", name=place.name), Person("", name=person.name)
+    return is_used and not has_email and are_unrelated(*names)
 
 
 def _note_names(connection: Connection, course_id: int, people: Sequence[lti.Person]) -> None:

@@ -164,10 +164,10 @@ class _Matcher(Generic[M]):
             others: list[Identified] = [
                 member
                 for member in self._by_digits.get(digits, ())
-                if member.username not in self._row_of_member or not _unrelated(person, member)
+                if member.username not in self._row_of_member or not are_unrelated(person, member)
             ]
             earlier = self._new_by_digits.setdefault(digits, person)
-            others += [] if earlier is person or _unrelated(person, earlier) else [earlier]
+            others += [] if earlier is person or are_unrelated(person, earlier) else [earlier]
             if others:
                 cause = Message(
                     "{person} may be {other}, since a spreadsheet drops leading zeros. "
@@ -265,7 +265,7 @@ def _disagreement(person: Identified, member: Identified) -> str | None:
         return field
     if not (_is_renamed(person, member) and _is_weak(person, member)):
         return None
-    if _unrelated(person, member) and _differ(person.email, member.email):
+    if are_unrelated(person, member) and _differ(person.email, member.email):
         return "email"
     [shared] = names_of(person) & names_of(member)
     # A row's number, or an LMS's number that stands in for a username, may be anyone's by chance.
@@ -296,7 +296,7 @@ def _is_renamed(one: Identified, other: Identified) -> bool:
     return bool(one.name and other.name) and _name_key(one) != _name_key(other)
 
 
-def _unrelated(one: Identified, other: Identified) -> bool:
+def are_unrelated(one: Identified, other: Identified) -> bool:
     """Whether both have a name, and the names have no word in common."""
     return _is_renamed(one, other) and set(_words(one)).isdisjoint(_words(other))
 

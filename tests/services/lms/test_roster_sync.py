@@ -2,7 +2,10 @@
 
 import pytest
 
+from grader import lti
+from grader.services.base.rights import OPERATOR, Right, authorize
 from grader.services.lms.client import client_of
+from grader.services.lms.courses import enrol_person
 from tests.support.databases import on_sqlite
 from tests.support.lms.tool import RIGHT_BOXES, Tab
 from tests.support.school import RIGHT, Client
@@ -121,3 +124,19 @@ def test_an_email_in_the_lms_takes_nobody_s_work(lms, grader, course, teacher, l
     Client(grader.admin.app, script).post(f"{problem}/attempts?username=cy", {"answers": RIGHT})
     Tab(lms.start_url(link, course.enrol("eve", name="Eve", email="cy@example.edu").id))
     assert grader.roster(slug)["Eve"]["username"] != "cy"
+
+
+def test_a_mistyped_number_in_the_lms_takes_nobody_s_work(site, grader, teacher, link):
+    slug = teacher.course
+    details = {"name": "Cy Diaz", "student_number": "0072"}
+    grader.admin.put(f"/courses/{slug}/roster/cy", details)
+    script = grader.admin.post(f"/courses/{slug}/tokens", {"scopes": ["submit"]})["token"]
+    problem = f"/courses/{slug}/assignments/hw/problems/p"
+    Client(grader.admin.app, script).post(f"{problem}/attempts?username=cy", {"answers": RIGHT})
+    with site.database.write() as connection:
+        access = authorize(connection, OPERATOR, slug, Right.MANAGE_COURSE)
+        for name, is_cy in (("Eve Moss", False), ("Cyrus Diaz", True)):
+            person = lti.Person(id=name, role=lti.Role.STUDENT, name=name, student_number="0072")
+            assert (
+                enrol_person(connection, access, person, site.clock()).username == "cy"
+            ) == is_cy
