@@ -276,7 +276,7 @@ class _Connection(HTTPConnection):
         super().__init__(*args, **options)
         self._opened = opened
 
-    def _new_conn(self) -> socket.socket:  # the hook that urllib3's own SOCKS support uses
+    def _new_conn(self) -> socket.socket:  # private: docs/architecture.md says why
         return self._opened
 
 

@@ -77,7 +77,7 @@ def every_item(fetch: Callable[[Paging], Page[T]]) -> Iterator[T]:
         yield from page.items
 
 
-def batches(enrolment_ids: Sequence[int], size: int = _BATCH) -> Iterator[Sequence[int]]:
+def batches(ids: Sequence[T], size: int = _BATCH) -> Iterator[Sequence[T]]:
     """Split ids into pieces that are small enough for one SQL `IN` list."""
-    for start in range(0, len(enrolment_ids), size):
-        yield enrolment_ids[start : start + size]
+    for start in range(0, len(ids), size):
+        yield ids[start : start + size]

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, literal, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
 
 from grader.storage.columns import Moment
 from grader.storage.statements import upsert
@@ -52,7 +52,16 @@ def queue_every_grade(connection: Connection, link_id: int, now: datetime) -> No
 
 
 def queue_again(connection: Connection, now: datetime, *among: ColumnElement[bool]) -> int:
-    return connection.execute(update(lti_scores).where(*among).values(_reopened(now))).rowcount
+    is_graded = select(lti_links).where(lti_links.c.id == lti_scores.c.link_id, IS_GRADED).exists()
+    those = update(lti_scores).where(is_graded, *among)
+    return connection.execute(those.values(_reopened(now))).rowcount
+
+
+def cancel_queued(connection: Connection, link_id: int) -> None:
+    """What was sent stays on record, so that it is put right if the link is graded again."""
+    connection.execute(delete(lti_scores).filter_by(link_id=link_id, sent_at=None))
+    settled = {"version": lti_scores.c.version + 1, "state": SENT, "reason": None}
+    connection.execute(update(lti_scores).filter_by(link_id=link_id).values(settled))
 
 
 def _queue(connection: Connection, now: datetime, *among: ColumnElement[bool]) -> None:

@@ -20,7 +20,7 @@ from grader.services.lms.client import client_of
 from grader.services.lms.links import (
     copy_assignment,
     grade_service,
-    graded_twins,
+    graded_duplicates,
     start_grading,
     stop_grading,
 )
@@ -37,12 +37,12 @@ logger = logging.getLogger(__name__)
 ADD_COLUMN, SAME, MOVE, COPY, FORGET = CHOICES = ("add_column", "same", "move", "copy", "forget")
 
 
-def choices_for(link: Any, has_graded_twin: bool) -> tuple[str, ...]:
-    """What can be done with a link now. A twin is another link to the same assignment."""
+def choices_for(link: Any, has_graded_duplicate: bool) -> tuple[str, ...]:
+    """What can be done with a link now. A duplicate is another link to the same assignment."""
     match link.grading:
-        case Grading.NO_COLUMN if not has_graded_twin and _may_add_column(link):
+        case Grading.NO_COLUMN if not has_graded_duplicate and _may_add_column(link):
             return ADD_COLUMN, FORGET
-        case Grading.UNDECIDED | Grading.GRADED if has_graded_twin:
+        case Grading.UNDECIDED | Grading.GRADED if has_graded_duplicate:
             return SAME, MOVE, COPY, FORGET
         case Grading.UNDECIDED | Grading.DUPLICATE:
             return MOVE, COPY, FORGET
@@ -57,16 +57,16 @@ def choose_grading(site: Site, caller: Caller, course: str, link_id: int, choice
         refuse({"choice": choice_fault(choice, CHOICES)})
         lock_course(connection, access.course.id)
         link = _find_link(connection, access, link_id)
-        twins = graded_twins(connection, link.assignment_id, link.resource_link_id)
-        if choice not in choices_for(link, bool(twins)):
+        duplicates = graded_duplicates(connection, link.assignment_id, link.resource_link_id)
+        if choice not in choices_for(link, bool(duplicates)):
             raise Conflict(Message("This link has changed since you looked. Look at it again."))
         if choice == COPY:
             _give_own_copy(connection, access, link, now)
         elif choice in (SAME, FORGET):
             stop_grading(connection, link.id, Grading.DUPLICATE if choice == SAME else Grading.GONE)
         else:
-            for twin in twins:
-                stop_grading(connection, twin, Grading.DUPLICATE)
+            for duplicate in duplicates:
+                stop_grading(connection, duplicate, Grading.DUPLICATE)
             start_grading(connection, link.id, link.assignment_id, now)
         slug = connection.scalar(select(assignments.c.slug).filter_by(id=link.assignment_id))
         audit(connection, access, f"link.{choice}", {"title": link.title}, now, assignment=slug)

@@ -12,7 +12,14 @@ from grader.services.base.paging import FIRST_PAGE, Page, Paging, Query
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
-from grader.services.grades.outbox import DELIVERY_STATES, FAILED, PENDING, Grading, queue_again
+from grader.services.grades.outbox import (
+    DELIVERY_STATES,
+    FAILED,
+    IS_GRADED,
+    PENDING,
+    Grading,
+    queue_again,
+)
 from grader.services.lms.admission import Admission, load_admission
 from grader.services.lms.client import message_from_json
 from grader.services.lms.columns import SAME, choices_for
@@ -137,7 +144,7 @@ def _of_students(access: Access, *columns: Any) -> Query:
     return (
         select(*columns)
         .select_from(lti_scores.join(lti_links).join(enrolments, _THE_STUDENT))
-        .where(lti_links.c.course_id == access.course.id, IS_CURRENT_STUDENT)
+        .where(lti_links.c.course_id == access.course.id, IS_GRADED, IS_CURRENT_STUDENT)
     )
 
 
@@ -158,8 +165,8 @@ def _links(connection: Connection, access: Access) -> list[LinkSummary]:
     graded = Counter(row.slug for row in rows if row.grading == Grading.GRADED)
 
     def choices(row: Any) -> tuple[str, ...]:
-        twins = graded[row.slug] - (row.grading == Grading.GRADED)
-        return choices_for(row, twins > 0) if row.id else ()
+        duplicates = graded[row.slug] - (row.grading == Grading.GRADED)
+        return choices_for(row, duplicates > 0) if row.id else ()
 
     return [
         LinkSummary(

@@ -28,6 +28,7 @@ from grader.services.lms.links import follow_link, placement_of, read_reference
 from grader.services.lms.platforms import (
     Registration,
     find_registration,
+    hold_deployment,
     learn_origins,
     load_registrations,
     note_deployment,
@@ -95,6 +96,8 @@ class Landing:
     picks an assignment, and `is_undecided` says that they must say what a duplicated link is.
     """
 
+    platform_id: int
+    deployment: str
     person: str
     enrolment_id: int
     role: str
@@ -134,6 +137,8 @@ def accept_launch(site: Site, platform_id: int, launch: Launch) -> Landing | Non
         if launch.roster_url:
             note_roster(connection, course_id, platform_id, launch.roster_url, now)
         landing = Landing(
+            platform_id=platform_id,
+            deployment=launch.deployment_id,
             person=f"lms {digest_of(f'{launch.issuer} {user.id}')[:32]}",
             enrolment_id=member.id,
             role=member.role,
@@ -157,10 +162,15 @@ def accept_launch(site: Site, platform_id: int, launch: Launch) -> Landing | Non
 
 def sign_in(site: Site, landing: Landing) -> SignIn:
     """The student's view opens only the assignment of its link. Staff get the whole course."""
-    launch = Launched(launched_as=landing.launched_as)
+    launch = Launched(
+        platform_id=landing.platform_id,
+        deployment=landing.deployment,
+        launched_as=landing.launched_as,
+    )
     if landing.is_students_view:
         launch["opened"] = [landing.assignment_id] if landing.assignment_id else []
     with site.database.write() as connection:
+        hold_deployment(connection, landing.platform_id, landing.deployment)
         made = start_for_enrolment(
             connection, landing.enrolment_id, landing.role, site.clock(), launch
         )

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from grader.lti import GradeService, Launch, ResourceLink
 from grader.services.assignments.model import load_assignment, new_revision, revise
@@ -18,7 +18,7 @@ from grader.services.base.rows import to_row
 from grader.services.base.site import Site, shared_secret
 from grader.services.coursework.assignments import set_version
 from grader.services.grades.changes import lock_standings
-from grader.services.grades.outbox import IS_GRADED, Grading, queue_every_grade
+from grader.services.grades.outbox import IS_GRADED, Grading, cancel_queued, queue_every_grade
 from grader.storage.statements import upsert
 from grader.storage.tables import assignments, lti_links, lti_scores, problems
 
@@ -169,7 +169,7 @@ def store_link(
 
     if not named and not is_untied:
         grading = Grading.NO_COLUMN
-    elif was == Grading.GRADED or not graded_twins(
+    elif was == Grading.GRADED or not graded_duplicates(
         connection, assignment_id, placement.resource_link_id
     ):
         grading = Grading.GRADED
@@ -194,7 +194,9 @@ def store_link(
         start_grading(connection, link_id, assignment_id, now)
 
 
-def graded_twins(connection: Connection, assignment_id: int, resource_link_id: str) -> list[int]:
+def graded_duplicates(
+    connection: Connection, assignment_id: int, resource_link_id: str
+) -> list[int]:
     """The other links that are sent this assignment's grades."""
     others = select(lti_links.c.id).where(
         lti_links.c.assignment_id == assignment_id,
@@ -213,7 +215,7 @@ def start_grading(connection: Connection, link_id: int, assignment_id: int, now:
 
 def stop_grading(connection: Connection, link_id: int, why: Grading) -> None:
     _set_grading(connection, link_id, why)
-    connection.execute(delete(lti_scores).filter_by(link_id=link_id))
+    cancel_queued(connection, link_id)
 
 
 def _await_grade_changes(connection: Connection, assignment_id: int) -> None:

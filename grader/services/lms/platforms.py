@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from grader.errors import InputError, Message
-from grader.lti import LtiError, Platform, Tool
+from grader.lti import LtiError, Platform, Tool, refusal
 from grader.lti.protocol import origins_of
 from grader.services.base.checks import refuse, text_fault
 from grader.services.base.refusals import Forbidden, NotFound
@@ -16,10 +16,13 @@ from grader.services.base.rights import OPERATOR, Caller, require_admin
 from grader.services.base.rows import from_row, to_row
 from grader.services.base.site import Site
 from grader.services.base.versions import Expected, State, require_version
+from grader.services.grades.outbox import Grading
 from grader.services.lms.client import OneTimeSecrets, client_of
+from grader.services.lms.links import stop_grading
+from grader.services.people.sessions import end_launches
 from grader.storage.columns import LARGEST_ID
 from grader.storage.statements import upsert
-from grader.storage.tables import lti_platforms
+from grader.storage.tables import lti_links, lti_platforms
 
 _MOST_WAITING = 20
 
@@ -59,6 +62,13 @@ def lock_issuer(connection: Connection, issuer: str) -> None:
     connection.execute(rows.with_for_update(key_share=True)).all()
 
 
+def hold_deployment(connection: Connection, platform_id: int, deployment: str) -> None:
+    """Whoever is removing it either waits, and then ends the new sign-in, or has finished."""
+    accepted = select(lti_platforms.c.deployments).filter_by(id=platform_id)
+    if deployment not in (connection.scalar(accepted.with_for_update(read=True)) or ()):
+        raise refusal("unknown_deployment", deployment)
+
+
 def framing_origins(site: Site) -> frozenset[str]:
     with site.database.read() as connection:
         registrations = load_registrations(connection)
@@ -93,17 +103,35 @@ def register_platform(
             )
         values = _row(replace(platform, name=platform.name or platform.issuer))
         require_version(expected, _registration(old).state if old else {}, values)
+        if old and not platform.deployments.issuperset(old.deployments):
+            end_launches(connection, old.id, but=platform.deployments)
         new = upsert(connection.dialect, lti_platforms).values(waiting_deployments=[], **values)
         kept = new.on_conflict_do_update(index_elements=["issuer", "client_id"], set_=values)
         return _registration(connection.execute(kept.returning(lti_platforms)).one())
 
 
 def remove_platform(site: Site, caller: Caller, platform_id: int) -> None:
-    """Its courses and their work stay, and are found again if it is registered again."""
+    """Its sign-ins end. Its courses stay, and are found again if it is registered again."""
     require_admin(caller)
     with site.database.write() as connection:
-        find_registration(connection, platform_id)
+        issuer = find_registration(connection, platform_id).platform.issuer
+        _keep_links(connection, platform_id, issuer)
         connection.execute(delete(lti_platforms).where(lti_platforms.c.id == platform_id))
+        end_launches(connection, platform_id)
+
+
+def _keep_links(connection: Connection, platform_id: int, issuer: str) -> None:
+    """Its links may return through another registration, and must open the same assignments.
+
+    A link needs some registration to be stored under. It is sent nothing until a launch names one.
+    """
+    others = lti_platforms.c.issuer == issuer, lti_platforms.c.id != platform_id
+    if heirs := load_registrations(connection, *others):
+        moved = (
+            update(lti_links).filter_by(platform_id=platform_id).values(platform_id=heirs[-1].id)
+        )
+        for link_id in connection.scalars(moved.returning(lti_links.c.id)).all():
+            stop_grading(connection, link_id, Grading.GONE)
 
 
 def accept_deployment(site: Site, caller: Caller, platform_id: int, deployment: str) -> None:

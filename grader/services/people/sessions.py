@@ -1,7 +1,7 @@
 """Sign-ins. They live in the database, so every node knows them and any node can end one."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TypedDict
@@ -9,6 +9,7 @@ from typing import TypedDict
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from grader.errors import Message
+from grader.services.base.paging import batches
 from grader.services.base.refusals import Forbidden
 from grader.services.base.rights import Caller, SiteRole
 from grader.services.base.site import Site
@@ -30,8 +31,10 @@ class SignIn:
 
 
 class Launched(TypedDict, total=False):
-    """How a launch from an LMS narrows its sign-in. See `Caller`."""
+    """The registration and deployment of a launch, and how it narrows its sign-in: see `Caller`."""
 
+    platform_id: int
+    deployment: str
     launched_as: str | None
     opened: list[int] | None
 
@@ -102,6 +105,18 @@ def end_sign_in(site: Site, secret: str) -> None:
 
 def end_sign_ins_of(connection: Connection, user_id: int) -> None:
     connection.execute(delete(sign_ins).where(sign_ins.c.user_id == user_id))
+
+
+def end_launches(connection: Connection, platform_id: int, but: Collection[str] = ()) -> None:
+    """End the sign-ins that a registration issued, except through these deployments."""
+    launched = select(*sign_ins.c["digest", "launch"]).where(sign_ins.c.enrolment_id.is_not(None))
+    ended = [
+        digest
+        for digest, launch in connection.execute(launched)
+        if launch and launch.get("platform_id") == platform_id and launch["deployment"] not in but
+    ]
+    for batch in batches(ended):
+        connection.execute(delete(sign_ins).where(sign_ins.c.digest.in_(batch)))
 
 
 def _refuse_disabled(connection: Connection, user_id: int | None) -> None:

@@ -1,4 +1,4 @@
-"""LTI: the platforms, what is theirs in each course, and the grades that we owe them."""
+"""LTI: the platforms, what is theirs in each course, and the outbox of grades for them."""
 
 from sqlalchemy import (
     Boolean,
@@ -115,13 +115,13 @@ lti_links = numbered_table(
     Index(None, "assignment_id"),
 )
 
-# A debt names no points: the grade is derived when it is sent, so only the latest ever leaves.
+# The outbox. A grade is derived when its entry is sent, so only the latest ever leaves.
 lti_scores = Table(
     "lti_scores",
     metadata,
     belongs_to("link_id", "lti_links", primary_key=True),
     belongs_to("enrolment_id", "enrolments", primary_key=True),
-    # Counts changes, so that one made during a send keeps the debt open.
+    # Counts changes, so that one made during a send keeps the entry pending.
     Column("version", Integer, nullable=False),
     Column("state", Text, nullable=False),
     Column("due_at", Moment, nullable=False),

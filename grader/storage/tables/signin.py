@@ -32,7 +32,7 @@ sign_ins = Table(
     belongs_to("user_id", "users", nullable=True),
     belongs_to("enrolment_id", "enrolments", nullable=True),
     Column("role", Text),
-    # After a launch from an LMS: the `launched_as` and `opened` of its caller.
+    # After a launch from an LMS: what issued it, and what it opens. See `sessions.Launched`.
     Column("launch", Json),
     Column("expires_at", Moment, nullable=False),
     *_issuer(),

@@ -1,4 +1,4 @@
-"""Grades are owed in the change's transaction, and paid by a worker."""
+"""Grades enter the outbox in the change's transaction, and a worker sends them."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,7 +18,7 @@ canvas = pytest.mark.parametrize("lms", ["canvas"], indirect=True)
 
 @pytest.fixture
 def ada(lms, link):
-    """Has full marks, which are still owed."""
+    """Has full marks, which are still in the outbox."""
     return Tab(lms.start_url(link, "ada")).post(**RIGHT_BOXES)
 
 
@@ -59,7 +59,7 @@ def test_a_policy_edit_and_an_excusal_reach_the_lms(grader, teacher, link, ada, 
     assert link.column.points == {"ada": None}
 
 
-def test_a_debt_is_rolled_back_with_its_change(site, grader, ada, clock):
+def test_an_outbox_entry_is_rolled_back_with_its_change(site, grader, ada, clock):
     grader.work()
     with pytest.raises(ZeroDivisionError), site.database.write() as connection:  # noqa: PT012
         row = connection.execute(update(standings).values(override=1).returning(standings)).one()
@@ -69,7 +69,7 @@ def test_a_debt_is_rolled_back_with_its_change(site, grader, ada, clock):
     assert states(site) == ["sent"]
 
 
-def test_a_change_during_a_send_keeps_the_debt_open(
+def test_a_change_during_a_send_keeps_the_entry_pending(
     site, grader, link, override, clock, monkeypatch
 ):
     client = client_of(site)
@@ -112,15 +112,15 @@ def test_workers_make_one_column_for_grades_earned_before_the_link_was_known(
     teacher.post(opens_all="on")
     Tab(lms.start_url(link, "ada")).get(f"/courses/{teacher.course}/second/p").post(**RIGHT_BOXES)
     assert "until someone opens" in teacher.get("").text
-    first, twin = (course.add_link(custom={"assignment": "second"}) for _ in range(2))
-    for each in (first, twin):
+    first, duplicate = (course.add_link(custom={"assignment": "second"}) for _ in range(2))
+    for each in (first, duplicate):
         Tab(lms.start_url(each, "bob"))
     path = f"/courses/{teacher.course}/lms"
     for each, status in zip(grader.admin.get(path)["links"][1:], (200, 409), strict=True):
         grader.admin.post(f"{path}/links/{each['id']}", {"choice": "add_column"}, status)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: grader.work(), range(4)))
-    assert (first.column.points, twin.column) == ({"ada": 12}, None)
+    assert (first.column.points, duplicate.column) == ({"ada": 12}, None)
     assert (lms.calls["create_line_item"], lms.calls["score"]) == (1, 1)
 
 
@@ -180,7 +180,7 @@ def test_the_instructor_sees_why_a_grade_failed_and_resends_it(
     assert (link.column.points, link.column.attempts_spent) == ({"ada": 12}, 1)
 
 
-def test_what_is_owed_is_exported_and_erased_with_the_person(site, grader, teacher, link, ada):
+def test_the_outbox_is_exported_and_erased_with_the_person(site, grader, teacher, link, ada):
     person = f"/people/{grader.roster(teacher.course)['Ada']['username']}"
     data = grader.admin.get(person)
     assert (data["lms_identities"][0]["subject"], data["lms_grades"][0]["state"]) == (

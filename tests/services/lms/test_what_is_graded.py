@@ -2,6 +2,9 @@
 
 import pytest
 
+from grader.services.base.rights import OPERATOR
+from grader.services.lms.platforms import list_registrations, remove_platform
+from grader.services.lms.reconnecting import reconnect
 from tests.support.databases import on_sqlite
 from tests.support.lms.tool import RIGHT_BOXES, Tab
 
@@ -57,53 +60,100 @@ def test_an_ungraded_link_gets_a_column_only_on_request(
 
 
 @pytest.fixture
-def twin(lms, grader, course, link, solve):
+def duplicate(lms, grader, course, link, solve):
     """A duplicate of the link, which Ada has opened after earning full marks."""
     solve(link, "ada")
-    twin = course.duplicate(link)
-    Tab(lms.start_url(twin, "ada"))
+    duplicate = course.duplicate(link)
+    Tab(lms.start_url(duplicate, "ada"))
     grader.work()
-    return twin
+    return duplicate
 
 
 @on_sqlite
-def test_a_duplicate_is_sent_nothing_until_the_instructor_answers(lms, grader, link, twin, choose):
-    assert (link.column.points, twin.column.points) == ({"ada": 12}, {})
-    assert "or a copy?" in Tab(lms.start_url(twin, "teacher")).text
-    choose(twin, "same")
-    assert "or a copy?" not in Tab(lms.start_url(twin, "teacher")).get("../lms").text
+def test_a_duplicate_is_sent_nothing_until_the_instructor_answers(
+    lms, grader, link, duplicate, choose
+):
+    assert (link.column.points, duplicate.column.points) == ({"ada": 12}, {})
+    assert "or a copy?" in Tab(lms.start_url(duplicate, "teacher")).text
+    choose(duplicate, "same")
+    assert "or a copy?" not in Tab(lms.start_url(duplicate, "teacher")).get("../lms").text
     grader.work()
-    assert twin.column.points == {}
+    assert duplicate.column.points == {}
 
 
-def test_a_duplicate_becomes_an_assignment_of_its_own(grader, link, twin, choose, solve):
-    choose(twin, "copy")
-    assert choose(twin, "copy").page.status_code == 409
-    assert solve(twin, "bob").path.endswith("/hw-2/p")
+def test_a_duplicate_becomes_an_assignment_of_its_own(grader, link, duplicate, choose, solve):
+    choose(duplicate, "copy")
+    assert choose(duplicate, "copy").page.status_code == 409
+    assert solve(duplicate, "bob").path.endswith("/hw-2/p")
     grader.work()
-    assert (link.column.points, twin.column.points) == ({"ada": 12}, {"bob": 12})
+    assert (link.column.points, duplicate.column.points) == ({"ada": 12}, {"bob": 12})
 
 
 @on_sqlite
-def test_a_duplicate_takes_the_grades_over(grader, link, twin, choose, solve):
-    choose(twin, "move")
+def test_a_duplicate_takes_the_grades_over(grader, link, duplicate, choose, solve):
+    choose(duplicate, "move")
     solve(link, "bob")
     grader.work()
-    assert (link.column.points, twin.column.points) == ({"ada": 12}, {"ada": 12, "bob": 12})
+    assert (link.column.points, duplicate.column.points) == ({"ada": 12}, {"ada": 12, "bob": 12})
+
+
+@on_sqlite
+def test_a_link_that_becomes_a_copy_loses_the_grades_that_it_was_sent_before(
+    lms, grader, link, duplicate, choose, listed, clock
+):
+    choose(duplicate, "move")
+    grader.work()
+    assert listed()[link.title]["counts"] == {"pending": 0, "sent": 0, "failed": 0}
+    choose(link, "copy")
+    clock.advance(seconds=2)
+    grader.work()
+    assert (link.column.points.get("ada"), duplicate.column.points) == (None, {"ada": 12})
+
+
+@on_sqlite
+def test_a_student_who_is_excused_while_a_link_is_off_the_list_is_cleared(
+    lms, grader, teacher, link, solve, choose, clock
+):
+    solve(link, "ada")
+    grader.work()
+    choose(link, "forget")
+    ada = grader.roster(teacher.course)["Ada"]["username"]
+    grader.admin.put(f"/courses/{teacher.course}/assignments/hw/excusals/{ada}", {})
+    Tab(lms.start_url(link, "bob"))
+    clock.advance(seconds=2)
+    grader.work()
+    assert link.column.points.get("ada") is None
+
+
+@on_sqlite
+def test_a_copy_stays_a_copy_when_the_old_registration_is_removed(
+    lms, grader, course, link, duplicate, choose, solve, clock
+):
+    choose(duplicate, "copy")
+    old, again = course.client.deployment_id, lms.install(grader.url)
+    [first], second = list_registrations(grader.site, OPERATOR), grader.trust(again)
+    reconnect(grader.site, OPERATOR, second.id, old, again.deployment_id)
+    remove_platform(grader.site, OPERATOR, first.id)
+    course.client = lms.clients[again.client_id]
+    assert solve(duplicate, "bob").path.endswith("/hw-2/p")
+    solve(link, course.enrol("cy").id)
+    clock.advance(seconds=2)
+    grader.work()
+    assert (link.column.points, duplicate.column.points) == ({"ada": 12, "cy": 12}, {"bob": 12})
 
 
 @on_sqlite
 @pytest.mark.parametrize("found_by", ["grade", "sync"])
-def test_a_deleted_link_leaves_the_tab_and_its_twin_takes_over(
-    grader, course, teacher, link, twin, solve, listed, found_by
+def test_a_deleted_link_leaves_the_tab_and_its_duplicate_takes_over(
+    grader, course, teacher, link, duplicate, solve, listed, found_by
 ):
     course.delete(link)
-    solve(twin, "bob") if found_by == "grade" else teacher.post("lms/roster")
+    solve(duplicate, "bob") if found_by == "grade" else teacher.post("lms/roster")
     grader.work()
-    assert list(listed()) == [twin.title]
-    solve(twin, "bob")
+    assert list(listed()) == [duplicate.title]
+    solve(duplicate, "bob")
     grader.work()
-    assert twin.column.points == {"ada": 12, "bob": 12}
+    assert duplicate.column.points == {"ada": 12, "bob": 12}
 
 
 @on_sqlite

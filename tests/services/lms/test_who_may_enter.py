@@ -1,7 +1,12 @@
 """The LMS decides what a launch opens, in which role, and in which zone and language."""
 
+from dataclasses import replace
+
 import pytest
 
+from grader.services.base.rights import OPERATOR
+from grader.services.base.versions import tag_of
+from grader.services.lms import platforms
 from tests.support.databases import on_sqlite
 from tests.support.lms.strict.forgeries import ABSENT
 from tests.support.lms.strict.names import NRPS
@@ -93,6 +98,27 @@ def test_signing_out_ends_every_launch(lms, link, exam):
     last.post("/logout")
     ada.session.cookies = copied
     assert ada.get("").path == "/login"
+
+
+@on_sqlite
+@pytest.mark.parametrize("removed", ["registration", "deployment"])
+def test_a_sign_in_ends_with_the_registration_or_deployment_that_issued_it(
+    site, lms, grader, course, teacher, link, removed
+):
+    ada = Tab(lms.start_url(link, "ada"))
+    [first] = platforms.list_registrations(site, OPERATOR)
+    grader.trust(lms.install(grader.url))
+    elsewhere = lms.add_course()
+    elsewhere.enrol("bob")
+    bob = Tab(lms.start_url(elsewhere.add_link(), "bob"))
+    if removed == "registration":
+        platforms.remove_platform(site, OPERATOR, first.id)
+    else:
+        without = replace(first.platform, deployments=frozenset())
+        platforms.register_platform(site, OPERATOR, without, expected=[tag_of(first.state)])
+    platforms.register_platform(site, OPERATOR, first.platform)
+    assert (ada.get("").path, teacher.get("").path) == ("/login", "/login")
+    assert bob.get("").path.startswith("/courses/")
 
 
 def test_a_non_editing_teacher_is_an_assistant_throughout(

@@ -81,9 +81,9 @@ class StrictLms:
         """New ids, the same custom parameters, no people and no grades."""
         copy = self.add_course(course.title + " (copy)", course.client)
         for link in course.links:
-            twin = copy.add_link(link.title, link.custom, url=link.url)
+            copied = copy.add_link(link.title, link.custom, url=link.url)
             if link.column:
-                copy.columns.append(replace(link.column, id=new_id(), link_id=twin.id, grades={}))
+                copy.columns.append(replace(link.column, id=new_id(), link_id=copied.id, grades={}))
         return copy
 
     def start_url(self, place, user_id, *, forge=None, claims=None, storage=False):
