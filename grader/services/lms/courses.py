@@ -190,7 +190,11 @@ def enrol_people(
     now: datetime,
 ) -> list[Change]:
     """Add them or bring them up to date. The caller holds the course's lock."""
-    known = known | _claim_imported(connection, access, [p for p in people if p.id not in known])
+    claimed = _claim_imported(connection, access, [p for p in people if p.id not in known])
+    for member in claimed.values():
+        # Until now their grades had nobody in the LMS to go to.
+        queue_again(connection, now, lti_scores.c.enrolment_id == member.id)
+    known = known | claimed
     changes = [_change(known.get(person.id), person) for person in people]
     if any(change.action != "unchanged" for change in changes):
         write_changes(connection, access, changes, now)

@@ -116,6 +116,19 @@ def test_a_file_and_the_lms_list_the_same_people(lms, grader, course, teacher, l
     assert [m["student_number"] for m in members if m["role"] == "student"] == ["0071", "0072"]
 
 
+@on_sqlite
+def test_a_grade_is_sent_once_the_lms_lists_its_student(grader, course, teacher, link):
+    path = f"/courses/{teacher.course}"
+    grader.admin.put(f"{path}/roster/cy", {"name": "Cy", "email": "cy@example.edu"})
+    grader.admin.put(f"{path}/assignments/hw/overrides/cy", {"points": 9, "reason": "On paper."})
+    grader.work()
+    assert "not enrolled by the LMS" in teacher.get("?state=failed").text
+    course.enrol("cy", name="Cy", email="cy@example.edu")
+    teacher.post("lms/roster")
+    grader.work()
+    assert link.column.points == {"cy": 9}
+
+
 def test_an_email_in_the_lms_takes_nobody_s_work(lms, grader, course, teacher, link):
     slug = teacher.course
     grader.admin.put(f"/courses/{slug}/roster/cy", {"email": "cy@example.edu"})
