@@ -22,6 +22,7 @@ from grader.marking.lines import (
     is_copy_of_a_given,
     last_lines,
     lines_under,
+    only_picks,
     written,
 )
 from grader.marking.marker import mark
@@ -47,17 +48,19 @@ class WrongLine:
 class CellWorking:
     """The lines from the student's own earlier answers to one of their cells, numbered from 1.
 
-    The last line is that cell, so its value is the one that they answered.
+    The last line is that cell, so its value is the one that they answered. If it `is_graded`, no
+    other line is the answer in disguise: the sum under a ReLU is written inside the last line.
     """
 
     problem: Problem
     answers: Answers
     step: Step
     place: int
+    is_graded: bool = False
 
     @cached_property
     def lines(self) -> list[Line]:
-        return [line for line in self._steps if not line.is_inline]
+        return [line for line in self._steps if not line.is_inline and line not in self._disguised]
 
     @cached_property
     def numbers(self) -> dict[Line, int]:
@@ -72,7 +75,10 @@ class CellWorking:
         def term_of(part: Line) -> Term | None:
             if part in self.numbers:
                 return Text(reference.format(self.numbers[part]), symbol="line")
-            return None if part.is_inline else Text(figure(_answered(self.answers, part)))
+            if part in self._disguised and part in self._cut_off:
+                return Text("…")
+            is_inside = part.is_inline or part in self._disguised
+            return None if is_inside else Text(figure(_answered(self.answers, part)))
 
         is_hidden = line in self._cut_off or (
             is_copy_of_a_given(line) and line.name in self.answers
@@ -97,7 +103,7 @@ class CellWorking:
             if own is None:
                 values[line] = expected
                 doubts[line] = drift + (0 if line.is_inline else _rounding(expected, drift, unit))
-                unseen.update([line] * (has_gap or not line.is_inline))
+                unseen.update([line] * (has_gap or line in self.numbers))
                 continue
             miss = abs(own - expected)
             if miss > (unit + drift) * (1 + 1e-9) + 1e-12 * abs(expected):
@@ -133,6 +139,18 @@ class CellWorking:
         if line.function is divide.function and not own[1].is_integer():
             drift += min(abs(own[0]) * unit / 2, abs(expected) / 20)  # by a rounded reciprocal
         return expected, drift
+
+    @cached_property
+    def _disguised(self) -> set[Line]:
+        """The lines that the answer only picks or copies. They are found without any value."""
+        *earlier, last = self._steps
+        picked = set(last.parts if self.is_graded and only_picks(last) else ())
+        found = set()
+        for line in reversed(earlier):
+            if line in picked and line.name not in self.answers:
+                found.add(line)
+                picked.update(line.parts if only_picks(line) else ())
+        return found
 
     @property
     def _steps(self) -> dict[Line, Step]:

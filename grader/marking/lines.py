@@ -154,6 +154,12 @@ def is_copy_of_a_given(line: Line) -> bool:
     return line.paper == "{0}" and isinstance(line.parts[0], Number)
 
 
+def only_picks(line: Line) -> bool:
+    """Whether its value is one of its parts, give or take a sign, as with a copy or a ReLU."""
+    picking = (relu, ops.maximum, ops.minimum, ops.where, ops.absolute, ops.negative, ops.rounded)
+    return line.function in (float, max, min, *(each.function for each in picking))
+
+
 # As Python, for `grader solve --json`
 
 
@@ -162,14 +168,16 @@ def working_of(problem: Problem) -> dict[str, list[list[dict[str, Any]]]]:
     steps = last_lines(problem, 100 * MOST_LINES)
     solved = {step.name: step for step in problem.steps if step.askable}
     return {
-        name: [[] if step.options else _as_python(last, solved) for last in steps[name]]
+        name: [
+            [] if step.kind in ("choice", "open") else _as_python(last, solved)
+            for last in steps[name]
+        ]
         for name, step in solved.items()
     }
 
 
 def _as_python(last: Line, solved: Mapping[str, Step]) -> list[dict[str, Any]]:
-    if last.python is None:
-        return []
+    """A cell whose arithmetic cannot be written in Python ends with its bare value."""
     lines = lines_under(last, lambda line: line.name in solved)
     folded: set[Line] = set()
 

@@ -17,7 +17,7 @@ from grader.marking.guidance import (
     values_of,
     with_own_numbers,
 )
-from grader.marking.lines import cell_name, sources_of
+from grader.marking.lines import cell_name, last_lines, sources_of
 from grader.marking.problem import pose
 from grader.sdk import Config, Exercise, numbers
 from tests.support.commands import grader
@@ -55,12 +55,29 @@ def test_every_bundled_cell_has_working_and_every_line_is_true(catalogue):
                 if step_of(problem, name).kind in ("numeric", "exact")
                 for lines, key in zip(step, step_of(problem, name).key.flat, strict=True)
             ]
-            assert sum(bool(lines) for lines, _ in cells) >= 0.95 * len(cells), (plugin.id, preset)
+            lasts = [
+                last
+                for step in problem.steps
+                if step.askable and step.kind in ("numeric", "exact")
+                for last in last_lines(problem)[step.name]
+            ]
+            assert sum(bool(last.python) for last in lasts) >= 0.95 * len(cells), (
+                plugin.id,
+                preset,
+            )
             for lines, key in cells:
-                assert not lines or lines[-1]["value"] == key
+                assert lines[-1]["value"] == key
                 for line in lines:
                     found = eval(line["formula"], PYTHON)
                     assert found == pytest.approx(line["value"], rel=1e-9, abs=1e-9), plugin.id
+
+
+@pytest.mark.parametrize("inner", ["diag(u)", "sort(u)", "cumprod(u)", "u[argmax(u)]", "gelu(u)"])
+def test_every_number_of_a_formula_exercise_ends_in_a_true_line(inner):
+    problem = problem_of(f"x = [0.5, -1.5, 2]\nu = 2*x\nL = sum({inner})\ng = grad(L, u)")
+    for name, cells in working_of(problem).items():
+        found = [eval(lines[-1]["formula"], PYTHON) for lines in cells]
+        assert found == pytest.approx(step_of(problem, name).key.ravel())
 
 
 def test_no_bundled_formula_is_an_english_phrase(catalogue):

@@ -238,10 +238,11 @@ def _check_working(sheet: HelpSheet, answers: Readings, step: Step, request: Hel
     is_number = step.kind in ("numeric", "exact") and 0 <= request.cell < cells.size
     if not is_number or np.isnan(cells[request.cell]):
         raise InputError({"cell": Message("Choose a cell that you have answered with a number.")})
-    working = CellWorking(sheet.posed.problem, answers, step, request.cell)
+    is_graded = sheet.submitted is not None
+    working = CellWorking(sheet.posed.problem, answers, step, request.cell, is_graded)
     # A blank cell would be a line, at which the student could try its answer out.
     blank = next((line.name for line in working.lines[:-1] if line.name in answers), None)
-    if blank and sheet.submitted is not None:
+    if blank and is_graded:
         raise Conflict(Message("This rests on {step}. Submit an answer to it first.", step=blank))
     typed, unreadable = {}, {}
     numbers = {str(number): number for number in range(1, len(working.lines))}

@@ -87,15 +87,14 @@ def view_progress(site: Site, caller: Caller) -> Progress:
     helped = helped_attempts(site, [attempt.id for attempt in history])
     own = own_versions(site, history)
     plugins = {each.id: find_plugin(site, each.exercise, own.get(each.id)) for each in history}
-    begun = {_sheet_of(attempt): attempt.id for attempt in reversed(history)}
-    unaided = [each for each in history if each.score == 1 and each.id not in helped]
+    # The marks of an earlier attempt tell as much as a check does, so a correction is not unaided.
+    firsts = {_sheet_of(attempt): attempt.id for attempt in reversed(history)}
+    solved = [each for each in history if each.score == 1]
+    unaided = [a for a in solved if a.id == firsts[_sheet_of(a)] and a.id not in helped]
 
     def done_since(mistake: str, last: Attempt) -> int:
-        """Only worksheets that were begun afterwards count, since a correction is not unaided."""
-        later = {_sheet_of(each): each for each in unaided if begun[_sheet_of(each)] > last.id}
-        telling = (
-            a for a in later.values() if _would_show(site, caller, plugins[a.id], a, mistake)
-        )
+        later = (each for each in unaided if each.id > last.id)
+        telling = (a for a in later if _would_show(site, caller, plugins[a.id], a, mistake))
         return len(list(islice(telling, TO_CLEAR)))
 
     last_made = {mistake: attempt for attempt in history for mistake in _named(attempt)}
@@ -105,11 +104,13 @@ def view_progress(site: Site, caller: Caller) -> Progress:
         for name, last in last_made.items()
     ]
     done = {plugin.id: plugin for each in unaided if (plugin := plugins[each.id])}
+    # Without new numbers, an exercise that was solved with help cannot be done unaided any more.
+    spent = {plugin.id for a in solved if (plugin := plugins[a.id]) and not plugin.generates}
     return Progress(
         sorted(mistakes, key=lambda mistake: (mistake.is_cleared, -mistake.times, mistake.id)),
         list(done.values()),
         list(islice(_unfinished(site, caller, history), _MOST_UNFINISHED)),
-        next((plugin for plugin in site.catalogue if plugin.id not in done), None),
+        next((plugin for plugin in site.catalogue if plugin.id not in done.keys() | spent), None),
     )
 
 

@@ -7,6 +7,7 @@ from marshmallow import Schema, fields, post_dump, post_load, pre_load
 from grader.services.assignments.model import CHOICES, AssignmentDraft, Policy, ProblemDraft
 from grader.services.base.versions import State
 from grader.services.coursework import assignments, worksheets
+from grader.services.coursework.help import assigned_sheet, note_solution
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.web.api.exercises import LanguageQuerySchema, PosedSchema
 from grader.web.api.fields import (
@@ -198,7 +199,7 @@ def get_problem(ctx: ApiContext, **path: str) -> object:
 @routes.add("GET", f"{PROBLEM}/solution", query=ActingQuerySchema, reply=SolutionSchema)
 def get_solution(ctx: ApiContext, **path: str) -> object:
     """Get the solution on the caller's own numbers; 403 while it is hidden"""
-    posed = worksheets.show_solution(
-        ctx.site, ctx.caller, ProblemAddress(**path, **ctx.query)
-    ).posed
+    address = ProblemAddress(**path, **ctx.query)
+    posed = worksheets.show_solution(ctx.site, ctx.caller, address).posed
+    note_solution(ctx.site, assigned_sheet(ctx.site, ctx.caller, address))
     return {"config": posed.config, "solution": posed.problem.solution()}

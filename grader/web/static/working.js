@@ -16,9 +16,38 @@
     }
   }
 
+  // The lines are a draft, which worksheet.js tidies away with its own. Each is kept under its
+  // formula, so it does not come back once a changed answer has made it another line.
+  const draftName = `draft:${form.dataset.owner}:${form.dataset.sheet}`;
+  const formulas = new Map(boxes.map((box) => [box, `${box.name} ${box.labels[0].textContent}`]));
+
+  function withDraft(use) {
+    try {
+      use(JSON.parse(localStorage.getItem(draftName))?.lines ?? {});
+    } catch {
+      // A browser may refuse storage, above all in a frame. The form works without it.
+    }
+  }
+
+  function save(box) {
+    withDraft((lines) => {
+      lines[formulas.get(box)] = box.value;
+      localStorage.setItem(draftName, JSON.stringify({ lines, saved: Date.now() }));
+    });
+  }
+
+  function restore(lines) {
+    for (const box of boxes.filter((each) => !each.value && lines[formulas.get(each)])) {
+      box.value = lines[formulas.get(box)];
+      box.closest("details").open = true;
+    }
+  }
+
+  withDraft(restore);
   boxes.forEach(putIn);
   form.addEventListener("input", ({ target }) => {
     putIn(target);
+    save(target);
     target.closest("li").classList.remove("wrong");
   });
   form.addEventListener("keydown", (event) => {

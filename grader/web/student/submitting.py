@@ -121,14 +121,15 @@ def _help(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
         if lines:
-            return _render_working(page, step, lines, None, failure), failure.status
+            return _render_working(ctx, page, step, lines, None, failure), failure.status
         return _render(ctx, page, typed, None, failure), failure.status
     if given.working:
-        return _render_working(page, step, lines, given)
+        return _render_working(ctx, page, step, lines, given)
     return _render(ctx, page, typed, None if given.marks else marked, given=given)
 
 
 def _render_working(
+    ctx: PageContext,
     page: WorksheetPage,
     step: str,
     lines: Mapping[str, str],
@@ -149,6 +150,8 @@ def _render_working(
         failure=failure,
         asked=request.form["help"],
         carried=[(name, text) for name, text in request.form.items() if name not in own],
+        draft_owner=_draft_owner(ctx),
+        draft_sheet=digest([page.url(), page.posed.config, request.form["help"]]),
         is_checked="checked" in request.form,
         is_unreadable=given and given.unreadable,
         wrong_line=given and given.wrong_line,

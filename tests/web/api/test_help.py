@@ -6,7 +6,7 @@ import pytest
 
 from grader.web.app import create_app
 from tests.support.databases import on_sqlite
-from tests.support.school import ASSIGNMENT, NO_RELU, PROBLEM, RIGHT, Client
+from tests.support.school import ASSIGNMENT, NO_RELU, PROBLEM, RIGHT, TEXTBOOK, Client
 
 PRACTICE = "/exercises/mlp-forward"
 SLIP = {"z": [1, -1], "h": [1, 0], "y": 7}
@@ -84,6 +84,40 @@ def test_help_that_is_turned_on_is_recorded_and_tests_no_answer(classroom):
     ask(ada, "working", expect=409)
     classroom.prof.patch(ASSIGNMENT, {"feedback": "score"})
     ask(ada, "rule", expect=403)
+
+
+@on_sqlite
+def test_a_graded_answer_cannot_be_tried_out_on_the_line_under_its_relu(classroom):
+    classroom.assign(TEXTBOOK | {"ask": ["h"]}, help="always")
+    ada = classroom.ada
+    ada.submit({"h": [5, 0]})
+    told = ask(ada, "working", "h", lines={"1": 2, "2": -1})
+    assert [line["formula"] for line in told["lines"]] == ["2×1", "1×(−1)", "max(0, #1 + #2 + 0)"]
+    assert (told["first_wrong_line"], told["may_be_earlier"]) == (3, False)
+    ask(ada, "working", "h", lines={"3": 1}, expect=422)
+
+
+@on_sqlite
+def test_a_solution_that_is_fetched_is_recorded_once(classroom, clock):
+    classroom.assign(due=clock.after(minutes=5))
+    attempt = classroom.ada.submit(SLIP)
+    classroom.ada.get(f"{PROBLEM}/solution", expect=403)
+    assert "help" not in classroom.prof.get(f"/attempts/{attempt['id']}")
+    clock.advance(minutes=10)
+    for _ in range(2):
+        classroom.ada.get(f"{PROBLEM}/solution")
+    [use] = classroom.prof.get(f"/attempts/{attempt['id']}")["help"]
+    assert use["kind"] == "solution"
+
+
+@on_sqlite
+def test_a_correction_after_marks_is_not_unaided(school):
+    ada = school.account("ada")
+    ada.practise(NO_RELU)
+    ada.practise(RIGHT)
+    assert ada.get("/progress")["unaided"] == []
+    ada.practise({"z": [-2, 2], "h": [0, 2], "y": 3}, variant="second-input")
+    assert ada.get("/progress")["unaided"] == ["mlp-forward"]
 
 
 def test_help_is_exported_and_erased_with_its_person(classroom):

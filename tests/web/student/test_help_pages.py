@@ -1,6 +1,7 @@
 """Help as a student meets it: in the worksheet's form, and in Chromium."""
 
 import re
+from html import unescape
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -47,6 +48,15 @@ def test_the_solution_opens_at_the_first_wrong_step_beside_the_students_value(ad
     assert 'id="unaided"' in ada.get("/progress").text
 
 
+def test_the_attempt_keeps_its_marks_while_its_working_is_checked(ada):
+    asked = SLIP | {"help": "working:0:y"}
+    opened = ada.post(ada.post(PRACTICE, SLIP).location, asked).text
+    [check] = re.findall(r'class="card lines" method="post" action="([^"]*)"', opened)
+    checked = ada.post(unescape(check), asked | {"line:1": "2", "checked": "yes"}).text
+    [back] = re.findall(r'value="back" formaction="([^"]*)"', checked)
+    assert '<div class="step wrong ' in ada.post(unescape(back), SLIP | {"help": "back"}).text
+
+
 def test_the_insight_page_has_a_practice_link_that_students_can_follow(ada, classroom, prof):
     classroom.assign()
     classroom.bob.submit(NO_RELU)
@@ -90,6 +100,9 @@ def test_a_slip_inside_the_transformers_unasked_mix_is_found(open_page, live, vi
     assert_accessible(page)
     press(page, "Back to the worksheet")
     expect(page.locator('[name="layer1.out[2]"]')).to_have_value("0.533")
+    press(page, "Check this step: layer1.out")
+    press(page, "Show your working: layer1.out, row 2, column 1")
+    expect(line.locator("input")).to_have_value("0.533")
 
 
 @pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE], ids=["desk", "phone"])
