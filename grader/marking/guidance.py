@@ -34,6 +34,7 @@ from grader.sdk.steps import Step
 
 MOST_BOXES = 400  # for one cell; of the steps further back, only the results are asked for
 LONGEST_HINT = 60  # lines, written as one formula
+MOST_UNASKED_CELLS = 40  # in one hint
 
 
 @dataclass(frozen=True)
@@ -255,7 +256,10 @@ def formula_tells_values(problem: Problem, step: Step) -> bool:
 def with_own_numbers(
     problem: Problem, answers: Answers, step: Step, names: Mapping[str, str]
 ) -> Sequence[str]:
-    """Each cell's formula, on the givens and the student's answers. Other cells go by name."""
+    """Each cell's formula, on the givens and the student's answers. Other cells go by name.
+
+    The nearest unasked steps come first, since the student has no box from which to read them.
+    """
     shapes = {each.name: each.shape for each in problem.steps}
 
     def name_of(line: Line) -> str:
@@ -272,10 +276,15 @@ def with_own_numbers(
             own = _answered(answers, part)
             return Text(name_of(part), symbol="cell") if math.isnan(own) else Text(figure(own))
 
-        term = None if is_copy_of_a_given(last) or step.options else written(last, term_of)
+        term = None if is_copy_of_a_given(last) else written(last, term_of)
         return f"{name_of(last)} = {term.text}" if term else None
 
-    return list(filter(None, map(formula, last_lines(problem)[step.name])))
+    unasked = [each for each in steps_towards(problem, step) if each is not step]
+    while sum(each.key.size for each in unasked) > MOST_UNASKED_CELLS:
+        del unasked[0]
+    cells = last_lines(problem)
+    lasts = (last for each in (*unasked, step) if not each.options for last in cells[each.name])
+    return list(filter(None, map(formula, lasts)))
 
 
 def values_of(problem: Problem, answers: Answers, step: Step) -> Array:

@@ -155,6 +155,12 @@ def test_hints_use_the_students_numbers_and_name_the_others():
     assert values_of(problem, answers, y).tolist() == [9]
 
 
+def test_a_hint_puts_the_numbers_into_the_unasked_steps_too():
+    problem = problem_of("x = [2, -1]\nz = 3*x\ny = sum(z)", ask=("y",))
+    hint = with_own_numbers(problem, {"y": np.array(np.nan)}, step_of(problem, "y"), {})
+    assert hint == ["z₁ = 3×2", "z₂ = 3×(−1)", "y = z₁ + z₂"]
+
+
 def test_a_cell_comes_from_its_row_and_column():
     problem = posed("mlp-forward")
     assert set(sources_of(problem, step_of(problem, "z"))[1]) == {
