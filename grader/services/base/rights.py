@@ -48,7 +48,7 @@ class Caller:
     assignments whose ids are in `opened`.
 
     `token_id` is the token that they used, or that issued their sign-in link. `issuer_id` is the
-    account that issued that link.
+    account that issued that link, and `issuer_enrolment_id` the instructor, who may have no account.
     """
 
     username: str
@@ -61,6 +61,7 @@ class Caller:
     opened: frozenset[int] | None = None
     token_id: int | None = None
     issuer_id: int | None = None
+    issuer_enrolment_id: int | None = None
 
     @property
     def key(self) -> str | None:

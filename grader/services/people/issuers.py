@@ -30,6 +30,9 @@ def hold_issuer(
     """
     user_id = caller.issuer_id or caller.user_id
     place = access.enrolment_id if access and access.role == "instructor" else None
+    if user_id is None:
+        # With no account to trace it to, it belongs to the instructor who let the caller in.
+        place = caller.issuer_enrolment_id or place
     is_active: Condition = users.c.disabled_at.is_(None)
     if caller.role is SiteRole.ADMIN:
         is_active &= users.c.role == str(SiteRole.ADMIN)

@@ -95,6 +95,7 @@ def caller_of(site: Site, secret: str) -> Caller | None:
         opened=None if opened is None else frozenset(opened),
         token_id=row.issuer_token_id,
         issuer_id=row.issuer_user_id,
+        issuer_enrolment_id=row.issuer_enrolment_id,
     )
 
 
@@ -141,7 +142,8 @@ _STILL_ENROLLED = (
 )
 _HOLDER = Prebuilt(
     select(
-        *sign_ins.c["user_id", "enrolment_id", "launch", "issuer_user_id", "issuer_token_id"],
+        *sign_ins.c["user_id", "enrolment_id", "launch"],
+        *sign_ins.c["issuer_user_id", "issuer_enrolment_id", "issuer_token_id"],
         *users.c["username", "role"],
         enrolments.c.username.label("member"),
         enrolments.c.course_id,

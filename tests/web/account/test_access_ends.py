@@ -3,11 +3,14 @@
 import re
 
 import pytest
+from sqlalchemy import select
 
-from grader.services.base.rights import OPERATOR
+from grader.services.base.rights import OPERATOR, Caller
 from grader.services.people.accounts import find_account
 from grader.services.people.invitations import invite_member
+from grader.services.people.links import issue_sign_in_link
 from grader.services.people.resets import invite_staff, reset_account
+from grader.storage.tables import enrolments
 from tests.support.school import COURSE, Client
 from tests.support.visitor import Visitor, hidden_fields
 
@@ -63,6 +66,21 @@ def test_what_an_instructor_issued_ends_with_her_place(app, classroom, prof, los
     again = prof.post("/teach/nn/roster/invitations", {"kind": "missing"}).text
     assert [line.split(",")[0] for line in again.splitlines()[1:]] == ["spare", "di"]
     assert works(app, kept)
+
+
+def test_the_same_holds_for_an_instructor_with_no_account(app, site, classroom):
+    classroom.prof.put(f"{ROSTER}/eve", {"role": "instructor"})
+    classroom.prof.put(f"{ROSTER}/di", {})
+    with site.database.read() as connection:
+        row = connection.execute(select(enrolments).where(enrolments.c.username == "eve")).one()
+    launched = Caller("eve", None, course_id=row.course_id, enrolment_id=row.id)
+    as_prof = Visitor(app)
+    as_prof.get(issue_sign_in_link(site, launched, "nn", "prof").url(""))
+    page = as_prof.post("/teach/nn/roster/link", {"username": "di"}).text
+    second_hand = re.search(r"/join/[\w-]+", page)[0]
+    assert works(app, second_hand)
+    classroom.prof.delete(f"{ROSTER}/eve")
+    assert (as_prof.name, works(app, second_hand)) == (None, False)
 
 
 def test_a_dropped_student_s_links_and_sign_ins_do_not_come_back(app, classroom):

@@ -72,7 +72,9 @@ def test_a_network_is_written_assigned_corrected_and_regraded(prof, open_page, l
     press(prof, "Exercises", "link")
     check(prof)
     press(prof, "New exercise", "link")
-    prof.fill(TEXT, THREE_LAYERS.replace("W1 - eta", "W1 + eta"))
+    # The students' numbers are random, and each planted error must show in every cell.
+    telling = "require(abs(dW1) > 0.02)\nrequire(abs(delta1) * a1 ** 2 > 0.01)\neta ="
+    prof.fill(TEXT, THREE_LAYERS.replace("W1 - eta", "W1 + eta").replace("eta =", telling, 1))
     prof.set_input_files("[name=files]", NET)
     expect(prof.locator(".sheet .statement img")).to_be_visible()
     expect(prof.locator(".findings")).to_contain_text("10 steps are asked.")
