@@ -143,7 +143,8 @@ class ApiContext:
         """The versions that `If-Match` allows. Weak tags count, since proxies weaken ours."""
         if "If-Match" not in request.headers or request.if_match.star_tag:
             return None
-        return request.if_match.as_set(include_weak=True)
+        # Werkzeug reads an empty tag as None.
+        return {tag for tag in request.if_match.as_set(include_weak=True) if tag}
 
 
 class Routes:

@@ -103,7 +103,8 @@ def test_from_roster_to_export(open_page, live):
     school.account("0072").submit(RIGHT)
 
     page.goto("/teach/nn/assignments/hw")
-    check(page, "Step h", "1 of 2 students", "The activation was not applied.", "张伟")
+    assert page.text_content("main h2").startswith("Step h: hidden layer")
+    check(page, "1 of 2 students", "The activation was not applied.", "张伟")
     follow(page, "See these attempts")
     check(page, "王小明", "The activation was not applied.")
     with page.expect_navigation():
