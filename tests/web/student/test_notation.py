@@ -147,7 +147,7 @@ def test_the_diagram_has_only_steps_that_a_student_can_place(app):
         "h, ∂L/∂h → δ(h): gradient before the activation of h",
         "δ(h), x → ∂L/∂b: gradient with respect to b",
         "∂L/∂b → ∂L/∂a: gradient with respect to a",
-        "b, δ(h), ∂L/∂a → ∂L/∂x",
+        "δ(h), b, ∂L/∂a → ∂L/∂x",
     ]
 
 
