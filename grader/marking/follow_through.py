@@ -72,6 +72,8 @@ class FollowThrough:
         """Whether this step only passes on an error that was not carried."""
         if not self.dropped:
             return False
+        if self._is_one_number_everywhere:
+            return True
         answer = self._answers[step.name]
         tolerance = self._problem.key_tolerances[step.name] + NEAR * self._margin
         following = agree(answer, self._as_written.expected(step), tolerance)

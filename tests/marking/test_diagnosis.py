@@ -115,3 +115,10 @@ def test_a_transposed_matrix_is_named(exercise, answers):
 def test_the_transpose_of_what_follows_from_a_slip_is_named_too():
     answers = {"grad.z": [-5, 0], "grad.W1": [[-10, -5], [0, 0]]}
     assert mistakes(marked(posed("mlp-backprop"), answers))["grad.W1"] == "transposed-answer"
+
+
+def test_zeros_after_a_dropped_step_are_not_given_a_cause_of_their_own():
+    """Both biases were left out. A y of 0 is also what ReLU makes of the right y, which is -10."""
+    config = {"x": [-4, -3], "W1": [[3, 3], [-4, -4]], "b1": [-3, 2], "W2": [[4], [-1]], "b2": [-8]}
+    result = marked(posed("mlp-forward", config=config), {"z": [0, 0], "h": [0, 0], "y": 0})
+    assert mistakes(result) == {"z": "dropped-bias"}
