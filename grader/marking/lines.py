@@ -157,7 +157,8 @@ def is_copy_of_a_given(line: Line) -> bool:
 def only_picks(line: Line) -> bool:
     """Whether its value is one of its parts, give or take a sign, as with a copy or a ReLU."""
     picking = (relu, ops.maximum, ops.minimum, ops.where, ops.absolute, ops.negative, ops.rounded)
-    return line.function in (float, max, min, *(each.function for each in picking))
+    functions: list[object] = [float, max, min, *(each.function for each in picking)]
+    return line.function in functions
 
 
 # As Python, for `grader solve --json`

@@ -48,7 +48,7 @@ class Caller:
     assignments whose ids are in `opened`.
 
     `token_id` is the token that they used, or that issued their sign-in link. `issuer_id` is the
-    account that issued that link, and `issuer_enrolment_id` the instructor, who may have no account.
+    account that issued that link, and `issuer_enrolment_id` the instructor, who may have none.
     """
 
     username: str

@@ -1,8 +1,12 @@
 """An instructor's and an administrator's work on people, from page to page."""
 
+import pytest
+
 from grader.web.app import create_app
 from tests.support.browser import assert_accessible, assert_fits_phone, sign_in
 from tests.support.school import RIGHT, Classroom
+
+pytestmark = pytest.mark.slow
 
 
 def press(page, name, role="button"):

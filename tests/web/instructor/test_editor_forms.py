@@ -173,6 +173,7 @@ def test_a_file_that_cannot_be_opened_is_refused_with_the_cause(prof, files, tol
     assert (page.status_code, told in page.text) == (422, True)
 
 
+@pytest.mark.slow
 def test_copy_and_edit_starts_from_an_installed_formula_exercise(site, classroom, tmp_path):
     (tmp_path / "neuron.md").write_text(NEURON)
     app = create_app(replace(site, catalogue=load_catalogue([tmp_path])))

@@ -9,6 +9,8 @@ from tests.support.browser import assert_accessible, assert_fits_phone, sign_in
 from tests.support.programs import need_module
 from tests.support.school import COURSE, Classroom
 
+pytestmark = pytest.mark.slow
+
 EDITOR = "/teach/nn/exercises/neuron"
 TEXT = "#editor-text"
 NET = {"name": "my net.png", "mimeType": "image/png", "buffer": picture(size=(300, 120))}

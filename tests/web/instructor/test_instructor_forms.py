@@ -82,6 +82,7 @@ def test_saving_an_untouched_form_changes_nothing(prof, classroom, ask):
     assert classroom.prof.get(ASSIGNMENT) == before
 
 
+@pytest.mark.slow
 def test_every_exercise_can_be_assigned_as_the_form_offers_it(prof, classroom, catalogue):
     keys = {f"p{n}": plugin.id for n, plugin in enumerate(catalogue)}
     fields = {"problem": list(keys), "title": "All", "slug": "hw"}

@@ -184,6 +184,7 @@ def test_students_read_the_title_and_introduction_as_text(app, site, prof, class
     assert not any(bad in page for bad in ("<script>alert", "<img src=x", '="javascript:'))
 
 
+@pytest.mark.slow
 def test_in_a_browser(page, live):
     sign_in(page, live.site, "prof", "instructor")
     page.goto("/teach/new")

@@ -77,6 +77,7 @@ def fill_in(page, answers):
 
 
 @pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE], ids=["desk", "phone"])
+@pytest.mark.slow
 def test_a_slip_inside_the_transformers_unasked_mix_is_found(open_page, live, viewport):
     expect = need_module("playwright.sync_api").expect
     page = open_page(viewport=viewport)
@@ -106,6 +107,7 @@ def test_a_slip_inside_the_transformers_unasked_mix_is_found(open_page, live, vi
 
 
 @pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE], ids=["desk", "phone"])
+@pytest.mark.slow
 def test_a_named_mistake_is_cleared_through_practice(open_page, live, catalogue, viewport):
     expect = need_module("playwright.sync_api").expect
     page = open_page(viewport=viewport)

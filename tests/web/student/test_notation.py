@@ -64,6 +64,7 @@ def seen(page):
     return html.unescape(" ".join([re.sub(r"<[^>]*>", "", page.text), *spoken]))
 
 
+@pytest.mark.slow
 def test_every_exercise_is_drawn_with_its_solution(catalogue, ada):
     assert len([*catalogue]) >= 22 + 33
     for plugin in catalogue:

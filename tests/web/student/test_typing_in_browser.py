@@ -7,6 +7,8 @@ from tests.support.browser import assert_accessible, sign_in
 from tests.support.programs import need_module
 from tests.support.school import ASSIGNMENT, TEXTBOOK, Classroom
 
+pytestmark = pytest.mark.slow
+
 SHEET = "/courses/nn/hw/p"
 PRACTICE = "/practice/mlp-forward"
 RIGHT = {"z[0]": "1", "z[1]": "-1", "h[0]": "1", "h[1]": "0", "y[0]": "3"}
