@@ -24,11 +24,10 @@ from grader.formulas.solver import (
 from grader.formulas.syntax import Document, FormulaError, Line, literal, normal_name, parse
 from grader.sdk import Config, Exercise, Numbers, Random, Sheet
 from grader.sdk.config import Unfit, unknown_keys
-from grader.sdk.exercise import EXERCISE_ID, LONGEST_ID, MOST_DRAWS
+from grader.sdk.exercise import EXERCISE_ID, LONGEST_ID, MOST_DECIMALS, MOST_DRAWS
 
 MOST_GIVEN_CELLS = 2000
 MOST_GIVEN_AXES = 4
-MOST_DECIMALS = 12
 DRAWING_EFFORT = 60_000  # operations, over all the draws for one student
 GIVEN_CELLS_TO_AN_OPERATION = 10  # drawing and reading so many takes as long
 

@@ -31,9 +31,9 @@ from grader.formulas.functions import (
 )
 from grader.formulas.syntax import FormulaError, Line, literal, normal_name
 from grader.sdk.config import Unfit
+from grader.sdk.exercise import MOST_CELLS
 from grader.sdk.sheet import NotFinite, Sheet
 
-MOST_CELLS = 2000  # over all steps, as for a Python plugin
 MOST_OPERATIONS = 1500  # those of the backward pass included
 MOST_WORK = 60_000  # cells made, over all operations
 # To find the tolerances, whatever rests on a step is worked out again for each cell of the steps.

@@ -32,13 +32,11 @@ from grader.marking.tolerance import (
 )
 from grader.reading import Unreadable, formula_digest, read_choices, read_numbers
 from grader.sdk.config import read_config
-from grader.sdk.exercise import Exercise, run_solver
+from grader.sdk.exercise import MOST_CELLS, MOST_DECIMALS, Exercise, run_solver
 from grader.sdk.steps import Step, Tolerance, Twin, Work
 
-MOST_DECIMALS = 12
 LARGEST_SETTING = 1_000_000
 
-MOST_CELLS = 2000  # finding the drift takes the square of this in memory
 WIDE_TOLERANCE = 10  # units of the last decimal
 
 Answers = Mapping[str, Array]  # NaN is a blank cell

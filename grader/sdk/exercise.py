@@ -23,6 +23,8 @@ Numbers = Mapping[str, Any]
 EXERCISE_ID = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 LONGEST_ID = 64
 MOST_DRAWS = 2000
+MOST_DECIMALS = 12
+MOST_CELLS = 2000  # over all steps; finding the drift takes the square of this in memory
 
 SOURCE_FILE = "exercise.py"
 

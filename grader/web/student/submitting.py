@@ -10,9 +10,9 @@ from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
-from grader.marking.problem import MOST_CELLS
 from grader.marking.result import nest
 from grader.reading import Unreadable, read_numbers
+from grader.sdk.exercise import MOST_CELLS
 from grader.services.assignments.deadlines import UnacceptedPenalty
 from grader.services.attempts.marks import Answers, first_error
 from grader.services.attempts.store import Attempt, Receipt, check_size, digest

@@ -11,9 +11,9 @@ import numpy as np
 
 from grader.errors import InputError, Message
 from grader.marking import Problem, read_step
-from grader.marking.problem import MOST_CELLS
 from grader.marking.result import nest, plain_values
 from grader.reading import Misfit, Unreadable, read_numbers
+from grader.sdk.exercise import MOST_CELLS
 from grader.sdk.steps import Step
 from grader.services.attempts.store import check_size
 
