@@ -15,6 +15,7 @@ from sqlalchemy import Connection, bindparam, select, update
 from grader.errors import Message
 from grader.marking import Rules
 from grader.plugins import Plugin
+from grader.sdk.questions import Question
 from grader.services.base.refusals import NotFound, StaleRead
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
@@ -58,6 +59,12 @@ class ProblemDraft:
     rtol: float | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
     follow_through: float = 1.0
+    # They are answered in words, and their points come on top of `points`.
+    questions: Sequence[Question] = ()
+
+    @property
+    def out_of(self) -> float:
+        return self.points + sum(question.points for question in self.questions)
 
     @property
     def has_own_numbers(self) -> bool:
@@ -155,7 +162,7 @@ class Assignment(Policy):
 
     @property
     def points(self) -> float:
-        return sum(problem.points for problem in self.problems)
+        return sum(problem.out_of for problem in self.problems)
 
     def problem(self, slug: str) -> AssignedProblem:
         for problem in self.problems:
@@ -197,7 +204,15 @@ def load_assignment(connection: Connection, assignment_id: int) -> Assignment:
     rows = connection.execute(query.order_by(problems.c.position)).all()
     versions = connection.execute(_OWN_VERSIONS, {"problems": [each.id for each in rows]})
     own = {each.problem_id: from_row(ExerciseVersion, each) for each in versions}
-    found = (from_row(AssignedProblem, each, own=own.get(each.id)) for each in rows)
+    found = (
+        from_row(
+            AssignedProblem,
+            each,
+            own=own.get(each.id),
+            questions=tuple(map(Question.from_json, each.questions)),
+        )
+        for each in rows
+    )
     return from_row(Assignment, row, problems=tuple(found))
 
 

@@ -279,7 +279,8 @@ def _write_problems(
 ) -> None:
     left = {problem.slug: problem for problem in old}
     for position, draft in enumerate(new):
-        values = to_row(draft, problems) | {"position": position}
+        questions = [asdict(question) for question in draft.questions]
+        values = to_row(draft, problems) | {"position": position, "questions": questions}
         problem = left.pop(draft.slug, None)
         if problem is None:
             fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}

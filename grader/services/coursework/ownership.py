@@ -177,7 +177,7 @@ def _merge_standings(connection: Connection, source: Member, target: Member) -> 
     for other, kept in _pairs(connection, standings, "assignment_id", source, target):
         values = {name: value for name, value in other._asdict().items() if value is not None}
         values |= {name: value for name, value in kept._asdict().items() if value is not None}
-        for name in ("due", "closes", "extra_attempts", "excused"):
+        for name in ("due", "closes", "extra_attempts", "excused", "has_words"):
             given = [value for row in (other, kept) if (value := getattr(row, name)) is not None]
             values[name] = max(given, default=None)
         key = {"assignment_id": kept.assignment_id, "enrolment_id": target.id}

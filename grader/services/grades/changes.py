@@ -25,7 +25,17 @@ from grader.storage.statements import Prebuilt
 from grader.storage.tables import assignments, courses, enrolments, grade_changes, standings
 
 Cause = Literal[
-    "attempt", "regrade", "override", "extension", "policy", "excusal", "void", "merge", "detach"
+    "attempt",
+    "words",
+    "marking",
+    "regrade",
+    "override",
+    "extension",
+    "policy",
+    "excusal",
+    "void",
+    "merge",
+    "detach",
 ]
 
 
@@ -66,7 +76,8 @@ def announce_grade(
 ) -> None:
     """If the grade has changed, add it to the feed and the outbox. Lock the record first."""
     grade = derive_grade(assignment, record)
-    out_of = None if grade.points is None else grade.out_of
+    is_pending = grade.status is GradeStatus.INCOMPLETE
+    out_of = grade.out_of if grade.points is not None or is_pending else None
     news = Announced(grade.points, out_of, grade.status is GradeStatus.EXCUSED)
     if news == record.announced:
         return

@@ -48,7 +48,7 @@ def queue_grade(
 def queue_every_grade(connection: Connection, link_id: int, now: datetime) -> None:
     """Queue the whole class, including students who were sent a grade and no longer have one."""
     queue_again(connection, now, lti_scores.c.link_id == link_id)
-    _queue(connection, now, lti_links.c.id == link_id, standings.c.announced_points.is_not(None))
+    _queue(connection, now, lti_links.c.id == link_id, standings.c.announced_out_of.is_not(None))
 
 
 def queue_again(connection: Connection, now: datetime, *among: ColumnElement[bool]) -> int:

@@ -5,19 +5,20 @@ Every page, export and LMS passback gets its grades from `derive_grade`.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from grader.sdk.questions import Question
 from grader.services.assignments.deadlines import NO_EXTENSION, Extension, Terms, terms_of
 from grader.services.assignments.model import AssignedProblem, Assignment, Policy
 from grader.services.attempts.marks import IS_CURRENT_MARK
 from grader.services.base.refusals import StaleRead
 from grader.storage.statements import Prebuilt, upsert
-from grader.storage.tables import assignments, attempts, marks, standings
+from grader.storage.tables import assignments, attempts, marks, standings, written_answers
 
 # Records
 
@@ -32,8 +33,19 @@ class ScoredAttempt(NamedTuple):
     score: float | None
 
 
+class Words(NamedTuple):
+    """An answer in words. `ticked` names the rubric's items, and is None until it is marked."""
+
+    id: int
+    problem_id: int
+    question: str
+    submitted_at: datetime
+    is_blank: bool
+    ticked: Sequence[str] | None
+
+
 class Announced(NamedTuple):
-    """A grade as it was last written to the feed."""
+    """A grade as it was last written to the feed. An incomplete one has only `out_of`."""
 
     points: float | None = None
     out_of: float | None = None
@@ -53,6 +65,8 @@ class Record:
     override: float | None = None
     override_reason: str | None = None
     announced: Announced = NEVER_ANNOUNCED
+    # In the order in which they were sent.
+    words: tuple[Words, ...] = ()
 
     def attempts_at(self, problem_id: int) -> list[ScoredAttempt]:
         return [attempt for attempt in self.attempts if attempt.problem_id == problem_id]
@@ -84,9 +98,11 @@ def load_records(
     query = select(standings).where(
         standings.c.assignment_id == assignment_id, standings.c.enrolment_id.in_(enrolment_ids)
     )
+    rows = connection.execute(query).all()
+    words = load_words(connection, assignment_id, [r.enrolment_id for r in rows if r.has_words])
     found = {
-        row.enrolment_id: _record(row, scored[row.enrolment_id])
-        for row in connection.execute(query)
+        row.enrolment_id: _record(row, scored[row.enrolment_id], words[row.enrolment_id])
+        for row in rows
     }
     return {who: found.get(who) or Record(who) for who in enrolment_ids}
 
@@ -96,7 +112,8 @@ def load_record(connection: Connection, assignment_id: int, enrolment_id: int) -
     standing = _STANDING.first(connection, **who)
     if standing is None:
         return Record(enrolment_id)
-    return _record(standing, _scored(_HISTORY.all(connection, **who)))
+    scored = _scored(_HISTORY.all(connection, **who))
+    return _record(standing, scored, _words_of(connection, standing))
 
 
 def lock_record(connection: Connection, assignment: Assignment, enrolment_id: int) -> Record:
@@ -110,7 +127,17 @@ def lock_record(connection: Connection, assignment: Assignment, enrolment_id: in
     rows = _HISTORY.all(connection, **who)
     if standing is None or rows[0].revision != assignment.revision:
         raise StaleRead
-    return _record(standing, _scored(rows))
+    return _record(standing, _scored(rows), _words_of(connection, standing))
+
+
+def load_words(
+    connection: Connection, assignment_id: int, enrolment_ids: Sequence[int]
+) -> defaultdict[int, list[Words]]:
+    found: defaultdict[int, list[Words]] = defaultdict(list)
+    if enrolment_ids:
+        for row in connection.execute(_WORDS, {"assignment": assignment_id, "who": enrolment_ids}):
+            found[row.enrolment_id].append(Words(*row[1:]))
+    return found
 
 
 def ensure_standing(connection: Connection, assignment_id: int, enrolment_id: int) -> None:
@@ -122,7 +149,14 @@ def _scored(history: Sequence[Any]) -> list[ScoredAttempt]:
     return sorted(ScoredAttempt(*row[1:]) for row in history if row.id is not None)
 
 
-def _record(standing: Any, scored: Sequence[ScoredAttempt]) -> Record:
+def _words_of(connection: Connection, standing: Any) -> Sequence[Words]:
+    if not standing.has_words:
+        return ()
+    who = standing.enrolment_id
+    return load_words(connection, standing.assignment_id, [who])[who]
+
+
+def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Words]) -> Record:
     return Record(
         standing.enrolment_id,
         tuple(scored),
@@ -131,10 +165,23 @@ def _record(standing: Any, scored: Sequence[ScoredAttempt]) -> Record:
         standing.override,
         standing.override_reason,
         Announced(standing.announced_points, standing.announced_out_of, standing.announced_excused),
+        words=tuple(words),
     )
 
 
 _SCORED = (*attempts.c["id", "problem_id", "submitted_at", "digest"], marks.c.score)
+_WORDS = (
+    select(
+        *written_answers.c["enrolment_id", "id", "problem_id", "question", "submitted_at"],
+        written_answers.c.text.is_not_distinct_from(""),
+        written_answers.c.ticked,
+    )
+    .where(
+        written_answers.c.assignment_id == bindparam("assignment"),
+        written_answers.c.enrolment_id.in_(bindparam("who")),
+    )
+    .order_by(*written_answers.c["submitted_at", "id"])
+)
 _ONE_STANDING = select(standings).where(
     standings.c.assignment_id == bindparam("assignment_id"),
     standings.c.enrolment_id == bindparam("enrolment_id"),
@@ -164,14 +211,30 @@ _DECIMALS = 10
 class GradeStatus(StrEnum):
     MISSING = "missing"
     UNMARKED = "unmarked"  # there are attempts, but none could be marked yet
+    INCOMPLETE = "incomplete"  # there are words that await marking
     GRADED = "graded"
     OVERRIDDEN = "overridden"
     EXCUSED = "excused"
 
 
 @dataclass(frozen=True)
+class QuestionGrade:
+    """`answer_id` is the answer that counts. `points` is None if there is none, or it `waits`."""
+
+    slug: str
+    points: float | None
+    out_of: float
+    waits: bool = False
+    answer_id: int | None = None
+    late: bool = False
+
+
+@dataclass(frozen=True)
 class ProblemGrade:
-    """`attempt_id` is the attempt that counts, and `late` says whether that one was late."""
+    """`attempt_id` is the attempt that counts, and `late` says whether any work that counts is.
+
+    `points` is for numbers and words together, and is None while words await marking.
+    """
 
     slug: str
     points: float | None
@@ -179,11 +242,22 @@ class ProblemGrade:
     attempts_used: int
     attempt_id: int | None
     late: bool
+    for_numbers: float | None = None
+    questions: tuple[QuestionGrade, ...] = ()
+
+    @property
+    def incomplete(self) -> bool:
+        return any(question.waits for question in self.questions)
+
+    @property
+    def so_far(self) -> float | None:
+        """The points for all that has been marked."""
+        return _total([self.for_numbers, *(question.points for question in self.questions)])
 
 
 @dataclass(frozen=True)
 class Grade:
-    """`points` is None when missing, unmarked or excused. Zero is a grade like any other."""
+    """`points` is None when missing, unmarked, incomplete or excused. Zero is a grade."""
 
     points: float | None
     out_of: float
@@ -224,19 +298,63 @@ def derive_grade(assignment: Assignment, record: Record) -> Grade:
     """A grade does not depend on the current time, so it changes only when something is written."""
     terms = terms_of(assignment, record.extension)
     problems = tuple(_problem_grade(assignment, terms, p, record) for p in assignment.problems)
-    earned = [problem.points for problem in problems if problem.points is not None]
+    earned = _total([problem.points for problem in problems])
     if record.excused:
         points, status = None, GradeStatus.EXCUSED
     elif record.override is not None:
         points, status = record.override, GradeStatus.OVERRIDDEN
-    elif earned:
-        points, status = round(sum(earned), _DECIMALS), GradeStatus.GRADED
+    elif any(problem.incomplete for problem in problems):
+        points, status = None, GradeStatus.INCOMPLETE
+    elif earned is not None:
+        points, status = earned, GradeStatus.GRADED
     else:
         points, status = None, GradeStatus.UNMARKED if record.attempts else GradeStatus.MISSING
     return Grade(points, assignment.points, status, any(p.late for p in problems), problems)
 
 
 def _problem_grade(
+    assignment: Assignment, terms: Terms, problem: AssignedProblem, record: Record
+) -> ProblemGrade:
+    numbers = _numbers_grade(assignment, terms, problem, record)
+    if not problem.questions:
+        return numbers
+    words = [each for each in record.words if each.problem_id == problem.id]
+    questions = tuple(_question_grade(assignment, terms, q, words) for q in problem.questions)
+    late = numbers.late or any(question.late for question in questions)
+    whole = replace(numbers, out_of=problem.out_of, late=late, questions=questions)
+    return replace(whole, points=None if whole.incomplete else whole.so_far)
+
+
+def _question_grade(
+    policy: Policy, terms: Terms, question: Question, words: Sequence[Words]
+) -> QuestionGrade:
+    sent = [each for each in words if each.question == question.slug]
+    rivals = [each for each in (sent if policy.keep == "best" else sent[-1:]) if not each.is_blank]
+    # No mark could change what a question of no points earns, so no grade waits for one.
+    waits = question.points > 0 and any(each.ticked is None for each in rivals)
+    earned = [
+        (
+            question.points_for(each.ticked) * (1 - penalty_at(policy, terms, each.submitted_at)),
+            each,
+        )
+        for each in rivals
+        if each.ticked is not None
+    ]
+    if waits or not earned:
+        return QuestionGrade(question.slug, None, question.points, waits)
+    points, counted = max(earned, key=lambda pair: pair[0])
+    late = terms.is_late(counted.submitted_at)
+    return QuestionGrade(
+        question.slug, round(points, _DECIMALS), question.points, False, counted.id, late
+    )
+
+
+def _total(parts: Sequence[float | None]) -> float | None:
+    earned = [points for points in parts if points is not None]
+    return round(sum(earned), _DECIMALS) if earned else None
+
+
+def _numbers_grade(
     assignment: Assignment, terms: Terms, problem: AssignedProblem, record: Record
 ) -> ProblemGrade:
     shares = [
@@ -251,7 +369,5 @@ def _problem_grade(
     else:
         share, attempt = max(shares, key=lambda pair: (pair[1].submitted_at, pair[1].id))
     late = terms.is_late(attempt.submitted_at)
-    points = share * problem.points
-    return ProblemGrade(
-        problem.slug, round(points, _DECIMALS), problem.points, len(shares), attempt.id, late
-    )
+    points = round(share * problem.points, _DECIMALS)
+    return ProblemGrade(problem.slug, points, problem.points, len(shares), attempt.id, late, points)

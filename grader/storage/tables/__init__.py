@@ -29,6 +29,7 @@ from grader.storage.tables.site import (
     sent_forms,
     site_secrets,
 )
+from grader.storage.tables.written import written_answers
 
 __all__ = [
     "assignments",
@@ -65,4 +66,5 @@ __all__ = [
     "tokens",
     "users",
     "worksheets",
+    "written_answers",
 ]

@@ -43,6 +43,7 @@ problems = numbered_table(
     Column("weights", Json, nullable=False),
     Column("follow_through", Double, nullable=False),
     Column("voided", Json, nullable=False),
+    Column("questions", Json, nullable=False, server_default="[]"),
     UniqueConstraint("assignment_id", "slug"),
 )
 

@@ -27,6 +27,8 @@ standings = Table(
     Column("excused", Boolean, nullable=False, server_default=false()),
     Column("override", Double),
     Column("override_reason", Text),
+    # Whether `written_answers` need be read, which spares most submissions a query.
+    Column("has_words", Boolean, nullable=False, server_default=false()),
     # The grade as last written to the feed. The grade itself is always derived from attempts.
     Column("announced_points", Double),
     Column("announced_out_of", Double),

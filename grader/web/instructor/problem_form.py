@@ -102,6 +102,8 @@ class ProblemForm:
             **{name: fields[name].data for name in (*plain, "follow_through")},
             variant=self._variant,
             config=config or None,
+            # They are edited on a page of their own.
+            questions=self.saved.questions if self.saved else (),
             ask=fields.ask.data if self._has_own_steps else self._usual_rules.ask,
             # No steps are listed while the exercise is broken, and their weights then stay.
             weights=self.saved.weights if self.saved and not fields.usual.data else given,

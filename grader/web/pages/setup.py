@@ -9,7 +9,7 @@ from flask_wtf.csrf import generate_csrf
 from grader.errors import Message
 from grader.services.people.passwords import SHORTEST
 from grader.web import languages
-from grader.web.figures import inline, plain
+from grader.web.figures import inline, plain, typeset
 from grader.web.languages import LANGUAGES, current_language, register_languages, translate
 from grader.web.pages import fields, forms
 from grader.web.pages.cookies import Cookies, current_caller
@@ -26,6 +26,7 @@ def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
     app.jinja_env.filters.update(
         translate=translate,
         typeset=lambda words: inline(translate(words)),
+        markdown=typeset,
         plain=lambda words: plain(translate(words)),
         moment=languages.moment,
         deadline=languages.deadline,

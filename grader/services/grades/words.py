@@ -1,0 +1,123 @@
+"""Stores a student's answers in words, as a step in the transaction that changes their grade.
+
+A mark belongs to the words that were read, so marked words are kept when new ones come. Words that
+nobody has marked are replaced, unless they were on time and could still earn more than the new.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, func, insert, literal, select, update
+
+from grader.errors import Message
+from grader.services.assignments.deadlines import terms_of
+from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.base.checks import refuse, text_fault
+from grader.services.grades.rule import Record, load_words, penalty_at
+from grader.storage.tables import attempts, standings, written_answers
+
+MAX_WORDS = 10_000  # characters in one answer
+
+
+def checked_words(problem: AssignedProblem, words: Mapping[str, str]) -> dict[str, str]:
+    """The texts, by question, as they are stored. Raises InputError, for `words.SLUG`."""
+    asked = {question.slug for question in problem.questions}
+    unknown = Message("This problem has no such question.")
+    tidy = {slug: tidied(text) for slug, text in words.items()}
+    refuse(
+        {
+            f"words.{slug}": text_fault(text, MAX_WORDS) if slug in asked else unknown
+            for slug, text in tidy.items()
+        }
+    )
+    return tidy
+
+
+def tidied(text: str) -> str:
+    """A browser sends line breaks as CRLF, which must not look like new words."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def answers_to(connection: Connection, problem_id: int, enrolment_id: int) -> list[Any]:
+    """A student's rows for one problem, oldest first."""
+    theirs = select(written_answers).filter_by(enrolment_id=enrolment_id, problem_id=problem_id)
+    return list(connection.execute(theirs.order_by(*written_answers.c["submitted_at", "id"])))
+
+
+def store_words(
+    connection: Connection,
+    assignment: Assignment,
+    problem: AssignedProblem,
+    record: Record,
+    words: Mapping[str, str],
+    sent_at: datetime,
+    sent_by: str | None = None,
+) -> Record:
+    """Store `checked_words`. Lock the record first, and announce the one that this returns.
+
+    Words that are unchanged, or older than those that are stored, change nothing.
+    """
+    stored = answers_to(connection, problem.id, record.enrolment_id)
+    terms = terms_of(assignment, record.extension)
+    penalty = penalty_at(assignment, terms, sent_at)
+    theirs = {"enrolment_id": record.enrolment_id, "assignment_id": assignment.id}
+
+    def may_earn_more(row: Any) -> bool:
+        is_cheaper = penalty_at(assignment, terms, row.submitted_at) < penalty
+        return bool(row.text) and assignment.keep == "best" and is_cheaper
+
+    is_changed = False
+    for slug, text in words.items():
+        earlier = [row for row in stored if row.question == slug]
+        latest = earlier[-1] if earlier else None
+        if text == (latest.text if latest else "") or (latest and latest.submitted_at > sent_at):
+            continue
+        replaced = [row.id for row in earlier if not (row.marked_at or may_earn_more(row))]
+        connection.execute(delete(written_answers).where(written_answers.c.id.in_(replaced)))
+        new = insert(written_answers).values(**theirs, problem_id=problem.id, question=slug)
+        sent = {"text": text, "submitted_at": sent_at, "submitted_by": sent_by}
+        connection.execute(new, sent | {"ticked": None if text else []})
+        is_changed = True
+    if not is_changed:
+        return record
+    connection.execute(update(standings).filter_by(**theirs).values(has_words=True))
+    return with_stored_words(connection, assignment.id, record)
+
+
+def expect_words_on_paper(
+    connection: Connection, assignment: Assignment, enrolment_id: int | None = None
+) -> None:
+    """Put each entered paper, or this student's, in the queue of every question that lacks it.
+
+    Lock the standings first, and announce the grades afterwards.
+    """
+    entered = [attempts.c.assignment_id == assignment.id, attempts.c.course_id.is_not(None)]
+    if enrolment_id is not None:
+        entered.append(attempts.c.enrolment_id == enrolment_id)
+    columns = ["enrolment_id", "assignment_id", "problem_id", "question", "submitted_at"]
+    asked = [(problem, each) for problem in assignment.problems for each in problem.questions]
+    for problem, question in asked:
+        is_queued = exists().where(
+            written_answers.c.enrolment_id == attempts.c.enrolment_id,
+            written_answers.c.assignment_id == assignment.id,
+            written_answers.c.problem_id == problem.id,
+            written_answers.c.question == question.slug,
+        )
+        place = map(literal, (assignment.id, problem.id, question.slug))
+        papers = (
+            select(attempts.c.enrolment_id, *place, func.min(attempts.c.submitted_at))
+            .where(*entered, ~is_queued)
+            .group_by(attempts.c.enrolment_id)
+        )
+        connection.execute(insert(written_answers).from_select(columns, papers))
+    if asked:
+        owners = standings.c.enrolment_id.in_(select(attempts.c.enrolment_id).where(*entered))
+        theirs = update(standings).where(standings.c.assignment_id == assignment.id, owners)
+        connection.execute(theirs.values(has_words=True))
+
+
+def with_stored_words(connection: Connection, assignment_id: int, record: Record) -> Record:
+    who = record.enrolment_id
+    return replace(record, words=tuple(load_words(connection, assignment_id, [who])[who]))
