@@ -37,6 +37,8 @@ class Terms:
     due: datetime | None
     closes: datetime | None
     max_attempts: int | None
+    # Staff enter a paper at any time, so it is never late.
+    on_paper: bool = False
 
     @property
     def takes_late_work(self) -> bool:
@@ -49,7 +51,7 @@ class Terms:
         return is_past(self.closes, now)
 
     def is_late(self, submitted_at: datetime) -> bool:
-        return is_past(self.due, submitted_at)
+        return not self.on_paper and is_past(self.due, submitted_at)
 
     def attempts_left(self, used: int) -> int | None:
         return None if self.max_attempts is None else max(0, self.max_attempts - used)
@@ -59,6 +61,8 @@ class Terms:
             raise Forbidden(Message("This assignment has not opened yet."))
 
     def require_open(self, now: datetime) -> None:
+        if self.on_paper:
+            raise Forbidden(Message("This exam is written on paper, so it takes no answers here."))
         self.require_opened(now)
         if self.has_closed(now):
             raise Forbidden(Message("This assignment has closed."))
@@ -66,12 +70,13 @@ class Terms:
 
 def terms_of(policy: Policy, extension: Extension = NO_EXTENSION) -> Terms:
     """An extension never leaves a student less time than the class, even if the class gets more."""
-    limit = policy.max_attempts
+    limit = None if policy.on_paper else policy.max_attempts
     return Terms(
         opens=policy.opens,
         due=extended(policy.due, extension.due),
         closes=extended(policy.closes or policy.due, policy.due, extension.due, extension.closes),
         max_attempts=None if limit is None else limit + extension.extra_attempts,
+        on_paper=policy.on_paper,
     )
 
 

@@ -123,6 +123,14 @@ class Policy:
     feedback: Feedback = "mistakes"
     solutions: Solutions = "after_close"
     help: WhenToHelp = "with_solution"
+    # Students write on printed papers, and staff enter their answers.
+    on_paper: bool = False
+    released: bool = False
+
+    @property
+    def marks_hidden(self) -> bool:
+        """Whether students, an LMS and integrations must be told nothing of the marks."""
+        return self.on_paper and not self.released
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +177,10 @@ class Assignment(Policy):
             if problem.slug == slug:
                 return problem
         raise NotFound(Message("This assignment has no problem called {slug}.", slug=slug))
+
+
+# `Policy.marks_hidden`, for a query.
+MARKS_HIDDEN = assignments.c.on_paper & ~assignments.c.released
 
 
 # Loading and locking

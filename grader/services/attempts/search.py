@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, or_, select, true
 
 from grader.errors import InputError, Message
+from grader.services.assignments.model import MARKS_HIDDEN
 from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, on_assignment
 from grader.services.base.checks import choice_fault, in_utc, refuse, text_fault
 from grader.services.base.paging import Query
@@ -29,6 +30,7 @@ class Visibility:
     # The courses where the caller is staff, and whether they see their members' practice.
     course_ids: tuple[int, ...]
     members_practice: bool
+    is_integration: bool = False
 
     def accounts(self) -> Query:
         """The ids of the accounts whose practice the caller may see."""
@@ -74,6 +76,8 @@ class Visibility:
 
     def is_staff_for(self, attempt: Any) -> bool:
         """Whether the caller sees this visible attempt as staff, and not as its owner."""
+        if self.is_integration and attempt.marks_hidden:
+            return False
         if self.everything or attempt.course_id in self.course_ids:
             return True
         return attempt.user_id not in (None, self.user_id)
@@ -86,7 +90,7 @@ def visibility_of(connection: Connection, caller: Caller) -> Visibility:
     taught = tuple(access.course.id for access in seen if access.may(Right.VIEW_WORK))
     if caller.is_confined:
         own = (a.enrolment_id for a in seen if a.enrolment_id and caller.scopes is None)
-        return Visibility(False, None, tuple(own), taught, False)
+        return Visibility(False, None, tuple(own), taught, False, caller.is_integration)
     # A student who is dropped can still see their own work.
     ever = select(enrolments.c.id).where(enrolments.c.user_id == bindparam("who", caller.user_id))
     return Visibility(False, caller.user_id, tuple(connection.scalars(ever)), taught, True)
@@ -135,6 +139,12 @@ def matching(
         withholding = select(assignments.c.id).where(assignments.c.feedback != "mistakes")
         told = or_(attempts.c.assignment_id.is_(None), attempts.c.assignment_id.not_in(withholding))
         own = [place & told for place in own]
+    if filters.mistake is not None or filters.status is not None:
+        hidden = select(assignments.c.id).where(MARKS_HIDDEN)
+        told = or_(attempts.c.assignment_id.is_(None), attempts.c.assignment_id.not_in(hidden))
+        own = [place & told for place in own]
+        if visibility.is_integration:
+            staff = [place & told for place in staff]
     query = _filtered(filters, course)
     if filters.person is not None:
         query = query.where(_by_person(connection, visibility, filters.person, course))

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
 from grader.errors import InputError, Message
 from grader.services.assignments.deadlines import extended, is_past
-from grader.services.assignments.model import Feedback
+from grader.services.assignments.model import MARKS_HIDDEN, Feedback
 from grader.services.attempts.marks import (
     IS_CURRENT_MARK,
     Answers,
@@ -255,8 +255,10 @@ def load_attempts(connection: Connection, ids: Sequence[int]) -> list[Any]:
 
 
 def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
-    late = is_past(extended(row.due, row.extended_due), row.submitted_at)
+    late = not row.on_paper and is_past(extended(row.due, row.extended_due), row.submitted_at)
     attempt = from_row(Attempt, row, late=late)
+    if row.marks_hidden and not as_staff:
+        return replace(attempt, answers={}, score=None, first_error=None, steps=None)
     return attempt if as_staff or row.feedback is None else attempt.with_feedback(row.feedback)
 
 
@@ -277,6 +279,8 @@ _WHOLE = (
         courses.c.slug.label("course"),
         assignments.c.slug.label("assignment"),
         *assignments.c["feedback", "due"],
+        assignments.c.on_paper,
+        MARKS_HIDDEN.label("marks_hidden"),
         standings.c.due.label("extended_due"),
         problems.c.slug.label("problem"),
     )

@@ -75,6 +75,10 @@ class Caller:
         return self.course_id is not None
 
     @property
+    def is_integration(self) -> bool:
+        return self.scopes is not None
+
+    @property
     def is_admin(self) -> bool:
         return self.role is SiteRole.ADMIN and not self.is_confined
 
@@ -98,6 +102,7 @@ class Right(Enum):
     EDIT_ASSIGNMENTS = auto()
     VIEW_WORK = auto()  # everyone's attempts, keys and grades
     GRANT_EXTENSIONS = auto()
+    ENTER_PAPERS = auto()  # print an exam's papers, and type in what students wrote
     CHANGE_GRADES = auto()  # override, excuse, regrade, void
     MANAGE_COURSE = auto()  # its settings, staff, tokens and audit log
 
@@ -106,6 +111,7 @@ class Right(Enum):
 DESIGNER, PREVIEW = "designer", "preview"
 
 _TA = {
+    Right.ENTER_PAPERS,
     Right.TRY_OUT,
     Right.VIEW_COURSE,
     Right.VIEW_ROSTER,

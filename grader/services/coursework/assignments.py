@@ -37,14 +37,16 @@ from grader.services.base.rows import from_row, to_row
 from grader.services.base.site import Site
 from grader.services.base.versions import Expected, require_version
 from grader.services.exercises import CourseCatalogue, ExerciseVersion, course_catalogue
-from grader.services.grades.changes import announce_grades
-from grader.services.grades.rule import Grade, derive_grade, load_record
+from grader.services.grades.changes import announce_grades, lock_standings
+from grader.services.grades.rule import Grade, load_record, released_grade
 from grader.services.people.courses import open_course
 from grader.storage.statements import upsert
 from grader.storage.tables import (
     assignments,
     exercise_versions,
     grade_changes,
+    paper_sheets,
+    papers,
     problem_versions,
     problems,
     worksheets,
@@ -121,7 +123,7 @@ def _view(
         return AssignmentView(assignment.id, policy, terms_of(policy), assignment.points, outlines)
     record = load_record(connection, assignment.id, access.enrolment_id)
     terms = terms_of(policy, record.extension)
-    grade = derive_grade(assignment, record)
+    grade = released_grade(assignment, record)
     return AssignmentView(assignment.id, policy, terms, assignment.points, outlines, grade=grade)
 
 
@@ -187,6 +189,8 @@ def change_assignment(
         require_version(expected, before.state, draft.state)
         if strict:
             _refuse_idle(draft, old)
+        if draft.on_paper != old.on_paper:
+            _require_unworked(connection, old)
         row = update(assignments).where(assignments.c.id == old.id)
         connection.execute(row, to_row(draft, assignments))
         _write_problems(connection, catalogue, old.id, old.problems, draft.problems)
@@ -307,7 +311,26 @@ def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | 
     connection.execute(insert(problem_versions).values(problem_id=problem_id, version_id=own.id))
 
 
+def _require_unworked(connection: Connection, assignment: Assignment) -> None:
+    """Work online and entries from paper count by different rules, so they are never mixed."""
+    lock_standings(connection, assignment.id, None)
+    if connection.scalar(select(exists().where(on_assignment(assignment.id)))):
+        raise Conflict(
+            Message("This assignment has attempts, so it cannot move to or from paper any more.")
+        )
+    if connection.scalar(select(exists().where(papers.c.assignment_id == assignment.id))):
+        raise Conflict(Message("This exam has papers. Discard them before you put it online."))
+
+
 def _require_unshown(connection: Connection, problem: AssignedProblem) -> None:
+    if connection.scalar(select(exists().where(paper_sheets.c.problem_id == problem.id))):
+        raise Conflict(
+            Message(
+                "Problem {slug} is on the papers, so it cannot be removed, and its exercise, "
+                "numbers and steps cannot change. Discard the papers first, or give it 0 points.",
+                slug=problem.slug,
+            )
+        )
     if connection.scalar(select(exists().where(worksheets.c.problem_id == problem.id))):
         raise Conflict(
             Message(

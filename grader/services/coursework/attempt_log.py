@@ -85,7 +85,7 @@ def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
         attempt = as_attempt(row, as_staff=visibility.is_staff_for(row))
         grade = _grade(connection, row, attempt) if row.assignment_id else None
         if not visibility.is_staff_for(row):
-            return AttemptDetail(attempt, config, None, grade)
+            return AttemptDetail(attempt, {} if row.marks_hidden else config, None, grade)
         history = select(marks).where(marks.c.attempt_id == attempt_id).order_by(marks.c.id)
         given = tuple(from_row(Mark, mark) for mark in connection.execute(history))
     return AttemptDetail(attempt, config, given, grade)

@@ -276,7 +276,10 @@ def _show(
 ) -> ProblemView:
     problem = context.problem
     terms, stored = context.terms, context.worksheet
-    terms.require_opened(now)
+    if terms.on_paper:
+        _require_returned(connection, context, student)
+    else:
+        terms.require_opened(now)
     worksheet = find_or_draw_worksheet(site, connection, context)
     posed = pose_worksheet(site, problem, worksheet)
     if stored is None:
@@ -296,10 +299,20 @@ def _show(
     )
 
 
+def _require_returned(connection: Connection, context: ProblemContext, student: Student) -> None:
+    """A student who missed the exam may yet sit it, so release shows them nothing."""
+    if context.assignment.marks_hidden:
+        raise Forbidden(Message("This exam is written on paper. Its marks are not released yet."))
+    record = load_record(connection, context.assignment.id, student.enrolment_id)
+    if not record.attempts_at(context.problem.id):
+        raise Forbidden(Message("No paper of yours has been entered for this problem."))
+
+
 def _can_submit(context: ProblemContext, record: Record, now: datetime) -> bool:
     terms = terms_of(context.assignment, record.extension)
     return (
-        not terms.has_closed(now)
+        not terms.on_paper
+        and not terms.has_closed(now)
         and terms.attempts_left(record.attempts_used(context.problem.id)) != 0
     )
 
@@ -310,6 +323,8 @@ def _solution_visible(
     assignment = context.assignment
     if assignment.solutions == "never" or _can_submit(context, record, now):
         return False
+    if assignment.on_paper:
+        return assignment.released
     closed = terms_of(assignment, record.extension).has_closed(now)
     if assignment.solutions == "after_close" and not closed:
         return False

@@ -19,7 +19,7 @@ from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.grades.outbox import HAS_LINKS, queue_grade
-from grader.services.grades.rule import Announced, GradeStatus, Record, derive_grade, load_records
+from grader.services.grades.rule import Announced, GradeStatus, Record, load_records, released_grade
 from grader.services.people.courses import lock_course
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import assignments, courses, enrolments, grade_changes, standings
@@ -75,7 +75,7 @@ def announce_grade(
     connection: Connection, assignment: Assignment, record: Record, cause: Cause, now: datetime
 ) -> None:
     """If the grade has changed, add it to the feed and the outbox. Lock the record first."""
-    grade = derive_grade(assignment, record)
+    grade = released_grade(assignment, record)
     is_pending = grade.status is GradeStatus.INCOMPLETE
     out_of = grade.out_of if grade.points is not None or is_pending else None
     news = Announced(grade.points, out_of, grade.status is GradeStatus.EXCUSED)

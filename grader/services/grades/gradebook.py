@@ -12,7 +12,13 @@ from grader.services.base.paging import FIRST_PAGE, Page, Paging, every_item
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
-from grader.services.grades.rule import Grade, GradeStatus, derive_grade, load_records
+from grader.services.grades.rule import (
+    Grade,
+    GradeStatus,
+    derive_grade,
+    load_records,
+    released_grade,
+)
 from grader.services.people.roster import IS_CURRENT_STUDENT, Member
 from grader.storage.tables import enrolments, lti_members
 
@@ -37,9 +43,10 @@ def gradebook(
         students = select(enrolments).where(enrolments.c.course_id == course_id, IS_CURRENT_STUDENT)
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         grades: dict[int, dict[str, Grade]] = {row.id: {} for row in rows}
+        grade_of = released_grade if caller.is_integration else derive_grade
         for column in columns:
             for who, record in load_records(connection, column.id, list(grades)).items():
-                grades[who][column.slug] = derive_grade(column, record)
+                grades[who][column.slug] = grade_of(column, record)
 
     def make(row: Any) -> GradebookRow:
         return GradebookRow(from_row(Member, row), grades[row.id])

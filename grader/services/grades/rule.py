@@ -312,6 +312,14 @@ def derive_grade(assignment: Assignment, record: Record) -> Grade:
     return Grade(points, assignment.points, status, any(p.late for p in problems), problems)
 
 
+def released_grade(assignment: Assignment, record: Record) -> Grade:
+    """The grade as students, an LMS and integrations get it: empty while marks are hidden."""
+    if not assignment.marks_hidden:
+        return derive_grade(assignment, record)
+    status = GradeStatus.UNMARKED if record.attempts else GradeStatus.MISSING
+    return replace(derive_grade(assignment, Record(record.enrolment_id)), status=status)
+
+
 def _problem_grade(
     assignment: Assignment, terms: Terms, problem: AssignedProblem, record: Record
 ) -> ProblemGrade:
@@ -364,7 +372,7 @@ def _numbers_grade(
     ]
     if not shares:
         return ProblemGrade(problem.slug, None, problem.points, 0, None, False)
-    if assignment.keep == "best":
+    if assignment.keep == "best" and not assignment.on_paper:
         share, attempt = max(shares, key=lambda pair: pair[0])
     else:
         share, attempt = max(shares, key=lambda pair: (pair[1].submitted_at, pair[1].id))

@@ -16,7 +16,7 @@ from grader.services.assignments.model import Assignment, load_assignment
 from grader.services.base.jobs import Lease, enqueue, take_lease
 from grader.services.base.site import DatabaseUnavailable, Site
 from grader.services.grades.outbox import FAILED, IS_GRADED, PENDING, SENT, Grading, queue_again
-from grader.services.grades.rule import derive_grade, load_record
+from grader.services.grades.rule import load_record, released_grade
 from grader.services.lms.client import client_of, message_to_json
 from grader.services.lms.columns import is_missing
 from grader.services.lms.deep_linking import column_for
@@ -133,7 +133,7 @@ def _send(site: Site, lease: Lease, entry: Any) -> lti.Score:
         platform = find_registration(connection, link.platform_id).platform
         assignment = load_assignment(connection, link.assignment_id)
         record = load_record(connection, assignment.id, entry.enrolment_id)
-    grade = derive_grade(assignment, record)
+    grade = released_grade(assignment, record)
     if entry.subject is None:
         raise lti.Refused("not_from_lms", Message("This student was not enrolled by the LMS."))
     if not grade.out_of:

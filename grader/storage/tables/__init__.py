@@ -21,6 +21,7 @@ from grader.storage.tables.lms import (
     lti_scores,
     lti_tickets,
 )
+from grader.storage.tables.papers import paper_entries, paper_sheets, papers, sittings
 from grader.storage.tables.signin import credentials, links, sign_ins
 from grader.storage.tables.site import (
     jobs,
@@ -54,6 +55,9 @@ __all__ = [
     "lti_tickets",
     "marks",
     "metadata",
+    "paper_entries",
+    "paper_sheets",
+    "papers",
     "pictures",
     "problem_versions",
     "problems",
@@ -62,6 +66,7 @@ __all__ = [
     "sent_forms",
     "sign_ins",
     "site_secrets",
+    "sittings",
     "standings",
     "tokens",
     "users",

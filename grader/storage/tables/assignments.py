@@ -1,6 +1,6 @@
 """Assignments, their problems, and the numbers that each student was given."""
 
-from sqlalchemy import Column, Double, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import Boolean, Column, Double, Integer, Table, Text, UniqueConstraint, false
 
 from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
 
@@ -16,6 +16,8 @@ assignments = numbered_table(
     Column("closes", Moment),
     Column("late_penalty", Double, nullable=False),
     Column("max_attempts", Integer),
+    Column("on_paper", Boolean, nullable=False, server_default=false()),
+    Column("released", Boolean, nullable=False, server_default=false()),
     Column("keep", Text, nullable=False),
     Column("feedback", Text, nullable=False),
     Column("solutions", Text, nullable=False),

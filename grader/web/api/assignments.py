@@ -66,7 +66,9 @@ class ProblemDraftSchema(EditableSchema):
 
 class AssignmentFieldsSchema(EditableSchema):
     reply_only = ("points", "warnings", "grade")
-    null_means: ClassVar = {name: getattr(Policy, name) for name in ("late_penalty", *CHOICES)}
+    null_means: ClassVar = {
+        name: getattr(Policy, name) for name in ("late_penalty", "on_paper", "released", *CHOICES)
+    }
 
     slug = slug("week-1", required=False)
     title = fields.String()
@@ -79,6 +81,8 @@ class AssignmentFieldsSchema(EditableSchema):
     feedback = fields.String(metadata=about(enum=list(CHOICES["feedback"])))
     solutions = fields.String(metadata=about(enum=list(CHOICES["solutions"])))
     help = fields.String(metadata=about(enum=list(CHOICES["help"])))
+    on_paper = fields.Boolean(metadata=about("Students write on paper, and staff enter it."))
+    released = fields.Boolean(metadata=about("Students and an LMS get a paper exam's marks."))
     problems = fields.List(fields.Nested(ProblemDraftSchema), metadata=about("The whole list."))
 
 
@@ -111,6 +115,8 @@ class AssignmentSchema(TermsSchema):
     feedback = fields.String(required=True, attribute="policy.feedback")
     solutions = fields.String(required=True, attribute="policy.solutions")
     help = fields.String(required=True, attribute="policy.help")
+    on_paper = fields.Boolean(required=True, attribute="policy.on_paper")
+    released = fields.Boolean(required=True, attribute="policy.released")
     points = fields.Float(required=True)
     problems = fields.List(fields.Nested(AssignedProblemSchema), required=True)
     warnings = fields.List(fields.String(), required=True, metadata=about("For staff."))
