@@ -1,9 +1,10 @@
-"""When a student may work: the deadlines and the attempt limit, with any extension.
+"""When a student may work: the deadlines, time limit and attempt limit, with any extension.
 
-`terms_of` combines an assignment's policy with a student's extension. Everything else asks the
-resulting `Terms`, so a new kind of deadline belongs here.
+`terms_of` combines an assignment's policy with a student's extension and sitting. Everything else
+asks the resulting `Terms`, so a new kind of deadline belongs here.
 """
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -20,9 +21,26 @@ class Extension:
     due: datetime | None = None
     closes: datetime | None = None
     extra_attempts: int = 0
+    extra_minutes: int = 0
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """What a time limit depends on, besides an extension."""
+
+    started_at: datetime | None = None
+    # Set if the student handed in before their time ran out.
+    finished_at: datetime | None = None
+    # The percentage that this student gets on top of every time limit in the course.
+    extra_time: int = 0
 
 
 NO_EXTENSION = Extension()
+NO_SITTING = Sitting()
+
+
+class NotStarted(Forbidden):
+    """The assignment has a time limit, and the student has not started it."""
 
 
 class UnacceptedPenalty(Conflict):
@@ -39,6 +57,21 @@ class Terms:
     max_attempts: int | None
     # Staff enter a paper at any time, so it is never late.
     on_paper: bool = False
+    time_limit: int | None = None  # in minutes
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+
+    @property
+    def awaits_start(self) -> bool:
+        return self.time_limit is not None and self.started_at is None
+
+    @property
+    def ends_at(self) -> datetime | None:
+        """When a timed quiz that has been started ends. It is exact, even on a whole minute."""
+        if self.time_limit is None or self.started_at is None:
+            return None
+        runs_out = self.started_at + timedelta(minutes=self.time_limit)
+        return min(filter(None, [runs_out, self.closes, self.finished_at]))
 
     @property
     def takes_late_work(self) -> bool:
@@ -48,7 +81,13 @@ class Terms:
         return self.opens is None or now >= self.opens
 
     def has_closed(self, now: datetime) -> bool:
+        if self.time_limit is not None:
+            return self.closes is not None and now >= self.closes
         return is_past(self.closes, now)
+
+    def is_over(self, now: datetime) -> bool:
+        """Whether the assignment has closed, or the student's own time has ended."""
+        return self.has_closed(now) or (self.ends_at is not None and now >= self.ends_at)
 
     def is_late(self, submitted_at: datetime) -> bool:
         return not self.on_paper and is_past(self.due, submitted_at)
@@ -60,24 +99,53 @@ class Terms:
         if not self.has_opened(now):
             raise Forbidden(Message("This assignment has not opened yet."))
 
+    def require_visible(self, now: datetime) -> None:
+        """Refuse unless the student may see the problems."""
+        self.require_opened(now)
+        if self.awaits_start:
+            raise NotStarted(Message("This quiz shows its problems only once you have started it."))
+
     def require_open(self, now: datetime) -> None:
         if self.on_paper:
             raise Forbidden(Message("This exam is written on paper, so it takes no answers here."))
-        self.require_opened(now)
+        self.require_visible(now)
         if self.has_closed(now):
             raise Forbidden(Message("This assignment has closed."))
+        if self.is_over(now):
+            raise Forbidden(Message("Your time for this quiz has ended."))
 
 
-def terms_of(policy: Policy, extension: Extension = NO_EXTENSION) -> Terms:
-    """An extension never leaves a student less time than the class, even if the class gets more."""
+def terms_of(
+    policy: Policy, extension: Extension = NO_EXTENSION, sitting: Sitting = NO_SITTING
+) -> Terms:
+    """An extension never leaves a student less time than the class, even if the class gets more.
+
+    Extra time on a quiz moves its deadlines too. Otherwise it would be lost whenever a quiz is open
+    for only as long as it takes.
+    """
     limit = None if policy.on_paper else policy.max_attempts
+    extra = extra_minutes(policy.time_limit, extension.extra_minutes, sitting.extra_time)
+    due = extended(policy.due, extension.due)
+    closes = extended(policy.closes or policy.due, policy.due, extension.due, extension.closes)
     return Terms(
         opens=policy.opens,
-        due=extended(policy.due, extension.due),
-        closes=extended(policy.closes or policy.due, policy.due, extension.due, extension.closes),
+        due=put_off(due, extra),
+        closes=put_off(closes, extra),
         max_attempts=None if limit is None else limit + extension.extra_attempts,
         on_paper=policy.on_paper,
+        time_limit=policy.time_limit and policy.time_limit + extra,
+        started_at=sitting.started_at,
+        finished_at=sitting.finished_at,
     )
+
+
+def extra_minutes(time_limit: int | None, minutes: int, percentage: int) -> int:
+    """All of a student's extra time on a quiz, rounded up to whole minutes."""
+    return 0 if time_limit is None else minutes + math.ceil(time_limit * percentage / 100)
+
+
+def put_off(deadline: datetime | None, minutes: int) -> datetime | None:
+    return deadline + timedelta(minutes=minutes) if deadline and minutes else deadline
 
 
 def order_faults(

@@ -119,6 +119,8 @@ class Policy:
     closes: datetime | None = None
     late_penalty: float = 0.0
     max_attempts: int | None = None
+    # The minutes that each student has, from when they start.
+    time_limit: int | None = None
     keep: Keep = "best"
     feedback: Feedback = "mistakes"
     solutions: Solutions = "after_close"

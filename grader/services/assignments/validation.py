@@ -44,6 +44,7 @@ from grader.services.exercises import (
 MAX_PROBLEMS = 100
 MAX_POINTS = 1_000_000
 MAX_ATTEMPTS = 1_000_000
+MAX_MINUTES = 7 * 24 * 60
 MAX_CONFIG = 100_000
 MAX_INTRODUCTION = 10_000
 # Enough draws to meet the sizes and options that a generator chooses from.
@@ -63,6 +64,7 @@ def checked_draft(
             "title": required_text_fault(draft.title),
             "late_penalty": range_fault(draft.late_penalty, 0, 1),
             "max_attempts": range_fault(draft.max_attempts, 1, MAX_ATTEMPTS),
+            "time_limit": _time_limit_fault(draft),
             **{name: choice_fault(getattr(draft, name), CHOICES[name]) for name in CHOICES},
             **order_faults(opens, due, closes),
             "problems": _list_fault(draft),
@@ -198,6 +200,12 @@ def _sample(
         raise no_such_exercise(draft.exercise)
     problem = from_row(AssignedProblem, draft, id=0, seed="sample", voided=voided, own=own)
     return pose(site, plugin, problem.numbers_for(plugin, student), problem.rules())
+
+
+def _time_limit_fault(policy: Policy) -> Message | None:
+    if policy.on_paper and policy.time_limit is not None:
+        return Message("An exam on paper cannot have a time limit.")
+    return range_fault(policy.time_limit, 1, MAX_MINUTES)
 
 
 def _list_fault(draft: AssignmentDraft) -> Message | None:

@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
 from grader.errors import InputError, Message
-from grader.services.assignments.deadlines import extended, is_past
+from grader.services.assignments.deadlines import extended, extra_minutes, is_past, put_off
 from grader.services.assignments.model import MARKS_HIDDEN, Feedback
 from grader.services.attempts.marks import (
     IS_CURRENT_MARK,
@@ -255,7 +255,9 @@ def load_attempts(connection: Connection, ids: Sequence[int]) -> list[Any]:
 
 
 def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
-    late = not row.on_paper and is_past(extended(row.due, row.extended_due), row.submitted_at)
+    extra = extra_minutes(row.time_limit, row.extra_minutes or 0, row.extra_time or 0)
+    due = put_off(extended(row.due, row.extended_due), extra)
+    late = not row.on_paper and is_past(due, row.submitted_at)
     attempt = from_row(Attempt, row, late=late)
     if row.marks_hidden and not as_staff:
         return replace(attempt, answers={}, score=None, first_error=None, steps=None)
@@ -278,7 +280,9 @@ _WHOLE = (
         func.coalesce(enrolments.c.username, users.c.username).label("username"),
         courses.c.slug.label("course"),
         assignments.c.slug.label("assignment"),
-        *assignments.c["feedback", "due"],
+        *assignments.c["feedback", "due", "time_limit"],
+        standings.c.extra_minutes,
+        enrolments.c.extra_time,
         assignments.c.on_paper,
         MARKS_HIDDEN.label("marks_hidden"),
         standings.c.due.label("extended_due"),

@@ -122,7 +122,7 @@ def _view(
     if access.enrolment_id is None or not access.may(Right.SUBMIT):
         return AssignmentView(assignment.id, policy, terms_of(policy), assignment.points, outlines)
     record = load_record(connection, assignment.id, access.enrolment_id)
-    terms = terms_of(policy, record.extension)
+    terms = record.terms(policy)
     grade = released_grade(assignment, record)
     return AssignmentView(assignment.id, policy, terms, assignment.points, outlines, grade=grade)
 

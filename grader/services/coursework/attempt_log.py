@@ -10,7 +10,6 @@ from sqlalchemy import Connection, select
 
 from grader.errors import Message
 from grader.rosters import Value, csv_lines
-from grader.services.assignments.deadlines import terms_of
 from grader.services.assignments.model import load_assignment
 from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, Mark
 from grader.services.attempts.search import Filters, Visibility, matching, visibility_of
@@ -93,7 +92,7 @@ def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
 
 def _grade(connection: Connection, row: Any, attempt: Attempt) -> AttemptGrade:
     assignment = load_assignment(connection, row.assignment_id)
-    terms = terms_of(assignment, load_record(connection, assignment.id, row.enrolment_id).extension)
+    terms = load_record(connection, assignment.id, row.enrolment_id).terms(assignment)
     out_of = assignment.problem(row.problem).points
     return grade_attempt(assignment, terms, out_of, attempt.submitted_at, attempt.score)
 

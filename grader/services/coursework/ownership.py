@@ -55,7 +55,15 @@ from grader.storage.tables import (
 )
 
 _ABOUT_THE_PERSON = (audit_entries, grade_changes, lti_members, lti_scores)
-_DECISIONS = ("due", "closes", "extra_attempts", "excused", "override", "override_reason")
+_DECISIONS = (
+    "due",
+    "closes",
+    "extra_attempts",
+    "extra_minutes",
+    "excused",
+    "override",
+    "override_reason",
+)
 _NOT_SET_ASIDE = {"detached_user_id": None}
 _NOT_ANNOUNCED = {"announced_points": None, "announced_out_of": None, "announced_excused": False}
 
@@ -177,7 +185,7 @@ def _merge_standings(connection: Connection, source: Member, target: Member) -> 
     for other, kept in _pairs(connection, standings, "assignment_id", source, target):
         values = {name: value for name, value in other._asdict().items() if value is not None}
         values |= {name: value for name, value in kept._asdict().items() if value is not None}
-        for name in ("due", "closes", "extra_attempts", "excused", "has_words"):
+        for name in ("due", "closes", "extra_attempts", "extra_minutes", "excused", "has_words"):
             given = [value for row in (other, kept) if (value := getattr(row, name)) is not None]
             values[name] = max(given, default=None)
         key = {"assignment_id": kept.assignment_id, "enrolment_id": target.id}

@@ -11,7 +11,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from grader.errors import AuthorError, Message
-from grader.services.assignments.deadlines import UnacceptedPenalty, terms_of
+from grader.services.assignments.deadlines import UnacceptedPenalty
 from grader.services.attempts.marks import Answers, Mark, mark_answers, unmarked
 from grader.services.attempts.store import (
     Receipt,
@@ -138,7 +138,7 @@ def _store(
         return store_repeat(connection, submission, latest.id)
 
     # An extension may have changed since the context was loaded.
-    terms = terms_of(assignment, record.extension)
+    terms = record.terms(assignment)
     if terms.attempts_left(record.attempts_used(problem.id)) == 0:
         # This same request, sent twice at once, may be what used the last attempt.
         if earlier := find_by_key(connection, submission):

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from grader.errors import AuthorError, InputError, Message
 from grader.marking.tolerance import USUAL_DECIMALS
-from grader.services.assignments.deadlines import REST_OF_MINUTE, Extension, Terms, terms_of
+from grader.services.assignments.deadlines import REST_OF_MINUTE, Terms, terms_of
 from grader.services.assignments.model import (
     AssignedProblem,
     Assignment,
@@ -26,7 +26,14 @@ from grader.services.base.refusals import Forbidden, StaleRead
 from grader.services.base.rights import Access, Authorizer, Caller, Right
 from grader.services.base.site import Site
 from grader.services.exercises import Config, Posed, pose, require_plugin
-from grader.services.grades.rule import Record, ensure_standing, load_record, load_records
+from grader.services.grades.rule import (
+    Record,
+    ensure_standing,
+    extension_in,
+    load_record,
+    load_records,
+    sitting_in,
+)
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import assignments, courses, enrolments, problems, standings, worksheets
@@ -89,7 +96,7 @@ def load_context(
     problem = assignment.problem(address.problem)
     if student and student.enrolment_id != access.enrolment_id:
         row = _STUDENTS_WORK.first(connection, who=student.enrolment_id, **names)
-    terms = terms_of(assignment, Extension(row.due, row.closes, row.extra_attempts or 0))
+    terms = terms_of(assignment, extension_in(row), sitting_in(row))
     worksheet = None if row.config is None else Worksheet(row.config, row.asked, row.decimals)
     return ProblemContext(access, assignment, problem, student, terms, worksheet)
 
@@ -200,7 +207,8 @@ def _with_work(query: Query) -> Query:
         .outerjoin(standings, standing & (standings.c.assignment_id == assignments.c.id))
         .outerjoin(worksheets, worksheet & (worksheets.c.problem_id == problems.c.id))
         .add_columns(assignments.c.id.label("assignment_id"), assignments.c.revision)
-        .add_columns(*standings.c["due", "closes", "extra_attempts"])
+        .add_columns(*standings.c["due", "closes", "extra_attempts", "extra_minutes"])
+        .add_columns(*standings.c["started_at", "finished_at"], enrolments.c.extra_time)
         .add_columns(*worksheets.c["config", "asked", "decimals"])
     )
 
@@ -279,7 +287,7 @@ def _show(
     if terms.on_paper:
         _require_returned(connection, context, student)
     else:
-        terms.require_opened(now)
+        terms.require_visible(now)
     worksheet = find_or_draw_worksheet(site, connection, context)
     posed = pose_worksheet(site, problem, worksheet)
     if stored is None:
@@ -309,10 +317,10 @@ def _require_returned(connection: Connection, context: ProblemContext, student: 
 
 
 def _can_submit(context: ProblemContext, record: Record, now: datetime) -> bool:
-    terms = terms_of(context.assignment, record.extension)
+    terms = record.terms(context.assignment)
     return (
         not terms.on_paper
-        and not terms.has_closed(now)
+        and not terms.is_over(now)
         and terms.attempts_left(record.attempts_used(context.problem.id)) != 0
     )
 
@@ -325,10 +333,12 @@ def _solution_visible(
         return False
     if assignment.on_paper:
         return assignment.released
-    closed = terms_of(assignment, record.extension).has_closed(now)
-    if assignment.solutions == "after_close" and not closed:
+    waits = assignment.solutions == "after_close"
+    if waits and not record.terms(assignment).has_closed(now):
         return False
-    return context.problem.has_own_numbers or not _anyone_can_submit(connection, context, now)
+    # A quiz tests the method too, which a solution on any numbers gives away.
+    is_harmless = context.problem.has_own_numbers and not (waits and assignment.time_limit)
+    return is_harmless or not _anyone_can_submit(connection, context, now)
 
 
 def _anyone_can_submit(connection: Connection, context: ProblemContext, now: datetime) -> bool:
@@ -340,9 +350,11 @@ def _anyone_can_submit(connection: Connection, context: ProblemContext, now: dat
         # This only narrows the search. Each student's own terms decide.
         earliest = now - REST_OF_MINUTE
         extended = (standings.c.due >= earliest) | (standings.c.closes >= earliest)
-        students = students.join(standings).where(
-            standings.c.assignment_id == assignment.id, extended
-        )
+        if assignment.time_limit:
+            extended |= (standings.c.extra_minutes > 0) | (enrolments.c.extra_time > 0)
+        theirs = standings.c.enrolment_id == enrolments.c.id
+        theirs &= standings.c.assignment_id == assignment.id
+        students = students.outerjoin(standings, theirs).where(extended)
     return any(
         _can_submit(context, record, now)
         for batch in batches(connection.scalars(students).all())

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 from grader.errors import Message
 from grader.services.assignments.deadlines import Extension, Terms, order_faults, terms_of
 from grader.services.assignments.model import Assignment, Policy, find_assignment
-from grader.services.assignments.validation import MAX_ATTEMPTS, MAX_POINTS
+from grader.services.assignments.validation import MAX_ATTEMPTS, MAX_MINUTES, MAX_POINTS
 from grader.services.base.audit import audit, differences
 from grader.services.base.checks import MAX_REASON, in_utc, range_fault, refuse, required_text_fault
 from grader.services.base.paging import FIRST_PAGE, Page, Paging
@@ -101,6 +101,7 @@ def change_extension(
             {
                 **order_faults(None, due, closes),
                 "extra_attempts": range_fault(new.extra_attempts, 0, MAX_ATTEMPTS),
+                "extra_minutes": range_fault(new.extra_minutes, 0, MAX_MINUTES),
             }
         )
         if strict:
@@ -240,7 +241,7 @@ def _standing(assignment: Assignment, username: str, record: Record, now: dateti
         record.excused,
         record.override,
         record.override_reason,
-        terms_of(assignment, record.extension),
+        record.terms(assignment),
         derive_grade(assignment, record),
         tuple(filter(None, [*idle, above_maximum(record.override, assignment.points)])),
     )

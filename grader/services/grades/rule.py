@@ -13,12 +13,26 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from grader.sdk.questions import Question
-from grader.services.assignments.deadlines import NO_EXTENSION, Extension, Terms, terms_of
+from grader.services.assignments.deadlines import (
+    NO_EXTENSION,
+    NO_SITTING,
+    Extension,
+    Sitting,
+    Terms,
+    terms_of,
+)
 from grader.services.assignments.model import AssignedProblem, Assignment, Policy
 from grader.services.attempts.marks import IS_CURRENT_MARK
 from grader.services.base.refusals import StaleRead
 from grader.storage.statements import Prebuilt, upsert
-from grader.storage.tables import assignments, attempts, marks, standings, written_answers
+from grader.storage.tables import (
+    assignments,
+    attempts,
+    enrolments,
+    marks,
+    standings,
+    written_answers,
+)
 
 # Records
 
@@ -67,6 +81,10 @@ class Record:
     announced: Announced = NEVER_ANNOUNCED
     # In the order in which they were sent.
     words: tuple[Words, ...] = ()
+    sitting: Sitting = NO_SITTING
+
+    def terms(self, policy: Policy) -> Terms:
+        return terms_of(policy, self.extension, self.sitting)
 
     def attempts_at(self, problem_id: int) -> list[ScoredAttempt]:
         return [attempt for attempt in self.attempts if attempt.problem_id == problem_id]
@@ -95,15 +113,10 @@ def load_records(
         theirs.order_by(*attempts.c["enrolment_id", "assignment_id", "id"])
     ):
         scored[row.enrolment_id].append(ScoredAttempt(*row[1:]))
-    query = select(standings).where(
-        standings.c.assignment_id == assignment_id, standings.c.enrolment_id.in_(enrolment_ids)
-    )
-    rows = connection.execute(query).all()
-    words = load_words(connection, assignment_id, [r.enrolment_id for r in rows if r.has_words])
-    found = {
-        row.enrolment_id: _record(row, scored[row.enrolment_id], words[row.enrolment_id])
-        for row in rows
-    }
+    query = _STANDINGS.where(enrolments.c.id.in_(enrolment_ids))
+    rows = connection.execute(query, {"assignment_id": assignment_id}).all()
+    words = load_words(connection, assignment_id, [row.who for row in rows if row.has_words])
+    found = {row.who: _record(row, scored[row.who], words[row.who]) for row in rows}
     return {who: found.get(who) or Record(who) for who in enrolment_ids}
 
 
@@ -112,6 +125,8 @@ def load_record(connection: Connection, assignment_id: int, enrolment_id: int) -
     standing = _STANDING.first(connection, **who)
     if standing is None:
         return Record(enrolment_id)
+    if standing.enrolment_id is None:
+        return _record(standing, (), ())
     scored = _scored(_HISTORY.all(connection, **who))
     return _record(standing, scored, _words_of(connection, standing))
 
@@ -156,16 +171,28 @@ def _words_of(connection: Connection, standing: Any) -> Sequence[Words]:
     return load_words(connection, standing.assignment_id, [who])[who]
 
 
+def extension_in(row: Any) -> Extension:
+    """The row has the columns of `standings`, which are all null if the student has none."""
+    return Extension(row.due, row.closes, row.extra_attempts or 0, row.extra_minutes or 0)
+
+
+def sitting_in(row: Any) -> Sitting:
+    return Sitting(row.started_at, row.finished_at, row.extra_time or 0)
+
+
 def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Words]) -> Record:
+    if standing.enrolment_id is None:
+        return Record(standing.who, sitting=sitting_in(standing))
     return Record(
         standing.enrolment_id,
         tuple(scored),
-        Extension(standing.due, standing.closes, standing.extra_attempts),
+        extension_in(standing),
         standing.excused,
         standing.override,
         standing.override_reason,
         Announced(standing.announced_points, standing.announced_out_of, standing.announced_excused),
         words=tuple(words),
+        sitting=sitting_in(standing),
     )
 
 
@@ -182,12 +209,19 @@ _WORDS = (
     )
     .order_by(*written_answers.c["submitted_at", "id"])
 )
-_ONE_STANDING = select(standings).where(
-    standings.c.assignment_id == bindparam("assignment_id"),
-    standings.c.enrolment_id == bindparam("enrolment_id"),
+# A student's terms also depend on their enrolment, even before they have a standing.
+_WITH_ENROLMENT = select(standings, enrolments.c.id.label("who"), enrolments.c.extra_time)
+_IS_THEIRS = (standings.c.enrolment_id == enrolments.c.id) & (
+    standings.c.assignment_id == bindparam("assignment_id")
 )
-_STANDING = Prebuilt(_ONE_STANDING)
-_LOCK = Prebuilt(_ONE_STANDING.with_for_update())
+_IS_STUDENT = enrolments.c.id == bindparam("enrolment_id")
+_STANDINGS = _WITH_ENROLMENT.outerjoin_from(enrolments, standings, _IS_THEIRS)
+_STANDING = Prebuilt(_STANDINGS.where(_IS_STUDENT))
+_LOCK = Prebuilt(
+    _WITH_ENROLMENT.join_from(enrolments, standings, _IS_THEIRS)
+    .where(_IS_STUDENT)
+    .with_for_update(of=standings)
+)
 _HISTORY = Prebuilt(
     select(assignments.c.revision, *_SCORED)
     .outerjoin_from(
@@ -296,7 +330,7 @@ def grade_attempt(
 
 def derive_grade(assignment: Assignment, record: Record) -> Grade:
     """A grade does not depend on the current time, so it changes only when something is written."""
-    terms = terms_of(assignment, record.extension)
+    terms = record.terms(assignment)
     problems = tuple(_problem_grade(assignment, terms, p, record) for p in assignment.problems)
     earned = _total([problem.points for problem in problems])
     if record.excused:

@@ -12,7 +12,6 @@ from typing import Any
 from sqlalchemy import Connection, delete, exists, func, insert, literal, select, update
 
 from grader.errors import Message
-from grader.services.assignments.deadlines import terms_of
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.base.checks import refuse, text_fault
 from grader.services.grades.rule import Record, load_words, penalty_at
@@ -60,7 +59,7 @@ def store_words(
     Words that are unchanged, or older than those that are stored, change nothing.
     """
     stored = answers_to(connection, problem.id, record.enrolment_id)
-    terms = terms_of(assignment, record.extension)
+    terms = record.terms(assignment)
     penalty = penalty_at(assignment, terms, sent_at)
     theirs = {"enrolment_id": record.enrolment_id, "assignment_id": assignment.id}
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from grader.services.assignments.deadlines import terms_of
 from grader.services.assignments.model import AssignedProblem, Assignment, find_assignment
 from grader.services.attempts.marks import IS_CURRENT_MARK, first_error
 from grader.services.base.paging import batches
@@ -177,7 +176,7 @@ def _step_counts(
 def _is_stuck(assignment: Assignment, record: Record, theirs: Sequence[Any]) -> bool:
     if record.excused or any(row.score == 1 for row in theirs):
         return False
-    left = terms_of(assignment, record.extension).attempts_left(len(theirs))
+    left = record.terms(assignment).attempts_left(len(theirs))
     return len(theirs) >= STUCK_AFTER or left == 0
 
 

@@ -77,7 +77,15 @@ _ATTEMPT = (
     "worksheet",
     "answers",
 )
-_DECISIONS = ("due", "closes", "extra_attempts", "excused", "override", "override_reason")
+_DECISIONS = (
+    "due",
+    "closes",
+    "extra_attempts",
+    "extra_minutes",
+    "excused",
+    "override",
+    "override_reason",
+)
 
 
 # These hold only hashes of secrets.

@@ -2,7 +2,7 @@
 
 from grader.storage.columns import metadata
 from grader.storage.tables.accounts import tokens, users
-from grader.storage.tables.assignments import assignments, problems, worksheets
+from grader.storage.tables.assignments import assignments, problems, saved_answers, worksheets
 from grader.storage.tables.attempts import attempts, help_uses, idempotency_keys, marks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
 from grader.storage.tables.exercises import (
@@ -63,6 +63,7 @@ __all__ = [
     "problems",
     "rate_windows",
     "regrade_findings",
+    "saved_answers",
     "sent_forms",
     "sign_ins",
     "site_secrets",

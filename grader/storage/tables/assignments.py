@@ -1,6 +1,6 @@
 """Assignments, their problems, and the numbers that each student was given."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, Table, Text, UniqueConstraint, false
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, UniqueConstraint, false
 
 from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
 
@@ -18,6 +18,7 @@ assignments = numbered_table(
     Column("max_attempts", Integer),
     Column("on_paper", Boolean, nullable=False, server_default=false()),
     Column("released", Boolean, nullable=False, server_default=false()),
+    Column("time_limit", Integer),
     Column("keep", Text, nullable=False),
     Column("feedback", Text, nullable=False),
     Column("solutions", Text, nullable=False),
@@ -62,4 +63,22 @@ worksheets = Table(
     # What is asked for while the instructor states none. An old row has null here, and
     # asks for the exercise's decimals, or else 3.
     Column("decimals", Integer),
+)
+
+# What a student has typed on a timed quiz, as it is in the boxes.
+saved_answers = Table(
+    "saved_answers",
+    metadata,
+    belongs_to("problem_id", "problems", primary_key=True),
+    belongs_to("enrolment_id", "enrolments", primary_key=True),
+    belongs_to("assignment_id", "assignments"),
+    belongs_to("course_id", "courses"),
+    Column("answers", Json, nullable=False),
+    Column("words", Json, nullable=False),
+    # It counts the saves, so that one from an outdated page can be refused.
+    Column("revision", Integer, nullable=False),
+    Column("saved_at", Moment, nullable=False),
+    # False once the answers have been submitted or collected.
+    Column("is_pending", Boolean, nullable=False),
+    Index(None, "is_pending", "course_id"),
 )

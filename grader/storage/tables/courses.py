@@ -7,6 +7,7 @@ from sqlalchemy import (
     Column,
     ForeignKey,
     Index,
+    Integer,
     Text,
     UniqueConstraint,
     false,
@@ -41,6 +42,8 @@ enrolments = numbered_table(
     Column("lms_id", Text),
     # What Canvas's gradebook files call ID. Other LMSs number their users too.
     Column("canvas_id", Text),
+    # The percentage that they get on top of every time limit.
+    Column("extra_time", Integer, nullable=False, server_default=text("0")),
     # An LMS's test student, who stays out of statistics.
     Column("is_test", Boolean, nullable=False, server_default=false()),
     Column("created_at", Moment, nullable=False),

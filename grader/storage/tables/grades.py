@@ -24,6 +24,10 @@ standings = Table(
     Column("due", Moment),
     Column("closes", Moment),
     Column("extra_attempts", Integer, nullable=False, server_default=text("0")),
+    Column("extra_minutes", Integer, nullable=False, server_default=text("0")),
+    # When the student started a timed quiz, and when they handed it in, if that was early.
+    Column("started_at", Moment),
+    Column("finished_at", Moment),
     Column("excused", Boolean, nullable=False, server_default=false()),
     Column("override", Double),
     Column("override_reason", Text),

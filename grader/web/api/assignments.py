@@ -65,7 +65,7 @@ class ProblemDraftSchema(EditableSchema):
 
 
 class AssignmentFieldsSchema(EditableSchema):
-    reply_only = ("points", "warnings", "grade")
+    reply_only = ("points", "warnings", "grade", "started_at", "ends_at")
     null_means: ClassVar = {
         name: getattr(Policy, name) for name in ("late_penalty", "on_paper", "released", *CHOICES)
     }
@@ -77,6 +77,9 @@ class AssignmentFieldsSchema(EditableSchema):
     closes = Time(allow_none=True, metadata=about("By default when it is due."))
     late_penalty = fields.Float(metadata=about("The share that a late attempt loses.", 0.2))
     max_attempts = fields.Integer(strict=True, allow_none=True, metadata=about("Per problem.", 3))
+    time_limit = fields.Integer(
+        strict=True, allow_none=True, metadata=about("Minutes from each student's start.")
+    )
     keep = fields.String(metadata=about(enum=list(CHOICES["keep"])))
     feedback = fields.String(metadata=about(enum=list(CHOICES["feedback"])))
     solutions = fields.String(metadata=about(enum=list(CHOICES["solutions"])))

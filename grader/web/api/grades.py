@@ -97,10 +97,13 @@ class ExtensionSchema(Schema):
     due = Time(allow_none=True, metadata=about(example="2030-02-07T23:59:00+08:00"))
     closes = Time(allow_none=True)
     extra_attempts = fields.Integer(strict=True, metadata=about("At each problem.", 1))
+    extra_minutes = fields.Integer(
+        strict=True, metadata=about("On a timed quiz. They also put off its deadlines.")
+    )
 
 
 class NewExtensionSchema(ExtensionSchema, DefaultingSchema):
-    null_means: ClassVar = {"extra_attempts": 0}
+    null_means: ClassVar = {"extra_attempts": 0, "extra_minutes": 0}
 
     reason = reason()
 
@@ -121,6 +124,9 @@ class TermsSchema(Schema):
     due = fields.DateTime(required=True, allow_none=True, attribute="terms.due")
     closes = fields.DateTime(required=True, allow_none=True, attribute="terms.closes")
     max_attempts = fields.Integer(required=True, allow_none=True, attribute="terms.max_attempts")
+    time_limit = fields.Integer(required=True, allow_none=True, attribute="terms.time_limit")
+    started_at = fields.DateTime(required=True, allow_none=True, attribute="terms.started_at")
+    ends_at = fields.DateTime(required=True, allow_none=True, attribute="terms.ends_at")
 
 
 class StandingSchema(TermsSchema):
