@@ -2,7 +2,8 @@
 
 Voiding a step needs no new marking. A mark keeps each step's result and weight, and lists the voids
 applied to it. `with_voids` derives the score from those. So a void is undone by taking it off
-the list, whatever has happened to the problem since.
+the list, whatever has happened to the problem since. The scores that staff give to single steps
+work in the same way, through `with_changes`.
 """
 
 import logging
@@ -70,6 +71,7 @@ class Mark:
     steps: Steps | None = None
     evidence: Steps | None = None
     voids: Sequence[Void] | None = None  # oldest first
+    changes: Mapping[str, float] | None = None  # the scores that staff gave, by step
     fault: str | None = None
     exercise_version: int
     marking_version: int = MARKING_VERSION
@@ -82,6 +84,12 @@ class Mark:
             return False
         weights = {name: each["weight"] for name, each in self.evidence.items()}
         return self.score != _weighted_score(self.steps, weights)
+
+    @property
+    def is_below_marker(self) -> bool:
+        """Whether staff have given a step less than the marker does."""
+        steps = (self.steps or {}).values()
+        return any(step["score"] < step.get("marker_score", 0) for step in steps)
 
 
 def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
@@ -160,8 +168,30 @@ def with_voids(given: Mark, voids: Sequence[Void]) -> Mark:
     )
 
 
+def with_changes(given: Mark, changes: Mapping[str, float]) -> Mark:
+    """The mark scored again with these scores from staff, which replace any that it had.
+
+    A changed step keeps the marker's verdict on each cell, and has its score as `marker_score`.
+    """
+    changed = replace(given, changes=dict(changes) or None)
+    if given.steps is None:
+        return changed
+    steps = {name: dict(each) for name, each in given.steps.items()}
+    for name, step in steps.items():
+        step["score"] = step.pop("marker_score", step["score"])
+        if name in changes:
+            step |= {"score": changes[name], "marker_score": step["score"]}
+    return with_voids(replace(changed, steps=steps), given.voids or ())
+
+
+def final_status(step: Mapping[str, Any]) -> str:
+    """The marker's status, except that a step is correct once staff have raised it to the full."""
+    is_accepted = step["score"] == 1 > step.get("marker_score", 1)
+    return "correct" if is_accepted else str(step["status"])
+
+
 def first_error(steps: Steps, voided: Collection[str]) -> str | None:
-    wrong = (name for name, step in steps.items() if step["status"] == "wrong")
+    wrong = (name for name, step in steps.items() if final_status(step) == "wrong")
     return next((name for name in wrong if name not in voided), None)
 
 

@@ -21,7 +21,7 @@ from grader.services.base.site import Site
 from grader.services.exercises import find_plugin
 from grader.services.grades.rule import Record
 from grader.services.regrades.remarking import PlannedChange, RegradeOptions, plan_change
-from grader.storage.tables import attempts, jobs, regrade_findings, standings
+from grader.storage.tables import attempts, comments, jobs, regrade_findings, standings
 
 # A student's points before and after, or None if they stay the same.
 Move = tuple[float | None, float | None] | None
@@ -87,7 +87,13 @@ def _fingerprint(
         .order_by(standings.c.enrolment_id)
     )
     adjustments = [[*map(str, row)] for row in adjusted]
-    return digest([assignment.revision, MARKING_VERSION, versions, applied, adjustments])
+    changes = connection.scalar(
+        select(func.count())
+        .join_from(comments, attempts)
+        .where(comments.c.course_id == assignment.course_id, comments.c.kind != "remark")
+        .where(attempts.c.assignment_id == assignment.id)
+    )
+    return digest([assignment.revision, MARKING_VERSION, versions, applied, adjustments, changes])
 
 
 def _exercise_version(site: Site, problem: AssignedProblem) -> int | None:

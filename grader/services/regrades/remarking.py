@@ -18,6 +18,7 @@ from grader.services.attempts.marks import (
     amend_voids,
     mark_answers,
     voided_steps,
+    with_changes,
     with_voids,
 )
 from grader.services.base.paging import batches
@@ -27,8 +28,10 @@ from grader.services.coursework.worksheets import Worksheet, pose_worksheet
 from grader.services.grades.rule import Record, derive_grade
 from grader.storage.tables import attempts, marks, worksheets
 
-# The first four count attempts, and the others count students.
-COUNTS = ("remarked", "newly_marked", "kept_higher", "unfit", "raised", "lowered", "skipped")
+COUNTS = (
+    *("remarked", "newly_marked", "kept_higher", "below_marker", "unfit"),  # attempts
+    *("raised", "lowered", "skipped"),  # students
+)
 
 
 # What new marks do to a grade
@@ -89,6 +92,8 @@ def plan_change(
         newly_marked=first,
         kept_higher=len(new) - len(accepted) + held,
     )
+    if not options.step:
+        counts["below_marker"] = sum(mark.is_below_marker for mark in accepted.values())
     if before != after:
         counts["lowered" if (after or 0) < (before or 0) else "raised"] += 1
     return PlannedChange(accepted, marked, before, after, counts)
@@ -128,7 +133,7 @@ def _with_marks(record: Record, marks: Mapping[int, Mark]) -> Record:
 
 
 _READ_AHEAD = 10
-_SUMMARY = ("score", "first_error", "voids", "exercise_version", "marking_version")
+_SUMMARY = ("score", "first_error", "voids", "changes", "exercise_version", "marking_version")
 # Read as text, since parsing is costly and a mark whose summary differs needs none.
 _BULKY = (worksheets.c.config, worksheets.c.asked, marks.c.steps, marks.c.evidence)
 
@@ -210,7 +215,8 @@ def _marked_on(
         except InputError as error:
             yield str(error)
         else:
-            yield mark.fault or _with_earlier_voids(mark, row)
+            kept = with_changes(mark, row.changes) if row.changes else mark
+            yield mark.fault or _with_earlier_voids(kept, row)
 
 
 def _with_earlier_voids(new: Mark, row: Any) -> Mark:

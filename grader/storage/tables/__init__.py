@@ -4,6 +4,7 @@ from grader.storage.columns import metadata
 from grader.storage.tables.accounts import tokens, users
 from grader.storage.tables.assignments import assignments, problems, saved_answers, worksheets
 from grader.storage.tables.attempts import attempts, help_uses, idempotency_keys, marks
+from grader.storage.tables.comments import comments, second_looks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
 from grader.storage.tables.exercises import (
     exercise_versions,
@@ -36,6 +37,7 @@ __all__ = [
     "assignments",
     "attempts",
     "audit_entries",
+    "comments",
     "courses",
     "credentials",
     "enrolments",
@@ -64,6 +66,7 @@ __all__ = [
     "rate_windows",
     "regrade_findings",
     "saved_answers",
+    "second_looks",
     "sent_forms",
     "sign_ins",
     "site_secrets",

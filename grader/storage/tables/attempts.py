@@ -61,6 +61,8 @@ marks = numbered_table(
     Column("evidence", Json),
     # The voids that the score is derived from, if there are any.
     Column("voids", Json),
+    # The scores that staff gave in place of the marker's, by step, if there are any.
+    Column("changes", Json),
     Index(None, "attempt_id", "id"),
 )
 

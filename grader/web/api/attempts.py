@@ -43,6 +43,7 @@ class PracticeSubmissionSchema(SubmissionSchema):
 class StepResultSchema(Schema):
     status = fields.String(required=True, metadata=about(enum=_STEP_STATUSES))
     score = fields.Float(required=True, metadata=about(example=0.5))
+    marker_score = fields.Float(metadata=about("Present if staff have changed `score`."))
     read = fields.Raw(required=True, metadata=about("In the step's shape; blank is null.", [1, -1]))
     cells = fields.Raw(required=True, metadata=about("Each cell's status.", ["correct", "wrong"]))
     mistake = text_or_null("Null if none is named, or if it is withheld.", "skipped-activation")
@@ -87,6 +88,12 @@ class MarkSchema(ResultSchema):
         required=True,
         allow_none=True,
         metadata=about("What the score is derived from: `step`, `restored` and `only_raise`."),
+    )
+    changes = fields.Dict(
+        values=fields.Float(),
+        required=True,
+        allow_none=True,
+        metadata=about("The scores that staff gave, by step."),
     )
     fault = text_or_null("Why marking failed.")
     marking_version = fields.Integer(required=True)
