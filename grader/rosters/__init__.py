@@ -11,6 +11,13 @@ from grader.rosters.gradebook import (
 from grader.rosters.header import COLUMN_USES
 from grader.rosters.people import RosterRow
 from grader.rosters.roster import NO_CHOICES, Choices, Layout, LeftOut, read_layout, read_roster
+from grader.rosters.sections import (
+    join_sections,
+    section_key,
+    section_order,
+    split_joined,
+    split_sections,
+)
 from grader.rosters.table import MAX_FILE_BYTES, fold
 
 __all__ = [
@@ -29,7 +36,12 @@ __all__ = [
     "Value",
     "csv_lines",
     "fold",
+    "join_sections",
     "read_layout",
     "read_roster",
+    "section_key",
+    "section_order",
+    "split_joined",
+    "split_sections",
     "write_gradebook",
 ]

@@ -46,6 +46,7 @@ class GradeRow:
     points: Mapping[str, float | None] = field(default_factory=dict)
     excused: frozenset[str] = frozenset()
     in_lms: LmsNames | None = None
+    section: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def _plain_identity(row: GradeRow) -> tuple[Value, ...]:
 def _canvas_identity(row: GradeRow) -> tuple[Value, ...]:
     # Canvas reads an ID's leading digits, so one such as "12ab" would grade user 12.
     canvas_id = row.canvas_id if row.canvas_id and row.canvas_id.isdecimal() else None
-    return to_sortable(row.name), canvas_id, row.student_number, row.username, None
+    return to_sortable(row.name), canvas_id, row.student_number, row.username, row.section
 
 
 def _moodle_identity(row: GradeRow) -> tuple[Value, ...]:

@@ -158,6 +158,8 @@ def _is_misleading(at: int, meanings: Mapping[int, Meaning], body: Sequence[Row]
     if vagueness <= 0:
         return False
     values = _values(body, at)
+    if field is Field.SECTION:
+        return not values
     if field is Field.ROLE:
         return not any(map(role_of, values))
     has_other_id = any(m.field in IDENTIFIERS for other, m in meanings.items() if other != at)
@@ -186,7 +188,8 @@ def _best_columns(
         )
         return columns, row_fault(row.line, cause)
     for field, (first, *others) in candidates.items():
-        if field is not Field.STATUS and others and meanings[others[0]] == meanings[first]:
+        may_repeat = field in (Field.STATUS, Field.SECTION)
+        if not may_repeat and others and meanings[others[0]] == meanings[first]:
             cause = Message(
                 "Columns {first} (“{one}”) and {second} (“{other}”) mean the same. "
                 "Choose one, or remove the other.",

@@ -3,24 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.errors import Message
 from grader.rosters.files import unescape
 from grader.rosters.header import Header
+from grader.rosters.sections import SEPARATOR, join_sections
 from grader.rosters.table import (
+    GROUP_LISTS,
     IDENTIFIERS,
     MAX_CELL_LENGTH,
     ROLE_WORDS,
     Field,
     Role,
     Row,
+    fold,
     meaning_of,
     role_of,
 )
 
 _PLACEHOLDERS = frozenset({"-", "--", "–", "—", "/", "n/a", "无", "無"})
 _NULLS = frozenset({"NULL", "null", "None", "NA", "NaN", "nan", "\\N"})
+_NO_SECTION = frozenset({"nogroup", "nogroups", "nosection", "none", "未分组", "未分組", "未分班"})
 _INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|#+)")
@@ -47,6 +51,7 @@ class RosterRow:
     lms_id: str | None = None
     canvas_id: str | None = None
     role: Role | None = None
+    section: str | None = None
 
 
 def read_person(row: Row, header: Header) -> RosterRow:
@@ -70,7 +75,15 @@ def read_person(row: Row, header: Header) -> RosterRow:
         # Another LMS's number would grade whoever has it in Canvas.
         canvas_id=lms_id if header.is_canvas else None,
         role=read_role(values.get(Field.ROLE, "")),
+        section=_section(values[Field.SECTION], header) if Field.SECTION in values else None,
     )
+
+
+def _section(text: str, header: Header) -> str:
+    if fold(header.row.cell(header.columns[Field.SECTION])) in GROUP_LISTS:
+        text = re.sub("[,，]", SEPARATOR, text)
+    whole = _WHOLE_DECIMAL.fullmatch(text)
+    return "" if fold(text) in _NO_SECTION else join_sections([whole[1] if whole else text])
 
 
 def _check_shape(row: Row, header: Header) -> None:
@@ -128,6 +141,8 @@ def read_cell(field: Field, raw: str) -> str:
         return unicodedata.normalize("NFC", text)
     if text in _NULLS and field is not Field.LOGIN:
         return ""
+    if field is Field.SECTION:
+        return unicodedata.normalize("NFC", text)
     text = unicodedata.normalize("NFKC", text)
     check_length(text)
     if field is Field.ROLE:
@@ -226,10 +241,10 @@ def _without_suffix(name: str) -> tuple[str, str]:
 
 
 class UniquePeople:
-    """The people read so far. An exact repeat is skipped, and one that differs is an error."""
+    """The people read so far. A repeat may add a section. Any other difference is an error."""
 
     def __init__(self) -> None:
-        self.people: list[RosterRow] = []
+        self.by_line: dict[int, RosterRow] = {}
         self._owners: tuple[dict[str, RosterRow], ...] = ({}, {}, {}, {})
 
     def add(self, person: RosterRow) -> None:
@@ -241,6 +256,7 @@ class UniquePeople:
         for owners, value in claims:
             if earlier := owners.get(value.casefold()):
                 if _details(earlier) == _details(person):
+                    self._add_section(self.by_line[earlier.line], person.section)
                     return
                 raise CellError(
                     Message(
@@ -251,7 +267,13 @@ class UniquePeople:
                 )
         for owners, value in claims:
             owners[value.casefold()] = person
-        self.people.append(person)
+        self.by_line[person.line] = person
+
+    def _add_section(self, person: RosterRow, section: str | None) -> None:
+        if section:
+            both = join_sections([person.section or "", section])
+            check_length(both)
+            self.by_line[person.line] = replace(person, section=both)
 
 
 def _identifiers(person: RosterRow) -> tuple[str | None, ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from grader.errors import InputError, Message
@@ -195,9 +195,13 @@ def _people(rows: Iterable[Row], header: Header) -> tuple[RosterRow, ...]:
             last_person = row.line
         if len(faults) + len(footer) >= MAX_FAULTS:
             raise InputError(faults | footer)
-    if faults or (footer and not unique.people):
+    if faults or (footer and not unique.by_line):
         raise InputError(faults or footer)
-    return tuple(unique.people)
+    people = tuple(unique.by_line.values())
+    if Field.SECTION in header.columns and not any(person.section for person in people):
+        # A column that is blank throughout says nothing, so it takes nobody out of a section.
+        return tuple(replace(person, section=None) for person in people)
+    return people
 
 
 def _is_not_a_person(row: Row, header: Header) -> bool:

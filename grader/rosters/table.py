@@ -56,6 +56,7 @@ class Field(StrEnum):
     FAMILY_NAME = auto()
     ROLE = auto()
     STATUS = auto()
+    SECTION = auto()
 
 
 IDENTIFIERS = (Field.LOGIN, Field.EMAIL, Field.STUDENT_NUMBER, Field.LMS_ID)
@@ -122,6 +123,15 @@ _HEADINGS = {
         "enrollmentstatus enrolmentstatus enrollmentstate registrationstatus 选课状态 選課狀態",
         "status statut estado situação 状态 狀態 enrollment enrolment suspended withdrawn dropped",
     ),
+    Field.SECTION: (
+        "section sections sectionname sectionnames coursesection classsection labsection "
+        "discussionsection tutorialgroup labgroup 教学班 教學班 教学班级 教學班級 教学班名称 "
+        "上课班级 上課班級 分班 班别 班別 班次 übungsgruppe groupedetd sección seção turma 분반",
+        "group groups groupname group1 class classname sectionno sectionnumber sectioncode sec "
+        "班级 班級 班级名称 班級名稱 所在班级 所在班級 行政班 行政班级 行政班級 班号 班號 班 系级 "
+        "系級 小组 小組 分组 分組 群组 群組 组别 組別 gruppe gruppen klasse groupe groupes classe "
+        "grupo grupos gruppo gruppi groep groepen クラス グループ группы",
+    ),
 }
 _LONGEST = 80
 _NOT_A_WORD = re.compile(r"[\W_]+")
@@ -144,6 +154,8 @@ _MEANINGS = {
     for vagueness, group in enumerate(groups)
     for heading in folded_words(group)
 }
+# Moodle writes all of a person's groups under these headings, with commas between them.
+GROUP_LISTS = folded_words("groups gruppen groupes grupos gruppi groepen 小组 群組 グループ группы")
 
 
 def meaning_of(heading: str) -> Meaning | None:
@@ -164,7 +176,8 @@ def _bilingual(folded: str) -> Meaning | None:
 
 def count_fields(row: Row) -> int:
     """How many fields the row names; 0 unless it could be a header."""
-    fields = {meaning.field for meaning in meanings_in(row).values()}
+    # A title may name the class, so that word is no sign of a header.
+    fields = {meaning.field for meaning in meanings_in(row).values()} - {Field.SECTION}
     # "Email, ann@example.edu" is a label and its value, as in a title.
     holds_address = any("@" in cell and " " not in cell.strip() for cell in row.cells[:2])
     return 0 if holds_address or fields.isdisjoint(IDENTIFIERS) else len(fields)

@@ -108,14 +108,16 @@ def test_a_canvas_export(separator):
         '"Student, Test"|103||8f14e45fceea|A||\n'
     )
     assert read(text.replace("|", separator)) == (
-        RosterRow(4, "ann", "Ann Lee", None, "0071", "101", "101"),
-        RosterRow(5, "0072", "张三", None, "0072", "102", "102"),
+        RosterRow(4, "ann", "Ann Lee", None, "0071", "101", "101", section="A"),
+        RosterRow(5, "0072", "张三", None, "0072", "102", "102", section="A"),
     )
 
 
 def test_a_canvas_export_without_sis_columns_falls_back_on_its_id():
     text = 'Student,ID,Section\n"King, Martin, Jr.",101,A\n"Student, Test",9,A'
-    assert read(text) == (RosterRow(2, "101", "Martin King, Jr.", lms_id="101", canvas_id="101"),)
+    assert read(text) == (
+        RosterRow(2, "101", "Martin King, Jr.", lms_id="101", canvas_id="101", section="A"),
+    )
 
 
 @pytest.mark.parametrize("family", ["Surname", "Last name"])

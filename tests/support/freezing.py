@@ -38,6 +38,7 @@ def fill(site, app):
     """Returns some tokens by username, and an administrator."""
     room = Classroom(site, app)
     room.assign(due=site.clock.after(days=1), max_attempts=3)
+    room.prof.put(f"{COURSE}/roster/bob", {"section": "1班; Lab A"})
     room.ada.submit(NO_RELU | {"z": "［1，－1］"}, key="first")
     room.bob.submit(wrong_y(0))
     room.bob.practise(RIGHT)

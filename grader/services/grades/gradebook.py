@@ -90,4 +90,5 @@ def _line(row: GradebookRow, in_lms: LmsNames | None) -> GradeRow:
         points={slug: grade.points for slug, grade in grades},
         excused=frozenset(slug for slug, grade in grades if grade.status is GradeStatus.EXCUSED),
         in_lms=in_lms,
+        section=student.section,
     )

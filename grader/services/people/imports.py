@@ -85,7 +85,7 @@ def import_roster(
         return Message("row {row}", row=rows[index].line)
 
     try:
-        outcome = _import(site, caller, course, people, options, place, expected)
+        outcome = _import(site, caller, course, people, options, place, expected, from_file=True)
     except BadPerson as bad:
         line = rows[bad.index].line
         located = {
@@ -116,6 +116,8 @@ def _import(
     options: ImportOptions,
     place: Callable[[int], object],
     expected: Expected,
+    *,
+    from_file: bool = False,
 ) -> Import:
     refuse({"same_name": choice_fault(options.same_name, SAME_NAME_CHOICES)})
     now = site.clock()
@@ -123,7 +125,9 @@ def _import(
         access = authorize(connection, caller, course, Right.EDIT_ROSTER)
         lock_course(connection, access.course.id)
         members = load_members(connection, access.course.id)
-        changes = plan_changes(members, people, place, options.drop_missing, options.same_name)
+        changes = plan_changes(
+            members, people, place, options.drop_missing, options.same_name, from_file
+        )
         dependents = NOTHING
         for change in changes:
             if change.before and change.before.role == "instructor" and change.ends_access:

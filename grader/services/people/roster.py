@@ -33,11 +33,13 @@ from grader.services.people.matching import (
     may_be_row_number,
     names_of,
 )
+from grader.services.people.sections import in_section, respelt, stored_sections
 from grader.storage.columns import folded
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import enrolments, users
 
 ROLES = ("instructor", "ta", "student")
+_LONGEST_SECTIONS = 500
 IS_CURRENT_STUDENT = (enrolments.c.role == "student") & enrolments.c.dropped_at.is_(None)
 
 
@@ -58,6 +60,7 @@ class Member:
     student_number: str | None
     lms_id: str | None
     canvas_id: str | None
+    section: str | None
     is_test: bool
     user_id: int | None
     dropped_at: datetime | None
@@ -109,7 +112,7 @@ _MEMBER = Prebuilt(
 
 
 ACTIONS = ("added", "changed", "unchanged", "dropped")
-DETAILS = ("name", "login", "email", "student_number", "lms_id", "canvas_id")
+DETAILS = ("name", "login", "email", "student_number", "lms_id", "canvas_id", "section")
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,7 @@ class Person:
     canvas_id: str | None = None
     is_test: bool | None = None
     login: str | None = None
+    section: str | None = None
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,7 @@ def plan_changes(
     place: Callable[[int], object],
     drop_missing: bool,
     same_name: SameName,
+    from_file: bool,
 ) -> list[Change]:
     """Raises BadPerson. `drop_missing` drops students only, since lists often leave staff out."""
     for index, person in enumerate(people):
@@ -158,6 +163,9 @@ def plan_changes(
             check_person(person)
         except InputError as error:
             raise BadPerson(index, error) from None
+    said, stored = [each.section for each in people], (each.section for each in members)
+    sections = respelt(said, stored, from_file=from_file)
+    people = [replace(each, section=name) for each, name in zip(people, sections, strict=True)]
     found = match_people(members, people, same_name, place)
     changes = [
         change_of(member, _as_news(member, person) if member else person)
@@ -196,6 +204,7 @@ def check_person(person: Person) -> None:
             "username": username_fault(person.username),
             "role": choice_fault(person.role, ROLES),
             **{detail: text_fault(getattr(person, detail)) for detail in DETAILS},
+            "section": text_fault(person.section, _LONGEST_SECTIONS),
         }
     )
 
@@ -281,14 +290,21 @@ _REWRITE = (
 
 
 def list_members(
-    site: Site, caller: Caller, course: str, paging: Paging = FIRST_PAGE, dropped: bool = False
+    site: Site,
+    caller: Caller,
+    course: str,
+    paging: Paging = FIRST_PAGE,
+    dropped: bool = False,
+    section: str | None = None,
 ) -> Page[Member]:
     """The current members, or else those who were dropped."""
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_ROSTER)
         gone = enrolments.c.dropped_at.is_not(None)
         query = select(enrolments).where(
-            enrolments.c.course_id == access.course.id, gone if dropped else ~gone
+            enrolments.c.course_id == access.course.id,
+            gone if dropped else ~gone,
+            in_section(connection, access.course.id, section),
         )
         rows = connection.execute(paging.oldest_first(query, enrolments.c.id)).all()
     return paging.page(rows, lambda row: from_row(Member, row))
@@ -302,7 +318,10 @@ def set_member(
         access = authorize(connection, caller, course, Right.EDIT_ROSTER)
         lock_course(connection, access.course.id)
         members = load_members(connection, access.course.id, about=person)
-        change = change_of(_meant(members, person), person)
+        meant = _meant(members, person)
+        others = stored_sections(connection, access.course.id, but=meant.id if meant else None)
+        [section] = respelt([person.section], others)
+        change = change_of(meant, replace(person, section=section))
         current = member_state(change.before) if change.before else {}
         require_version(expected, current, asdict(change.after) | {"dropped": False})
         check_changes(access, members, [change])

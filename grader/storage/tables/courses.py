@@ -44,6 +44,8 @@ enrolments = numbered_table(
     Column("canvas_id", Text),
     # The percentage that they get on top of every time limit.
     Column("extra_time", Integer, nullable=False, server_default=text("0")),
+    # Several have semicolons between them. See `rosters/sections.py`.
+    Column("section", Text),
     # An LMS's test student, who stays out of statistics.
     Column("is_test", Boolean, nullable=False, server_default=false()),
     Column("created_at", Moment, nullable=False),
@@ -54,6 +56,7 @@ enrolments = numbered_table(
     UniqueConstraint("user_id", "course_id"),
     UniqueConstraint("lms_id", "course_id"),
     Index(None, "course_id", "id"),
+    Index(None, "course_id", "section"),
     CheckConstraint("role IN ('instructor', 'ta', 'student')", name="role"),
 )
 

@@ -46,6 +46,9 @@ class MemberDetailsSchema(Schema):
     canvas_id = fields.String(
         allow_none=True, metadata=about("For the ID column of a Canvas gradebook file.", "4711")
     )
+    section = fields.String(
+        allow_none=True, metadata=about("Several have semicolons between them.", "Lab A")
+    )
     is_test = fields.Boolean(metadata=about("A test student stays out of insight and flags."))
 
 
@@ -77,6 +80,7 @@ class PersonSchema(Schema):
     student_number = text_or_null(example="0071")
     lms_id = text_or_null(example="4711")
     canvas_id = text_or_null(example="4711")
+    section = text_or_null("Several have semicolons between them.", "Lab A")
     is_test = fields.Boolean(required=True)
 
 

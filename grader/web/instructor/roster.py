@@ -32,7 +32,7 @@ from grader.web.pages import page_paging, public_address
 from grader.web.pages.fields import EditForm, Flag, Form, Several, Text
 from grader.web.pages.forms import kept_errors
 
-_DETAILS = ("name", "login", "email", "student_number", "canvas_id")
+_DETAILS = ("name", "login", "email", "student_number", "canvas_id", "section")
 
 # The preview page posts the file back in base64, which makes it a third larger.
 LARGEST_FORM = MAX_FILE_BYTES * 3 // 2
@@ -46,6 +46,7 @@ class MemberForm(EditForm):
     email = Text()
     student_number = Text()
     canvas_id = Text()
+    section = Text()
     is_test = Flag()
 
 
