@@ -11,6 +11,7 @@ from grader.web import account, instructor, lti, student
 from grader.web.api import register_api
 from grader.web.api.routes import problem_reply
 from grader.web.context import SITE, WholeRequest, current_site
+from grader.web.delivery import register_delivery
 from grader.web.failures import failure_of
 from grader.web.pages.errors import error_page, prefers_json
 from grader.web.pages.setup import register_pages
@@ -21,10 +22,11 @@ _health = Blueprint("health", __name__)
 
 
 def create_app(site: Site) -> Flask:
-    app = Flask(__name__)
+    app = Flask(__name__, static_folder=None)
     app.request_class = WholeRequest
     app.config.update(SECRET_KEY=site.secret_key, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions[SITE] = site
+    register_delivery(app)
     register_pages(app, framers=framing_origins)
     app.before_request(_refuse_nul)
     app.register_blueprint(_health)

@@ -59,9 +59,8 @@ def content_policy(framers: Collection[str] = (), form_targets: Collection[str] 
 def protect(reply: Response, framers: Framers) -> Response:
     """Add the security headers to a reply, except for those that the view has set itself."""
     reply.headers.setdefault("X-Content-Type-Options", "nosniff")
-    if request.endpoint != "static":
-        # The Back button on a shared computer must not show the last person's work.
-        reply.headers.setdefault("Cache-Control", "no-store")
+    # The Back button on a shared computer must not show the last person's work.
+    reply.headers.setdefault("Cache-Control", "no-store")
     if reply.mimetype == "text/html":
         reply.headers.setdefault("Content-Security-Policy", content_policy(_origins(framers)))
         # The address of an invitation is a secret.

@@ -23,9 +23,32 @@
   }
 
   // Reading: the server's own reader says how it understands a step, and marks nothing.
+  // Plain numbers can be read in only one way, so they are written out here, with no request.
 
   const timers = new Map();
   const latest = new Map();
+
+  // A box as the server would write it, or null if only the server can say. The server rounds to
+  // 12 digits, and writes a number with more than 9 decimals in other ways.
+  function plainCell(text) {
+    if (text === "") return "_";
+    const match = /^([-−]?)(?=\.?\d)(0|[1-9]\d*)?(?:\.(\d{0,9}))?$/.exec(text);
+    if (!match) return null;
+    const [, minus, whole = "0", decimals = ""] = match;
+    if (whole.length + decimals.length > 12) return null;
+    const size = `${whole}.${decimals}`.replace(/\.?0*$/, "");
+    return minus && size !== "0" ? `−${size}` : size;
+  }
+
+  function plainReading(step, boxes) {
+    const cells = boxes.map(plainCell);
+    if (cells.includes(null)) return null;
+    const list = (items) => `[${items.join(", ")}]`;
+    const [height, width] = step.dataset.shape.split(",").map(Number);
+    const row = (_, place) => list(cells.slice(place * width, (place + 1) * width));
+    const values = cells.length === 1 ? cells[0] : list(width ? Array.from({ length: height }, row) : cells);
+    return { words: form.dataset.readAs.replace("{}", values) };
+  }
 
   async function ask(step, boxes) {
     const body = new URLSearchParams({ step: step.dataset.name, shape: step.dataset.shape });
@@ -53,7 +76,7 @@
     const shown = String(textsOf(step));
     const turn = Symbol();
     latest.set(step, turn);
-    const reading = sent.join("").trim() ? await ask(step, sent) : null;
+    const reading = sent.join("").trim() ? (plainReading(step, sent) ?? (await ask(step, sent))) : null;
     if (latest.get(step) !== turn || shown !== String(textsOf(step))) return null;
     if (spread && reading?.cells) fill(step, reading.cells);
     tell(step, reading);
@@ -325,7 +348,9 @@
     typedIn(target);
     if (!isBox(target)) return;
     clearTimeout(timers.get(step));
-    timers.set(step, setTimeout(read, PAUSE_MS, step, { spread: false }));
+    // A sign or a point alone is the start of a number, and is read only if the box is left so.
+    if (/^[-−]?\.?$/.test(target.value) && target.value) tell(step, null);
+    else timers.set(step, setTimeout(read, PAUSE_MS, step, { spread: false }));
   });
   form.addEventListener("change", ({ target }) => {
     if (isBox(target)) read(stepOf(target), { spread: true });
