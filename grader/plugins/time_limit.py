@@ -29,6 +29,18 @@ _DYING_SECONDS = 1
 _FIX = "Find what never ends there. If it is only slow, raise GRADER_PLUGIN_SECONDS."
 
 
+class _WaitedFor(threading.local):
+    seconds = 0.0
+
+
+_waited_for = _WaitedFor()
+
+
+def processor_seconds() -> float:
+    """The processor time of this thread, with that of the calls that it has made to plugins."""
+    return time.thread_time() + _waited_for.seconds
+
+
 class TimeLimit:
     """The time limit of one plugin. 0 seconds means no limit."""
 
@@ -51,6 +63,7 @@ class TimeLimit:
             place = place_among(call.abandon(), self._source)
             raise AuthorError(f"It was still running after {self._seconds:g} s.", _FIX, place)
         self._deadlines[slot] = 0
+        _waited_for.seconds += call.seconds
         return call.outcome.result()
 
     def _record_start(self) -> int:
@@ -81,6 +94,7 @@ class _PluginThread(threading.Thread, Generic[T]):
         super().__init__(daemon=True)
         self.outcome: Future[T] = Future()
         self.abandoned_at = float("inf")
+        self.seconds = 0.0
         self._work = work
         self._variables = copy_context()
 
@@ -89,6 +103,7 @@ class _PluginThread(threading.Thread, Generic[T]):
             self.outcome.set_result(self._variables.run(self._work))
         except BaseException as error:
             self.outcome.set_exception(error)
+        self.seconds = time.thread_time()
 
     def abandon(self) -> list[traceback.FrameSummary]:
         """Make the thread stop at its next line of Python, if any, and return its stack."""

@@ -13,6 +13,7 @@ from grader.web.api.routes import problem_reply
 from grader.web.context import SITE, WholeRequest, current_site
 from grader.web.delivery import register_delivery
 from grader.web.failures import failure_of
+from grader.web.limits import limit_requests
 from grader.web.pages.errors import error_page, prefers_json
 from grader.web.pages.setup import register_pages
 
@@ -28,6 +29,7 @@ def create_app(site: Site) -> Flask:
     app.extensions[SITE] = site
     register_delivery(app)
     register_pages(app, framers=framing_origins)
+    limit_requests(app)
     app.before_request(_refuse_nul)
     app.register_blueprint(_health)
     register_api(app)

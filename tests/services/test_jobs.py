@@ -72,6 +72,34 @@ def test_a_worker_that_fell_silent_is_replaced_and_can_write_no_more(classroom, 
     )
 
 
+def test_a_batch_that_outlasts_the_lease_keeps_it_until_it_hangs(
+    classroom, clock, waiting, monkeypatch
+):
+    monkeypatch.setattr(jobs, "RENEW_SECONDS", 0.01)
+    monkeypatch.setattr(jobs, "HUNG_SECONDS", 0.5)
+    site = replace(classroom.site, settings=replace(classroom.site.settings, plugin_seconds=0))
+    heirs = []
+
+    def is_kept():
+        jobs.note_progress()
+        return jobs.unattended_jobs(site) == []
+
+    def slow_and_then_hung(site, running):
+        for _ in range(4):
+            clock.advance(minutes=1)
+            eventually(is_kept, seconds=5)
+            assert jobs.claim_job(site, waiting) is None
+        time.sleep(1)
+        clock.advance(minutes=1)
+        time.sleep(0.1)
+        heirs.append(jobs.claim_job(site, waiting))
+        return regrading.regrade_batch(site, running)
+
+    run_job(site, jobs.claim_job(site, waiting), slow_and_then_hung, lambda _: True)
+    assert classroom.grade("ada") == 8
+    assert run_job(site, heirs[0], regrading.regrade_batch, lambda _: True).state == "done"
+
+
 def test_submissions_and_edits_go_on_while_a_batch_is_marked(classroom, waiting, monkeypatch):
     meanwhile = [
         lambda: classroom.ada.submit({**RIGHT, "y": 3.09}),

@@ -17,6 +17,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, insert, select
 
 from grader.marking import MARKING_VERSION, Rules, mark, read_answers
 from grader.marking.problem import Answers as Readings
+from grader.services.base.jobs import note_progress
 from grader.services.exercises import Posed
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import attempts, marks
@@ -94,6 +95,7 @@ class Mark:
 
 def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
     """Unreadable answers raise InputError. If marking crashes or hangs, there is no score."""
+    note_progress()
     version = posed.plugin.version
     read = read_answers(posed.problem, answers)
     try:

@@ -26,7 +26,7 @@ from grader.services.attempts.marks import (
     mark_columns,
 )
 from grader.services.base.checks import character_fault, data_fault, refuse, required_text_fault
-from grader.services.base.rate_limit import count_use
+from grader.services.base.rate_limit import count_stored
 from grader.services.base.refusals import StaleRead
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
@@ -205,7 +205,7 @@ def store_attempt(
     Call it in a transaction. `columns` fill the rest of the row, and `labels` are the fields of
     Attempt that the row does not hold, such as `username`.
     """
-    count_use(connection, submission.person, site.settings.rate_limit, site.clock())
+    count_stored(site, connection, submission.person)
     sent: dict[str, Any] = {
         "answers": submission.answers,
         "submitted_at": submission.received_at,

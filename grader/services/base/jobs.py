@@ -4,16 +4,20 @@ A lease lets one process at a time work on a row: a job, or an LMS link whose gr
 Taking a lease puts a random name in the row's `holder`. Later writes succeed only while that name
 is still there, so a process that was presumed dead and replaced can change nothing.
 
-Each batch renews its job's lease. If the lease runs out, a worker goes on from the last batch.
+A job's lease is renewed for as long as its process lives and the job makes progress, however long a
+batch takes. If the lease runs out, a worker goes on from the last batch.
 """
 
 import logging
 import secrets
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from threading import Event, Thread
 from typing import Any, Literal, get_args
 
 from huey import Huey
@@ -161,6 +165,9 @@ def register_task(queue: Huey, perform: Perform) -> Perform:
 LEASE_TERM = timedelta(seconds=15)
 # If this many workers have died on a job without progress, the job itself is killing them.
 MOST_TRIES = 5
+RENEW_SECONDS = 3.0
+# A job that shows no progress for this long, beyond the time allowed to a plugin, has hung.
+HUNG_SECONDS = 30.0
 
 
 RUN_JOB = "run-job"
@@ -221,7 +228,8 @@ class RunningJob:
         return RunningJob(lease)
 
 
-# Does a little of the work, well within a lease's term. It returns None if nothing was left.
+# Does a little of the work, and returns None if nothing was left. A batch that has no bound on its
+# length calls `note_progress` as it goes. Marking an attempt does that already.
 Batch = Callable[[Site, RunningJob], RunningJob | None]
 # Says before each batch whether this process goes on. If not, the job goes to the workers.
 KeepRunning = Callable[[Job], bool]
@@ -297,7 +305,8 @@ def while_quick(seconds: float, most: int) -> KeepRunning:
 
 def run_job(site: Site, running: RunningJob, batch: Batch, keep_running: KeepRunning) -> Job:
     try:
-        return _run_batches(site, running, batch, keep_running).job
+        with _keeping(site, running.lease):
+            return _run_batches(site, running, batch, keep_running).job
     except LeaseLost:
         with site.database.read() as connection:
             return find_job(connection, running.job.id)
@@ -318,9 +327,45 @@ def _run_batches(
         if advanced is None:
             return running.finish(site)
         running = advanced
+        note_progress()
     released = running.release(site)
     enqueue(site, RUN_JOB, running.job.id)
     return released
+
+
+@dataclass
+class _Progress:
+    at: float = field(default_factory=time.monotonic)
+
+
+_PROGRESS: ContextVar[_Progress] = ContextVar("progress")
+
+
+def note_progress() -> None:
+    """Show that the running job has not hung. Outside a job, this does nothing."""
+    if progress := _PROGRESS.get(None):
+        progress.at = time.monotonic()
+
+
+@contextmanager
+def _keeping(site: Site, lease: Lease) -> Iterator[None]:
+    """Renew the lease from another thread, since a batch may be inside one long step."""
+    progress, is_over = _Progress(), Event()
+    patience = HUNG_SECONDS + site.settings.plugin_seconds
+
+    def renew() -> None:
+        while not is_over.wait(RENEW_SECONDS):
+            if time.monotonic() - progress.at < patience:
+                with suppress(DatabaseUnavailable), site.database.write() as connection:
+                    lease.write(connection, leased_until=site.clock() + LEASE_TERM)
+
+    before = _PROGRESS.set(progress)
+    Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        _PROGRESS.reset(before)
 
 
 def count_jobs(site: Site) -> dict[str, int]:

@@ -1,16 +1,18 @@
-"""Counts uses in the database, so that one limit holds across all workers and nodes."""
+"""Counts uses in the database, so that one limit holds across all workers and nodes.
 
-import math
+Every request also draws on an allowance of processor time, which is in `allowances.py`.
+"""
+
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Dialect, Insert, bindparam, case
 
+from grader.services.base.allowances import MINUTE
 from grader.services.base.refusals import TooOften
+from grader.services.base.site import Site
 from grader.storage.columns import Moment
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import rate_windows
-
-MINUTE = timedelta(minutes=1)
 
 
 def count_use(
@@ -24,7 +26,22 @@ def count_use(
         return
     window = _COUNT_USE.first(connection, key=key, ends_at=now + period, used=1, now=now)
     if window.used > limit:
-        raise TooOften(max(1, math.ceil((window.ends_at - now).total_seconds())))
+        raise TooOften.until(window.ends_at, now)
+
+
+def count_try(site: Site, person: str) -> None:
+    """Call it before a submission is read and marked. It needs no query. Raises TooOften."""
+    site.tries.count(person, site.settings.rate_limit, site.clock())
+
+
+def count_stored(site: Site, connection: Connection, person: str) -> None:
+    """Count an attempt across all nodes, in the transaction that stores it. Raises TooOften."""
+    now = site.clock()
+    try:
+        count_use(connection, person, site.settings.rate_limit, now)
+    except TooOften as refusal:
+        site.tries.stop(person, now + timedelta(seconds=refusal.seconds))
+        raise
 
 
 def _count_use(dialect: Dialect) -> Insert:

@@ -1,5 +1,9 @@
 """The exceptions by which a service turns down a request. Bad input is an InputError instead."""
 
+import math
+from datetime import datetime
+from typing import Self
+
 from grader.errors import Message
 
 
@@ -29,6 +33,10 @@ class TooOften(Refusal):
     def __init__(self, seconds: int) -> None:
         super().__init__(Message("Too many tries. Wait {seconds} seconds.", seconds=seconds))
         self.seconds = seconds
+
+    @classmethod
+    def until(cls, end: datetime, now: datetime) -> Self:
+        return cls(max(1, math.ceil((end - now).total_seconds())))
 
 
 class StaleRead(Exception):

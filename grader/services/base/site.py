@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from sqlalchemy import select
 
 from grader.plugins import Catalogue, load_catalogue
+from grader.services.base.allowances import Allowances, Tries
 from grader.settings import Settings
 from grader.storage.database import Database
 from grader.storage.database import DatabaseUnavailable as DatabaseUnavailable
@@ -72,6 +73,8 @@ class Site:
     assignments: Cache = field(default_factory=lambda: Cache(256))
     course_exercises: Cache = field(default_factory=lambda: Cache(256))
     clients: Cache = field(default_factory=lambda: Cache(1))
+    allowances: Allowances = field(default_factory=Allowances)
+    tries: Tries = field(default_factory=Tries)
 
 
 def open_site(settings: Settings, clock: Clock = system_clock) -> Site:

@@ -16,7 +16,7 @@ from grader.services.attempts.store import (
     receive,
     store_attempt,
 )
-from grader.services.base.rate_limit import person_key
+from grader.services.base.rate_limit import count_try, person_key
 from grader.services.base.refusals import Forbidden, StaleRead
 from grader.services.base.rights import Access, Caller, accesses, require_person
 from grader.services.base.site import Site
@@ -80,6 +80,7 @@ def store_practice(
 ) -> Receipt:
     """The attempt belongs to the caller's account, or to their enrolment if they are confined."""
     course = _confining_course(connection, caller)
+    count_try(site, submission.person)
     mark = mark_answers(posed, submission.answers, submission.received_at)
     columns = {
         "user_id": None if caller.is_confined else caller.user_id,

@@ -23,7 +23,7 @@ from grader.services.attempts.store import (
     store_repeat,
     typed_digest,
 )
-from grader.services.base.rate_limit import person_key
+from grader.services.base.rate_limit import count_try, person_key
 from grader.services.base.refusals import Conflict, StaleRead
 from grader.services.base.rights import Caller, require_person
 from grader.services.base.site import Site
@@ -70,6 +70,7 @@ def submit(
                 if context.student is None:
                     return _try_out(site, connection, context, submission)
                 context.terms.require_open(now)
+                count_try(site, submission.person)
                 mark = _mark(site, connection, context, context.student, submission)
                 with site.database.transaction(connection):
                     return _store(

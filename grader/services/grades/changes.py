@@ -136,7 +136,7 @@ def announce_batch(site: Site, running: RunningJob) -> RunningJob | None:
             return None
         announce_grades(connection, job.assignment_id, "policy", now, students)
         return running.advance(
-            connection, now, done=len(students), checkpoint=students[-1], counted={}
+            connection, site.clock(), done=len(students), checkpoint=students[-1], counted={}
         )
 
 

@@ -15,6 +15,7 @@ from grader.services.base.rights import (
     Caller,
     Course,
     Right,
+    SiteRole,
     accesses,
     authorize,
     may_create_courses,
@@ -94,3 +95,10 @@ def course_faults(title: str, timezone: str) -> dict[str, Message | None]:
         "title": required_text_fault(title),
         "timezone": None if timezone in time_zones() else unknown,
     }
+
+
+def is_staff(site: Site, caller: Caller) -> bool:
+    """Whether the caller may run a course, or helps to run one."""
+    return caller.role is not SiteRole.STUDENT or any(
+        access.role != "student" for access in list_courses(site, caller)
+    )

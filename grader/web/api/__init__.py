@@ -5,6 +5,7 @@ A schema checks types, and the services check values. `routes` and `fields` hold
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -91,11 +92,15 @@ def register_api(app: Flask) -> None:
     for routes in _ROUTES:
         api.register_blueprint(routes.blueprint)
 
+    @cache
+    def described() -> Node:
+        document: Node = deepcopy(api.spec.to_dict())
+        _add_examples(document)
+        return document
+
     @app.get(f"{PREFIX}/openapi.json")
     def openapi() -> Response:
-        document = deepcopy(api.spec.to_dict())
-        _add_examples(document)
-        return json_reply(document)
+        return json_reply(described())
 
 
 def _add_examples(document: Node) -> None:

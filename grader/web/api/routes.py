@@ -7,7 +7,7 @@ from functools import wraps
 from http import HTTPStatus
 from typing import Any
 
-from flask import Response, request
+from flask import Response, g, request
 from flask_smorest import Blueprint
 from marshmallow import EXCLUDE, RAISE, Schema, ValidationError, fields
 
@@ -181,7 +181,7 @@ class Routes:
             @wraps(view)
             def serve(**path: object) -> Response:
                 site = current_site()
-                caller = _caller(site)
+                caller = token_holder()
                 asked = (
                     load(query_schema, request.args.to_dict())
                     if request.query_string
@@ -213,7 +213,15 @@ def content(schema: object, kind: str = JSON) -> dict[str, object]:
     return {"content": {kind: {"schema": schema}}}
 
 
-def _caller(site: Site) -> Caller:
+def token_holder() -> Caller:
+    """Whose token the request has. It is looked up once. Raises NotSignedIn."""
+    if "token_holder" not in g:
+        g.token_holder = _authenticate(current_site())
+    caller: Caller = g.token_holder
+    return caller
+
+
+def _authenticate(site: Site) -> Caller:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         raise NotSignedIn(Message("Send an API token in the header Authorization: Bearer TOKEN."))

@@ -30,6 +30,7 @@ from grader.web.pages.cookies import PERSON, SIGN_IN, current_caller
 View = Callable[..., ResponseReturnValue]
 
 _SERIALIZER = TaggedJSONSerializer()
+_PUBLIC: set[object] = set()
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,15 @@ class Pages:
             def serve(**path: object) -> ResponseReturnValue:
                 return _guarded(lambda: view(**path)) if csrf else view(**path)
 
+            _PUBLIC.add(serve)
             self.blueprint.add_url_rule(rule, view_func=serve, methods=methods.split())
             return view
 
         return register
+
+
+def is_public(view: object) -> bool:
+    return view in _PUBLIC
 
 
 def _guarded(view: Callable[[], ResponseReturnValue], once: bool = True) -> ResponseReturnValue:
