@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from grader.errors import InputError, Message
+from grader.sdk.questions import BadQuestion, Question, take_questions
 
 LONGEST_TEXT = 40_000  # characters in the file
 MOST_LINES = 200  # in the block; a line that runs on inside brackets is one
@@ -72,6 +73,7 @@ class Document:
     hint: str
     block_line: int
     lines: tuple[Line, ...]
+    questions: tuple[Question, ...]
 
 
 def normal_name(name: str) -> str:
@@ -98,6 +100,10 @@ def parse(text: str) -> Document:
     start, end = block.map or (0, 0)
     rows[start:end] = [None] * (end - start)
     rows[title_row] = None
+    try:
+        questions = take_questions(rows)
+    except BadQuestion as error:
+        raise FormulaError(error.line, error.cause) from None
     hint_row = next(
         (
             heading.map[0]
@@ -111,7 +117,7 @@ def parse(text: str) -> Document:
         re.sub(r"\n{3,}", "\n\n", "\n".join(row for row in part if row is not None)).strip()
         for part in (rows[:hint_row], rows[hint_row + 1 :])
     )
-    return Document(title, statement, hint, start + 1, _lines(block.content, start + 1))
+    return Document(title, statement, hint, start + 1, _lines(block.content, start + 1), questions)
 
 
 def _title(text: str) -> tuple[int, str]:

@@ -265,6 +265,7 @@ class Score:
     maximum: float
     # Set on the first score after the student hands work in, and on no later one.
     submitted_at: datetime | None = None
+    awaits_marking: bool = False  # why there are no points
 
     def __post_init__(self) -> None:
         if not (0 < self.maximum < math.inf and 0 <= (self.points or 0) < math.inf):
@@ -294,6 +295,8 @@ def _score_body(score: Score, now: datetime) -> dict[str, object]:
         "timestamp": _timestamp(now),
         CANVAS + "submission": _canvas_submission(score),
     }
+    if score.awaits_marking:
+        return body | {"activityProgress": "Submitted", "gradingProgress": "PendingManual"}
     if score.points is None:
         return body | {"activityProgress": "Initialized", "gradingProgress": "NotReady"}
     return body | {

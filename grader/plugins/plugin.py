@@ -28,6 +28,7 @@ from grader.plugins.time_limit import TimeLimit
 from grader.plugins.variants import draw_variant
 from grader.sdk import Exercise, Numbers, Random
 from grader.sdk.exercise import EXERCISE_ID, SOURCE_FILE, load_exercise
+from grader.sdk.questions import Question
 
 KEYS_FILE = "keys.json"
 SEED_DIGITS = 80
@@ -86,6 +87,11 @@ class Plugin:
 
     def title(self, language: str = "en") -> str:
         return nearest_statement(self.statements, language).title
+
+    def questions(self, language: str = "en") -> tuple[Question, ...]:
+        """Its ready-made written questions. A translation that has none shows the English ones."""
+        own, english = (nearest_statement(self.statements, tag) for tag in (language, "en"))
+        return own.questions or english.questions
 
     def wording(self, problem: Problem, language: str = "en") -> Wording:
         return fill_in(nearest_statement(self.statements, language), problem)

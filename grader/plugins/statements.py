@@ -15,6 +15,7 @@ from grader.engine.notation import exact_figure, figure
 from grader.errors import AuthorError, Message
 from grader.formulas import FormulaExercise, normal_name
 from grader.marking import Problem, feedback_for
+from grader.sdk.questions import BadQuestion, Question, take_questions
 
 LANGUAGES = ("en", "zh-Hans", "zh-Hant")
 
@@ -41,6 +42,7 @@ class StatementFile:
     mistakes: Mapping[str, str]
     is_template: bool = True
     reworded: Mapping[str, Message] = field(default_factory=dict)  # built-in feedback
+    questions: tuple[Question, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,10 @@ def formula_statements(exercise: FormulaExercise, folder: Path | None) -> dict[s
     document = exercise.document
     words = (document.title, document.statement, document.hint)
     own = StatementFile(None, "en", *words, exercise.labels, {}, exercise.feedback, False)
-    files = {"en": own}
+    files = {"en": replace(own, questions=document.questions)}
     for file in map(_read, sorted(folder.glob("statement.*.md")) if folder else ()):
         labels, mistakes = {**own.labels, **file.labels}, {**own.mistakes, **file.mistakes}
+        file = replace(file, questions=file.questions or document.questions)
         files[file.language] = replace(file, labels=labels, mistakes=mistakes, is_template=False)
     return {tag: replace(file, reworded=exercise.reworded) for tag, file in files.items()}
 
@@ -144,7 +147,13 @@ def read_text(path: Path) -> str:
 
 
 def _read(path: Path) -> StatementFile:
-    heading, _, rest = read_text(path).strip().partition("\n")
+    rows: list[str | None] = list(read_text(path).split("\n"))
+    try:
+        questions = take_questions(rows)
+    except BadQuestion as error:
+        cause = f"The written question on line {error.line} cannot be read."
+        raise AuthorError(cause, str(error.cause), path) from None
+    heading, _, rest = "\n".join(row for row in rows if row is not None).strip().partition("\n")
     if not heading.startswith("# "):
         raise AuthorError("The statement has no title.", "Begin it with `# Title`.", path)
     body, *parts = _SECTION.split(rest)
@@ -154,7 +163,8 @@ def _read(path: Path) -> StatementFile:
         for section in ("Labels", "Options", "Mistakes")
     )
     language, title, hint = path.name.split(".")[1], heading[2:].strip(), sections.get("Hint", "")
-    return StatementFile(path, language, title, body, hint, labels, options, mistakes)
+    words = (title, body, hint, labels, options, mistakes)
+    return StatementFile(path, language, *words, questions=questions)
 
 
 @lru_cache(maxsize=512)

@@ -47,6 +47,7 @@ class GradeRow:
     excused: frozenset[str] = frozenset()
     in_lms: LmsNames | None = None
     section: str | None = None
+    incomplete: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class _Layout:
     headings: tuple[str, ...]
     identity: Callable[[GradeRow], tuple[Value, ...]]
     excused: str = "EX"
+    incomplete: str | None = None  # An LMS would refuse a word, or take it for a grade.
     title: Callable[[str], str] = str
     points_label: str | None = None
     ends_with_username: bool = False
@@ -81,7 +83,11 @@ def _canvas_title(title: str) -> str:
 
 
 _LAYOUTS = {
-    "plain": _Layout(("Username", "Name", "Email", "Student number", "LMS ID"), _plain_identity),
+    "plain": _Layout(
+        ("Username", "Name", "Email", "Student number", "LMS ID"),
+        _plain_identity,
+        incomplete="incomplete",
+    ),
     "canvas": _Layout(
         ("Student", "ID", "SIS User ID", "SIS Login ID", "Section"),
         _canvas_identity,
@@ -123,10 +129,9 @@ def _head(layout: _Layout, columns: Sequence[GradeColumn]) -> Iterator[Sequence[
 
 
 def _line(layout: _Layout, columns: Sequence[GradeColumn], row: GradeRow) -> list[Value]:
-    grades = (
-        layout.excused if column.slug in row.excused else _figure(row.points.get(column.slug))
-        for column in columns
-    )
+    words = dict.fromkeys(row.incomplete, layout.incomplete)
+    words |= dict.fromkeys(row.excused, layout.excused)
+    grades = (words.get(column.slug, _figure(row.points.get(column.slug))) for column in columns)
     cells = [*layout.identity(row), *grades]
     login = row.in_lms.login if row.in_lms else row.username
     return [*cells, login] if layout.ends_with_username else cells

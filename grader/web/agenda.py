@@ -8,7 +8,7 @@ from typing import Literal
 from grader.services.assignments.deadlines import last_moment
 from grader.services.base.rights import Access, Course, Right
 from grader.services.coursework.assignments import AssignmentView
-from grader.services.grades.rule import GradeStatus, penalty_at
+from grader.services.grades.rule import GradeStatus, ProblemGrade, penalty_at
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
@@ -46,18 +46,21 @@ class Entry:
 
     @property
     def needs_work(self) -> bool:
-        """Whether another attempt could still raise the grade."""
+        """Whether another attempt could still raise the grade, or a question has no answer."""
         grade = self.view.grade
         if grade is None or self.phase not in ("open", "late"):
             return False
         if grade.status in (GradeStatus.EXCUSED, GradeStatus.OVERRIDDEN):
             return False
-        share = 1 - self.penalty
-        return any(
-            (problem.points is None or problem.points < round(share * problem.out_of, 9))
-            and self.view.terms.attempts_left(problem.attempts_used) != 0
-            for problem in grade.problems
-        )
+        return any(self._can_rise(problem) for problem in grade.problems)
+
+    def _can_rise(self, problem: ProblemGrade) -> bool:
+        if any(each.is_unanswered and each.out_of for each in problem.questions):
+            return True
+        for_words = sum(each.out_of for each in problem.questions)
+        most = round((1 - self.penalty) * (problem.out_of - for_words), 9)
+        has_attempts = self.view.terms.attempts_left(problem.attempts_used) != 0
+        return has_attempts and (problem.for_numbers is None or problem.for_numbers < most)
 
 
 def coming_up(entries: Iterable[Entry]) -> list[Entry]:

@@ -22,6 +22,7 @@ from tests.support.lms.visitor import launch_form, new_session
 from tests.support.manual import ROOT
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, RIGHT, Classroom, wrong_y
 from tests.support.visitor import Visitor
+from tests.support.words import WITH_WORDS
 
 DUMPS = ROOT / "tests/storage/dumps"
 RECORDED = (
@@ -52,6 +53,9 @@ def fill(site, app):
     save(room.prof, WITH_PICTURE)
     put_picture(room.prof, picture())
     room.assign(SHARED, slug="own")
+    room.assign(WITH_WORDS, slug="words")
+    room.ada.patch(f"{COURSE}/assignments/words/problems/p/words", {"words": {"why": "斜率变了"}})
+    room.ta.put(f"{COURSE}/assignments/words/written-answers/1/mark", {"ticked": ["cuts"]})
     with serve(app) as port, StrictLms("moodle", site.clock) as lms:
         grader = Grader(site, app, f"http://127.0.0.1:{port}")
         _teach_through(lms, grader)

@@ -67,6 +67,10 @@ class ProblemDraft:
         return self.points + sum(question.points for question in self.questions)
 
     @property
+    def has_questions(self) -> bool:
+        return bool(self.questions)
+
+    @property
     def has_own_numbers(self) -> bool:
         """Whether each student gets different numbers. A config may replace them all."""
         return self.variant == PER_STUDENT and not self.config

@@ -16,8 +16,13 @@ from grader.services.assignments.model import (
     Policy,
     ProblemDraft,
 )
+from grader.services.assignments.questions import (
+    macro_fault,
+    question_faults,
+    question_warnings,
+    tidied_questions,
+)
 from grader.services.base.checks import (
-    LATEX_MACRO,
     choice_fault,
     data_fault,
     in_utc,
@@ -150,6 +155,8 @@ def warnings_about(site: Site, problem: AssignedProblem) -> list[Message]:
                 variant=problem.variant,
             )
         )
+    if problem.questions:
+        found += question_warnings(problem, find_plugin(site, problem.exercise, problem.own))
     return [Message("Problem {slug}: {warning}", slug=problem.slug, warning=w) for w in found]
 
 
@@ -227,13 +234,12 @@ def _problem_faults(problem: ProblemDraft) -> dict[str, Message | None]:
         "config": data_fault(problem.config) or text_fault(json.dumps(problem.config), MAX_CONFIG),
         "ask": data_fault(problem.ask),
         "weights": data_fault(problem.weights),
+        **question_faults(problem.questions),
     }
 
 
 def _introduction_fault(text: str) -> Message | None:
-    if macro := LATEX_MACRO.search(text):
-        return Message("A formula cannot use {command}. Write it out in full.", command=macro[0])
-    return text_fault(text, MAX_INTRODUCTION)
+    return macro_fault(text) or text_fault(text, MAX_INTRODUCTION)
 
 
 def _with_defaults(catalogue: CourseCatalogue, problem: ProblemDraft) -> ProblemDraft:
@@ -245,6 +251,7 @@ def _with_defaults(catalogue: CourseCatalogue, problem: ProblemDraft) -> Problem
         introduction=_tidied(problem.introduction),
         variant=problem.variant or (DEFAULT_VARIANT if fixed else PER_STUDENT),
         config=problem.config or None,
+        questions=tidied_questions(problem.questions),
         # The database returns a list, and a draft must compare equal to what is stored.
         ask=list(problem.ask) if isinstance(problem.ask, tuple) else problem.ask,
     )

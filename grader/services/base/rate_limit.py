@@ -67,3 +67,8 @@ def person_key(user_id: int | None, enrolment_id: int | None) -> str:
 def help_key(person: str) -> str:
     """Help has a limit of its own, so that it never keeps anyone from submitting."""
     return f"help:{person}"
+
+
+def words_key(person: str) -> str:
+    """Saving words has a limit of its own too."""
+    return f"words:{person}"

@@ -103,6 +103,7 @@ class Right(Enum):
     VIEW_WORK = auto()  # everyone's attempts, keys and grades
     GRANT_EXTENSIONS = auto()
     ENTER_PAPERS = auto()  # print an exam's papers, and type in what students wrote
+    MARK_WORDS = auto()  # tick the rubric of an answer in words
     CHANGE_GRADES = auto()  # override, excuse, regrade, void
     MANAGE_COURSE = auto()  # its settings, staff, tokens and audit log
 
@@ -118,6 +119,7 @@ _TA = {
     Right.VIEW_ASSIGNMENTS,
     Right.VIEW_WORK,
     Right.GRANT_EXTENSIONS,
+    Right.MARK_WORDS,
 }
 _BY_ROLE = {
     "student": frozenset({Right.VIEW_COURSE, Right.SUBMIT}),

@@ -39,6 +39,7 @@ from grader.services.base.versions import Expected, require_version
 from grader.services.exercises import CourseCatalogue, ExerciseVersion, course_catalogue
 from grader.services.grades.changes import announce_grades, lock_standings
 from grader.services.grades.rule import Grade, load_record, released_grade
+from grader.services.grades.words import expect_words_on_paper, has_words, keep_answers
 from grader.services.people.courses import open_course
 from grader.storage.statements import upsert
 from grader.storage.tables import (
@@ -62,6 +63,8 @@ class ProblemOutline:
     slug: str
     exercise: str
     points: float
+    out_of: float  # with its written questions
+    has_questions: bool
     title: str | None
     own_title: str | None  # of its exercise, if that is the course's own
 
@@ -204,8 +207,9 @@ def change_assignment(
                 assignment=slug,
                 reason=reason,
             )
-        announce_grades(connection, old.id, "policy", now)
         assignment = load_assignment(connection, old.id)
+        _follow_questions(connection, old, assignment)
+        announce_grades(connection, old.id, "policy", now)
     return staff_view(site, assignment)
 
 
@@ -225,7 +229,7 @@ def delete_assignment(
             on_assignment(assignment.id),
             grade_changes.c.assignment_id == assignment.id,
         ):
-            if connection.scalar(select(exists().where(at_stake))):
+            if connection.scalar(select(exists().where(at_stake))) or has_words(connection, old):
                 raise Conflict(
                     Message("This assignment has attempts or grades, so it cannot be deleted.")
                 )
@@ -244,10 +248,10 @@ def _changed(
 
 def _try_out_changed(catalogue: CourseCatalogue, old: Assignment, new: AssignmentDraft) -> None:
     """Try only the changed problems, so that a broken exercise cannot block a new deadline."""
-    unchanged = draft_of(old, old.problems).problems
+    unchanged = [replace(each, questions=()) for each in draft_of(old, old.problems).problems]
     stored = {problem.slug: problem for problem in old.problems}
     for index, problem in enumerate(new.problems):
-        if problem not in unchanged:
+        if replace(problem, questions=()) not in unchanged:
             was = stored.get(problem.slug)
             # A new problem, or one whose exercise or numbers changed, gets the newest version.
             own = (
@@ -256,6 +260,14 @@ def _try_out_changed(catalogue: CourseCatalogue, old: Assignment, new: Assignmen
                 else was.own
             )
             try_out(catalogue.site, index, problem, own, was.voided if was else ())
+
+
+def _follow_questions(connection: Connection, old: Assignment, new: Assignment) -> None:
+    if any(problem.questions for problem in (*old.problems, *new.problems)):
+        lock_standings(connection, old.id, None)
+        keep_answers(connection, old, new)
+        if new.on_paper:
+            expect_words_on_paper(connection, new)
 
 
 def _is_set_anew(old: AssignedProblem, new: ProblemDraft) -> bool:
@@ -314,7 +326,8 @@ def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | 
 def _require_unworked(connection: Connection, assignment: Assignment) -> None:
     """Work online and entries from paper count by different rules, so they are never mixed."""
     lock_standings(connection, assignment.id, None)
-    if connection.scalar(select(exists().where(on_assignment(assignment.id)))):
+    has_attempts = connection.scalar(select(exists().where(on_assignment(assignment.id))))
+    if has_attempts or has_words(connection, assignment):
         raise Conflict(
             Message("This assignment has attempts, so it cannot move to or from paper any more.")
         )

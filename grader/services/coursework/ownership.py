@@ -52,6 +52,7 @@ from grader.storage.tables import (
     standings,
     users,
     worksheets,
+    written_answers,
 )
 
 _ABOUT_THE_PERSON = (audit_entries, grade_changes, lti_members, lti_scores)
@@ -246,7 +247,8 @@ def detach_account(
         member = find_member(connection, access.course.id, username)
         _check_detach(connection, access, member, account)
         ending = preview_end(connection, member.dependents, now)
-        strangers = _made_by_account(connection, member)
+        strangers = _made_by_account(connection, member, attempts)
+        their_words = _made_by_account(connection, member, written_answers)
         if dry_run:
             return Detachment(True, account, _count_attempts(connection, strangers), ending)
         assignment_ids = _lock_work(connection, access, member)
@@ -254,13 +256,15 @@ def detach_account(
         set_aside_as = _set_aside(connection, member, strangers, now)
         fresh = _start_afresh(connection, member, now)
         _give_back(connection, member, fresh, ~strangers)
-        if not count:
+        _give_words_back(connection, member, fresh, ~their_words)
+        has_work = count > 0 or _has_row(connection, written_answers, member)
+        if not has_work:
             connection.execute(delete(enrolments).filter_by(id=member.id))
-        details = {"attempts": count, "set_aside_as": set_aside_as} if count else {}
+        details = {"attempts": count, "set_aside_as": set_aside_as} if has_work else {}
         audit(connection, access, "member.detached", details, now, enrolment_id=fresh.id)
         _announce(connection, assignment_ids, fresh.id, "detach", now)
         link = None if fresh.joined else issue_invitation(connection, access, fresh, now)
-    return Detachment(False, account, count, ending, set_aside_as if count else None, link)
+    return Detachment(False, account, count, ending, set_aside_as if has_work else None, link)
 
 
 def _check_detach(connection: Connection, access: Access, member: Member, account: str) -> None:
@@ -279,15 +283,15 @@ def _check_detach(connection: Connection, access: Access, member: Member, accoun
         )
 
 
-def _made_by_account(connection: Connection, member: Member) -> ColumnElement[bool]:
-    """Leaves out the attempts from before the account joined, and those that an LMS sent."""
+def _made_by_account(connection: Connection, member: Member, work: Table) -> ColumnElement[bool]:
+    """Leaves out the work from before the account joined, and that which an LMS sent."""
     joined = select(func.min(audit_entries.c.created_at)).filter_by(
         enrolment_id=member.id, action="member.joined", actor_key=person_key(member.user_id, None)
     )
     made = select(users.c.created_at).filter_by(id=member.user_id)
     since = connection.scalar(joined) or connection.scalar(made)
-    theirs = attempts.c.enrolment_id == member.id
-    return and_(theirs, attempts.c.submitted_at >= since, attempts.c.submitted_by.is_(None))
+    theirs = work.c.enrolment_id == member.id
+    return and_(theirs, work.c.submitted_at >= since, work.c.submitted_by.is_(None))
 
 
 def _give_back(
@@ -297,6 +301,18 @@ def _give_back(
         _copy_worksheet(connection, worksheet, among)
     own = update(attempts).where(among, attempts.c.enrolment_id == old.id)
     connection.execute(own.values(enrolment_id=fresh.id))
+
+
+def _give_words_back(
+    connection: Connection, old: Member, fresh: Member, among: ColumnElement[bool]
+) -> None:
+    """Words on paper are the person's own, whoever held the account."""
+    is_own = among | written_answers.c.text.is_(None)
+    own = update(written_answers).where(is_own, written_answers.c.enrolment_id == old.id)
+    connection.execute(own.values(enrolment_id=fresh.id))
+    answered = select(written_answers.c.assignment_id).filter_by(enrolment_id=fresh.id)
+    theirs = update(standings).filter_by(enrolment_id=fresh.id)
+    connection.execute(theirs.where(standings.c.assignment_id.in_(answered)).values(has_words=True))
 
 
 def _set_aside(

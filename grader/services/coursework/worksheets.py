@@ -4,7 +4,7 @@ The numbers are drawn when the student first opens the problem, and are stored f
 The solution is shown only once it can no longer help anyone to submit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -237,6 +237,7 @@ class ProblemView:
     solution_visible: bool
     # Staff see sample numbers. Nothing is stored, so the problem can still be edited.
     preview: bool
+    has_questions: bool
 
     @property
     def attempts_left(self) -> int | None:
@@ -276,6 +277,7 @@ def preview_problem(site: Site, connection: Connection, context: ProblemContext)
         can_submit=True,
         solution_visible=context.access.may(Right.VIEW_ASSIGNMENTS),
         preview=True,
+        has_questions=problem.has_questions,
     )
 
 
@@ -284,10 +286,7 @@ def _show(
 ) -> ProblemView:
     problem = context.problem
     terms, stored = context.terms, context.worksheet
-    if terms.on_paper:
-        _require_returned(connection, context, student)
-    else:
-        terms.require_visible(now)
+    require_shown(connection, context, student, now)
     worksheet = find_or_draw_worksheet(site, connection, context)
     posed = pose_worksheet(site, problem, worksheet)
     if stored is None:
@@ -302,9 +301,20 @@ def _show(
         terms,
         attempts_used=record.attempts_used(problem.id),
         can_submit=_can_submit(context, record, now),
-        solution_visible=_solution_visible(connection, context, record, now),
+        solution_visible=may_see_solution(connection, context, record, now),
         preview=False,
+        has_questions=problem.has_questions,
     )
+
+
+def require_shown(
+    connection: Connection, context: ProblemContext, student: Student, now: datetime
+) -> None:
+    """Refuse unless the student may see the problem."""
+    if context.terms.on_paper:
+        _require_returned(connection, context, student)
+    else:
+        context.terms.require_visible(now)
 
 
 def _require_returned(connection: Connection, context: ProblemContext, student: Student) -> None:
@@ -325,7 +335,7 @@ def _can_submit(context: ProblemContext, record: Record, now: datetime) -> bool:
     )
 
 
-def _solution_visible(
+def may_see_solution(
     connection: Connection, context: ProblemContext, record: Record, now: datetime
 ) -> bool:
     assignment = context.assignment
@@ -342,7 +352,18 @@ def _solution_visible(
 
 
 def _anyone_can_submit(connection: Connection, context: ProblemContext, now: datetime) -> bool:
-    assignment = context.assignment
+    records = _may_have_time(connection, context.assignment, now)
+    return any(_can_submit(context, record, now) for record in records)
+
+
+def anyone_has_time(connection: Connection, assignment: Assignment, now: datetime) -> bool:
+    records = _may_have_time(connection, assignment, now)
+    return any(not record.terms(assignment).is_over(now) for record in records)
+
+
+def _may_have_time(
+    connection: Connection, assignment: Assignment, now: datetime
+) -> Iterator[Record]:
     students = select(enrolments.c.id).where(
         enrolments.c.course_id == assignment.course_id, IS_CURRENT_STUDENT
     )
@@ -355,8 +376,5 @@ def _anyone_can_submit(connection: Connection, context: ProblemContext, now: dat
         theirs = standings.c.enrolment_id == enrolments.c.id
         theirs &= standings.c.assignment_id == assignment.id
         students = students.outerjoin(standings, theirs).where(extended)
-    return any(
-        _can_submit(context, record, now)
-        for batch in batches(connection.scalars(students).all())
-        for record in load_records(connection, assignment.id, batch).values()
-    )
+    for batch in batches(connection.scalars(students).all()):
+        yield from load_records(connection, assignment.id, batch).values()

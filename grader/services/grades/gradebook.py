@@ -89,6 +89,7 @@ def _line(row: GradebookRow, in_lms: LmsNames | None) -> GradeRow:
         student.canvas_id,
         points={slug: grade.points for slug, grade in grades},
         excused=frozenset(slug for slug, grade in grades if grade.status is GradeStatus.EXCUSED),
+        incomplete=frozenset(s for s, grade in grades if grade.status is GradeStatus.INCOMPLETE),
         in_lms=in_lms,
         section=student.section,
     )

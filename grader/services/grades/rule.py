@@ -86,6 +86,11 @@ class Record:
     def terms(self, policy: Policy) -> Terms:
         return terms_of(policy, self.extension, self.sitting)
 
+    @property
+    def first_sent_at(self) -> datetime | None:
+        times = [each.submitted_at for each in self.attempts]
+        return min(times + [each.submitted_at for each in self.words], default=None)
+
     def attempts_at(self, problem_id: int) -> list[ScoredAttempt]:
         return [attempt for attempt in self.attempts if attempt.problem_id == problem_id]
 
@@ -151,7 +156,7 @@ def load_words(
     found: defaultdict[int, list[Words]] = defaultdict(list)
     if enrolment_ids:
         for row in connection.execute(_WORDS, {"assignment": assignment_id, "who": enrolment_ids}):
-            found[row.enrolment_id].append(Words(*row[1:]))
+            found[row.enrolment_id].append(Words._make(row[1:]))
     return found
 
 
@@ -261,6 +266,10 @@ class QuestionGrade:
     waits: bool = False
     answer_id: int | None = None
     late: bool = False
+
+    @property
+    def is_unanswered(self) -> bool:
+        return self.points is None and not self.waits
 
 
 @dataclass(frozen=True)
@@ -375,10 +384,7 @@ def _question_grade(
     # No mark could change what a question of no points earns, so no grade waits for one.
     waits = question.points > 0 and any(each.ticked is None for each in rivals)
     earned = [
-        (
-            question.points_for(each.ticked) * (1 - penalty_at(policy, terms, each.submitted_at)),
-            each,
-        )
+        (words_points(question, each.ticked, penalty_at(policy, terms, each.submitted_at)), each)
         for each in rivals
         if each.ticked is not None
     ]
@@ -386,9 +392,11 @@ def _question_grade(
         return QuestionGrade(question.slug, None, question.points, waits)
     points, counted = max(earned, key=lambda pair: pair[0])
     late = terms.is_late(counted.submitted_at)
-    return QuestionGrade(
-        question.slug, round(points, _DECIMALS), question.points, False, counted.id, late
-    )
+    return QuestionGrade(question.slug, points, question.points, False, counted.id, late)
+
+
+def words_points(question: Question, ticked: Sequence[str], penalty: float) -> float:
+    return round(question.points_for(ticked) * (1 - penalty), _DECIMALS)
 
 
 def _total(parts: Sequence[float | None]) -> float | None:

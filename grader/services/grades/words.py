@@ -13,11 +13,15 @@ from sqlalchemy import Connection, delete, exists, func, insert, literal, select
 
 from grader.errors import Message
 from grader.services.assignments.model import AssignedProblem, Assignment
+from grader.services.assignments.questions import tidied
 from grader.services.base.checks import refuse, text_fault
+from grader.services.base.refusals import Conflict
 from grader.services.grades.rule import Record, load_words, penalty_at
 from grader.storage.tables import attempts, standings, written_answers
 
 MAX_WORDS = 10_000  # characters in one answer
+# A row that is only a paper's place in the queue, or words that were taken back, is not work.
+IS_WORK = written_answers.c.marked_at.is_not(None) | (written_answers.c.text != "")
 
 
 def checked_words(problem: AssignedProblem, words: Mapping[str, str]) -> dict[str, str]:
@@ -32,11 +36,6 @@ def checked_words(problem: AssignedProblem, words: Mapping[str, str]) -> dict[st
         }
     )
     return tidy
-
-
-def tidied(text: str) -> str:
-    """A browser sends line breaks as CRLF, which must not look like new words."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def answers_to(connection: Connection, problem_id: int, enrolment_id: int) -> list[Any]:
@@ -120,3 +119,44 @@ def expect_words_on_paper(
 def with_stored_words(connection: Connection, assignment_id: int, record: Record) -> Record:
     who = record.enrolment_id
     return replace(record, words=tuple(load_words(connection, assignment_id, [who])[who]))
+
+
+def has_words(connection: Connection, assignment: Assignment) -> bool:
+    its = written_answers.c.problem_id.in_([problem.id for problem in assignment.problems])
+    return bool(connection.scalar(select(exists().where(its, IS_WORK))))
+
+
+def keep_answers(connection: Connection, old: Assignment, new: Assignment) -> None:
+    """Refuse an edit that removes a question which has answers, or an item which is ticked.
+
+    Lock every standing first, so that no answer or mark is on its way.
+    """
+    kept = {(p.id, question.slug): question for p in new.problems for question in p.questions}
+    for problem, question in ((p, q) for p in old.problems for q in p.questions):
+        its = (
+            written_answers.c.problem_id == problem.id,
+            written_answers.c.question == question.slug,
+        )
+        is_marked = written_answers.c.marked_at.is_not(None)
+        now = kept.get((problem.id, question.slug))
+        if now is None:
+            if connection.scalar(select(exists().where(*its, IS_WORK))):
+                raise Conflict(
+                    Message(
+                        "Students have answered question {slug}, so it cannot be removed. "
+                        "Give it 0 points instead.",
+                        slug=question.slug,
+                    )
+                )
+            connection.execute(delete(written_answers).where(*its))
+        elif gone := [i for i in question.rubric if all(i.slug != j.slug for j in now.rubric)]:
+            marks = select(written_answers.c.ticked).where(*its, is_marked).distinct()
+            ticked = {slug for mark in connection.scalars(marks) for slug in mark}
+            for item in (each for each in gone if each.slug in ticked):
+                raise Conflict(
+                    Message(
+                        "The item “{text}” has been ticked, so it cannot be removed. "
+                        "Give it 0 points instead.",
+                        text=item.text,
+                    )
+                )

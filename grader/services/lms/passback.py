@@ -16,7 +16,7 @@ from grader.services.assignments.model import Assignment, load_assignment
 from grader.services.base.jobs import Lease, enqueue, take_lease
 from grader.services.base.site import DatabaseUnavailable, Site
 from grader.services.grades.outbox import FAILED, IS_GRADED, PENDING, SENT, Grading, queue_again
-from grader.services.grades.rule import load_record, released_grade
+from grader.services.grades.rule import GradeStatus, load_record, released_grade
 from grader.services.lms.client import client_of, message_to_json
 from grader.services.lms.columns import is_missing
 from grader.services.lms.deep_linking import column_for
@@ -138,9 +138,10 @@ def _send(site: Site, lease: Lease, entry: Any) -> lti.Score:
         raise lti.Refused("not_from_lms", Message("This student was not enrolled by the LMS."))
     if not grade.out_of:
         raise lti.Refused("no_points", Message("An LMS takes no grade out of 0 points."))
-    first = min((attempt.submitted_at for attempt in record.attempts), default=None)
-    is_news = grade.points is not None and not entry.has_submission
-    score = lti.Score(entry.subject, grade.points, grade.out_of, first if is_news else None)
+    first = record.first_sent_at
+    waits = grade.status is GradeStatus.INCOMPLETE
+    is_news = (grade.points is not None or waits) and not entry.has_submission
+    score = lti.Score(entry.subject, grade.points, grade.out_of, first if is_news else None, waits)
     url = entry.column_url or _add_column(site, lease, platform, assignment)
     try:
         client_of(site).send_score(platform, url, score)

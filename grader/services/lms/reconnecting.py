@@ -99,7 +99,7 @@ def _disconnect(connection: Connection, course_id: int) -> bool:
     lock_course(connection, course_id)
     graded = select(standings.c.enrolment_id).join_from(standings, assignments)
     graded = graded.where(
-        assignments.c.course_id == course_id, standings.c.announced_points.is_not(None)
+        assignments.c.course_id == course_id, standings.c.announced_out_of.is_not(None)
     )
     if connection.scalar(select(graded.exists())):
         return False

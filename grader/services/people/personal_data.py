@@ -25,7 +25,7 @@ from sqlalchemy import (
 from grader.errors import Message
 from grader.services.base.audit import audit
 from grader.services.base.paging import Query
-from grader.services.base.rate_limit import help_key, person_key
+from grader.services.base.rate_limit import help_key, person_key, words_key
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Caller, Right, authorize, require_admin
 from grader.services.base.site import Site
@@ -55,6 +55,7 @@ from grader.storage.tables import (
     tokens,
     users,
     worksheets,
+    written_answers,
 )
 
 
@@ -77,6 +78,7 @@ _ATTEMPT = (
     "worksheet",
     "answers",
 )
+_WORDS = ("question", "text", "submitted_at", "submitted_by", "ticked", "comment", "marked_at")
 _DECISIONS = (
     "due",
     "closes",
@@ -94,6 +96,7 @@ _LISTED = (
     tokens,
     worksheets,
     attempts,
+    written_answers,
     standings,
     grade_changes,
     lti_members,
@@ -163,6 +166,12 @@ def _sections(person: Profile) -> dict[str, Query]:
         .join_from(attempts, marks)
         .where(theirs(attempts))
         .order_by(marks.c.id),
+        "written_answers": select(course, assignment, problem, *written_answers.c[*_WORDS])
+        .join_from(written_answers, problems)
+        .join(assignments, assignments.c.id == problems.c.assignment_id)
+        .join(courses, in_course)
+        .where(theirs(written_answers))
+        .order_by(written_answers.c.id),
         "standings": select(course, assignment, *standings.c[*_DECISIONS])
         .select_from(standings.join(assignments).join(courses, in_course))
         .where(theirs(standings)),
@@ -263,8 +272,11 @@ def _erase(connection: Connection, person: Profile) -> None:
     if person.account:
         keys.append(person.id)
         # Only an account can hold a token, and so submit for someone else.
-        sent = update(attempts).where(attempts.c.submitted_by == person.account.username)
-        connection.execute(sent.values(submitted_by=ERASED))
+        for work in (attempts, written_answers):
+            sent = update(work).where(work.c.submitted_by == person.account.username)
+            connection.execute(sent.values(submitted_by=ERASED))
+    claimed = update(written_answers).where(written_answers.c.claimed_by.in_(keys))
+    connection.execute(claimed.values(claimed_by=None, claimed_until=None))
     for log in (audit_entries, jobs):
         acted: ColumnElement[bool] = log.c.actor_key.in_(keys)
         for place in person.places:
@@ -276,7 +288,7 @@ def _erase(connection: Connection, person: Profile) -> None:
                     & (log.c.actor == place.username)
                 )
         connection.execute(update(log).where(acted).values(actor=ERASED, actor_key=None))
-    limits = [*keys, *map(help_key, keys)]
+    limits = [*keys, *map(help_key, keys), *map(words_key, keys)]
     connection.execute(delete(rate_windows).where(rate_windows.c.key.in_(limits)))
     connection.execute(delete(enrolments).where(enrolments.c.id.in_([p.id for p in person.places])))
     connection.execute(delete(users).where(users.c.id == person.user_id))

@@ -25,7 +25,7 @@ from grader.services.base.paging import batches
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
-from grader.services.grades.rule import Record, derive_grade
+from grader.services.grades.rule import GradeStatus, Record, derive_grade
 from grader.storage.tables import attempts, marks, worksheets
 
 COUNTS = (
@@ -79,7 +79,7 @@ def plan_change(
     """`new` holds the marks that differ from the current ones."""
     accepted = _never_lower(assignment, record, new) if options.only_raise else new
     marked = _with_marks(record, accepted)
-    before, after = (derive_grade(assignment, each).points for each in (record, marked))
+    before, after = (_points(assignment, each) for each in (record, marked))
     first = sum(attempt.score is None and attempt.id in accepted for attempt in record.attempts)
     # A void adds a mark even where the score must stay, so that later voids build on it.
     held = (
@@ -117,8 +117,14 @@ def _never_lower(
     return accepted
 
 
+def _points(assignment: Assignment, record: Record) -> float | None:
+    """While words await marking, a regrade still shows what it does to the points so far."""
+    grade = derive_grade(assignment, record)
+    return _earned(assignment, record) if grade.status is GradeStatus.INCOMPLETE else grade.points
+
+
 def _earned(assignment: Assignment, record: Record) -> float:
-    return sum(problem.points or 0 for problem in derive_grade(assignment, record).problems)
+    return sum(problem.so_far or 0 for problem in derive_grade(assignment, record).problems)
 
 
 def _with_marks(record: Record, marks: Mapping[int, Mark]) -> Record:

@@ -26,6 +26,7 @@ from grader.web.api import (
     regrades,
     roster,
     tokens,
+    written,
 )
 from grader.web.api.routes import PREFIX, json_reply
 
@@ -37,6 +38,7 @@ _ROUTES = (
     roster.routes,
     assignments.routes,
     grades.routes,
+    written.routes,
     regrades.routes,
     insight.routes,
     exports.routes,
@@ -65,6 +67,7 @@ _IN_PATH = {
     "step": ("A step's name.", "h"),
     "username": ("As the roster gives it.", "ada"),
     "attempt_id": ("An attempt's `id`.", 7),
+    "answer_id": ("The `id` of an answer in words.", 5),
     "job_id": ("A job's `id`.", 3),
     "token_id": ("A token's `id`.", 2),
 }

@@ -9,7 +9,7 @@ from grader.services.base.versions import State
 from grader.services.coursework import assignments, worksheets
 from grader.services.coursework.help import assigned_sheet, note_solution
 from grader.services.coursework.worksheets import ProblemAddress
-from grader.web.api.exercises import LanguageQuerySchema, PosedSchema
+from grader.web.api.exercises import LanguageQuerySchema, PosedSchema, QuestionSchema
 from grader.web.api.fields import (
     ActingQuerySchema,
     DefaultingSchema,
@@ -42,8 +42,12 @@ class EditableSchema(DefaultingSchema):
 
 
 class ProblemDraftSchema(EditableSchema):
-    reply_only = ("voided",)
-    null_means: ClassVar = {"weights": {}, "follow_through": ProblemDraft.follow_through}
+    reply_only = ("voided", "out_of")
+    null_means: ClassVar = {
+        "weights": {},
+        "follow_through": ProblemDraft.follow_through,
+        "questions": [],
+    }
 
     slug = slug("forward")
     exercise = fields.String(required=True, metadata=about("Installed, or the course's own."))
@@ -58,6 +62,7 @@ class ProblemDraftSchema(EditableSchema):
     rtol = fields.Float(allow_none=True)
     weights = fields.Dict(metadata=about("By step. A step that is left out weighs 1."))
     follow_through = fields.Float(metadata=about("Credit for a follow-through cell, 0 to 1.", 1))
+    questions = fields.List(fields.Nested(QuestionSchema), metadata=about("To answer in words."))
 
     @post_load
     def as_draft(self, data: dict[str, Any], **_: object) -> ProblemDraft:
@@ -100,13 +105,18 @@ class NewAssignmentSchema(AssignmentFieldsSchema):
 
 
 class AssignedProblemSchema(ProblemDraftSchema):
-    """A student gets `slug`, `exercise` and `points` only, and `title` if there is one."""
+    """A student gets `slug`, `exercise` and `points` only, and any `title` and `out_of`."""
 
     voided = fields.List(fields.String(), metadata=about("Steps that no longer count."))
+    out_of = fields.Float(metadata=about("With its written questions, if they add any points."))
 
     @post_dump
     def skip_unset_words(self, data: dict[str, Any], **_: object) -> dict[str, Any]:
         unset = [name for name in ("title", "introduction") if data.get(name) is None]
+        if not data.get("questions"):
+            unset.append("questions")
+        if data["out_of"] == data["points"]:
+            unset.append("out_of")
         return {name: value for name, value in data.items() if name not in unset}
 
 
@@ -137,6 +147,7 @@ class OwnProblemSchema(PosedSchema, TermsSchema):
     exercise = fields.String(required=True, attribute="posed.plugin.id")
     points = fields.Float(required=True)
     introduction = fields.String(required=True, allow_none=True, metadata=about(_INTRODUCTION))
+    has_questions = fields.Boolean(required=True, metadata=about("`…/words` gives them."))
     attempts_used = fields.Integer(required=True)
     attempts_left = fields.Integer(required=True, allow_none=True)
     can_submit = fields.Boolean(required=True)

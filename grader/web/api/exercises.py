@@ -1,13 +1,17 @@
 """Schemas and routes for the catalogue of exercises, and for a course's own."""
 
-from flask import Response, request
-from marshmallow import Schema, fields
+from typing import Any
 
+from flask import Response, request
+from marshmallow import Schema, fields, post_load
+
+from grader.sdk.questions import Question, RubricItem
 from grader.services.authoring import copying, editing, viewing
 from grader.services.authoring.editing import Saved
 from grader.services.authoring.viewing import ExerciseView
 from grader.services.base.rights import Right
 from grader.services.base.versions import tag_of
+from grader.services.coursework.words import practice_questions
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.exercises import (
     DEFAULT_VARIANT,
@@ -89,6 +93,36 @@ class PosedSchema(Schema):
     steps = fields.List(fields.Nested(AskedStepSchema), required=True)
 
 
+class RubricItemSchema(Schema):
+    slug = fields.String(required=True, metadata=about("Marks name it, so keep it.", "slope"))
+    text = fields.String(required=True, metadata=about(example="Says that the slope changes."))
+    points = fields.Float(required=True, metadata=about("Negative points take some away.", 2))
+
+    @post_load
+    def as_item(self, data: dict[str, Any], **_: object) -> RubricItem:
+        return RubricItem(**data)
+
+
+class QuestionSchema(Schema):
+    slug = slug("why")
+    prompt = fields.String(required=True, metadata=about("Markdown.", "Why does no line fit?"))
+    points = fields.Float(required=True, metadata=about("On top of the problem's.", 2))
+    rubric = fields.List(fields.Nested(RubricItemSchema), required=True)
+    model_answer = fields.String(metadata=about("Markdown."))
+
+    @post_load
+    def as_question(self, data: dict[str, Any], **_: object) -> Question:
+        return Question(rubric=tuple(data.pop("rubric")), **data)
+
+
+class PracticeProblemSchema(PosedSchema):
+    questions = fields.List(
+        fields.Nested(QuestionSchema),
+        required=True,
+        metadata=about("To answer in words. A key is empty while the caller is asked for a grade."),
+    )
+
+
 class VersionQuerySchema(Schema):
     version = fields.Integer(metadata=about("By default the newest."))
 
@@ -150,12 +184,14 @@ def list_exercises(ctx: ApiContext) -> object:
     return ctx.paging.page_of_list(entries)
 
 
-@routes.add("GET", "/exercises/<exercise>", query=VariantQuerySchema, reply=PosedSchema)
+@routes.add("GET", "/exercises/<exercise>", query=VariantQuerySchema, reply=PracticeProblemSchema)
 def get_exercise(ctx: ApiContext, exercise: str) -> object:
     """Get an exercise's numbers and steps, for practice"""
     plugin = find_exercise(_catalogue(ctx), exercise)
     posed = pose_practice(ctx.site, plugin, ctx.query["variant"])
-    return plugin.describe(posed.problem, ctx.query["language"])
+    language = ctx.query["language"]
+    questions = [own.question for own in practice_questions(ctx.site, ctx.caller, plugin, language)]
+    return plugin.describe(posed.problem, language) | {"questions": questions}
 
 
 def _catalogue(ctx: ApiContext) -> CourseCatalogue:

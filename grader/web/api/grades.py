@@ -1,9 +1,9 @@
 """Schemas and routes for the gradebook, its feed, extensions, excusals and overrides."""
 
 from operator import attrgetter
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, post_dump
 
 from grader.rosters import GRADEBOOK_FORMATS
 from grader.services.assignments.deadlines import NO_EXTENSION, Extension
@@ -22,7 +22,7 @@ from grader.web.api.fields import (
 from grader.web.api.routes import ASSIGNMENT, COURSE, ApiContext, Routes
 
 _STATUS = about(enum=[*map(str, GradeStatus)])
-_POINTS = about("Null if missing, unmarked or excused.", 8.5)
+_POINTS = about("Null if missing, unmarked, incomplete or excused.", 8.5)
 
 routes = Routes("grades", "Grades, extensions, excusals and overrides.")
 
@@ -31,6 +31,14 @@ EXTENSION = f"{ASSIGNMENT}/extensions/<path:username>"
 EXCUSAL = f"{ASSIGNMENT}/excusals/<path:username>"
 OVERRIDE = f"{ASSIGNMENT}/overrides/<path:username>"
 _STATE = attrgetter("state")
+
+
+class QuestionGradeSchema(Schema):
+    slug = fields.String(required=True)
+    points = fields.Float(required=True, allow_none=True)
+    out_of = fields.Float(required=True)
+    waits = fields.Boolean(required=True, metadata=about("The words await marking."))
+    late = fields.Boolean(required=True)
 
 
 class ProblemGradeSchema(Schema):
@@ -42,6 +50,14 @@ class ProblemGradeSchema(Schema):
         required=True, allow_none=True, metadata=about("The one that counts.")
     )
     late = fields.Boolean(required=True)
+    for_numbers = fields.Float(allow_none=True, metadata=about("Only with `questions`."))
+    questions = fields.List(fields.Nested(QuestionGradeSchema), metadata=about("If it has any."))
+
+    @post_dump
+    def skip_words(self, data: dict[str, Any], **_: object) -> dict[str, Any]:
+        if not data["questions"]:
+            del data["questions"], data["for_numbers"]
+        return data
 
 
 class GradeSchema(Schema):

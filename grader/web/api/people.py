@@ -74,6 +74,7 @@ class PersonalDataSchema(Schema):
     worksheets = _records()
     attempts = _records()
     marks = _records()
+    written_answers = _records()
     standings = _records()
     grade_changes = _records()
     lms_identities = _records()

@@ -9,8 +9,10 @@ from grader.web.instructor import (
     exercises,
     grades,
     insight,
+    questions,
     regrades,
     roster,
+    written,
 )
 from grader.web.instructor.context import CoursePages
 from grader.web.pages.routes import View
@@ -58,6 +60,10 @@ for _methods, _rule, _right, _view in (
     ("POST", f"{_ONE}/delete", Right.EDIT_ASSIGNMENTS, assignments.delete_assignment),
     ("GET", f"{_ONE}/students", Right.VIEW_WORK, grades.standings),
     ("GET POST", f"{_ONE}/student", Right.VIEW_WORK, grades.standing),
+    ("GET POST", f"{_ONE}/questions/<problem>", Right.EDIT_ASSIGNMENTS, questions.edit_questions),
+    ("GET POST", f"{_ONE}/words", Right.VIEW_WORK, written.queues),
+    ("GET", f"{_ONE}/words.csv", Right.VIEW_WORK, written.export_words),
+    ("GET POST", f"{_ONE}/words/<int:answer_id>", Right.MARK_WORDS, written.mark_words),
     ("GET POST", f"{_ONE}/regrades", Right.CHANGE_GRADES, regrades.regrades),
     ("GET", f"{_ONE}/regrades/<int:job_id>", Right.CHANGE_GRADES, regrades.regrade),
     ("GET", "/attempts", Right.VIEW_WORK, attempts.log),

@@ -345,6 +345,7 @@
   form.addEventListener("keydown", move);
   form.addEventListener("input", ({ target }) => {
     const step = stepOf(target);
+    if (!step) return;
     typedIn(target);
     if (!isBox(target)) return;
     clearTimeout(timers.get(step));

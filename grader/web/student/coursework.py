@@ -5,7 +5,7 @@ from functools import partial
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.errors import AuthorError
+from grader.errors import AuthorError, Message
 from grader.services.attempts.search import Filters
 from grader.services.base.paging import Paging
 from grader.services.base.rights import Access, Right, may_create_courses
@@ -19,8 +19,9 @@ from grader.services.people.courses import list_courses, open_course
 from grader.web.agenda import Entry, coming_up
 from grader.web.context import arrival_time
 from grader.web.figures.typesetting import typeset
-from grader.web.pages import PageContext
+from grader.web.pages import PageContext, flash
 from grader.web.student.submitting import WorksheetPage, keep_unmarked, named_attempt, serve
+from grader.web.student.words import assigned_words, take_words
 
 _ATTEMPTS_LISTED = 10
 
@@ -60,12 +61,17 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
     site, caller = ctx.site, ctx.caller
     address = ProblemAddress(course, assignment, problem)
     send = partial(submit, site, caller, address, arrived_at=arrival_time())
+    words = take_words(ctx, address)
     try:
         view = show_problem(site, caller, address)
     except AuthorError:
-        if request.method != "POST" or "help" in request.form:
+        if words.is_saved:
+            flash(Message("Your words are saved."))
+        if request.method != "POST" or request.form.keys() & {"help", "only_words"}:
             raise
         return keep_unmarked(send)
+    if view.has_questions:
+        words = assigned_words(ctx, address, words, is_preview=view.preview)
     entry = _entry(ctx, course, assignment)
     filters = Filters(course=course, assignment=assignment, problem=problem)
     earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
@@ -99,6 +105,7 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
                 "position": position,
             },
             grade=grade,
+            words=words,
         ),
     )
 

@@ -36,6 +36,7 @@ from grader.services.exercises import (
 from grader.services.people.courses import list_courses
 from grader.web.pages import PageContext, current_language
 from grader.web.student.submitting import WorksheetPage, named_attempt, serve
+from grader.web.student.words import practice_words
 from grader.web.worksheet.problems import preset_names
 
 
@@ -86,6 +87,7 @@ def practice(ctx: PageContext, exercise: str) -> ResponseReturnValue:
                 "presets": preset_names(plugin),
                 "following": following[:1],
             },
+            words=practice_words(ctx, plugin),
         ),
     )
 

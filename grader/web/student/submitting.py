@@ -33,6 +33,7 @@ from grader.services.grades.rule import AttemptGrade
 from grader.web.failures import Failure, failure_of
 from grader.web.figures import Notation
 from grader.web.pages import PageContext, current_language, flash, translate
+from grader.web.student.words import NO_WORDS, WordsPart
 from grader.web.worksheet.answers import Marks, StepMarks, form_steps, with_sources, written
 from grader.web.worksheet.boxes import (
     MISSHAPEN,
@@ -78,6 +79,7 @@ class WorksheetPage:
     template: str
     context: Mapping[str, object]
     grade: AttemptGrade | None = None
+    words: WordsPart = NO_WORDS
 
 
 def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
@@ -87,6 +89,8 @@ def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
         return _render(ctx, page, _as_submitted(page), page.attempt)
     if "help" in request.form:
         return _help(ctx, page)
+    if "only_words" in request.form or page.words.error:
+        return _after_words(ctx, page)
     layout = layout_of(page.posed.problem)
     typed = typed_in(request.form, layout)
     try:
@@ -100,13 +104,26 @@ def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     return redirect(page.url(attempt=receipt.attempt.id, _anchor="result"), 303)
 
 
+def _after_words(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
+    """The numbers are not submitted, and come back as they were typed."""
+    typed, marked = _as_left(page)
+    failure = page.words.failure
+    shown = _render(ctx, page, typed, marked, failure, page.words.is_held)
+    return shown, failure.status if failure else 200
+
+
+def _as_left(page: WorksheetPage) -> tuple[Typed, Attempt | None]:
+    """What is in the boxes, and the attempt, whose marks hold for as long as that is unchanged."""
+    submitted = _as_submitted(page)
+    # A locked form does not send its choices.
+    typed = typed_in(request.form, layout_of(page.posed.problem)) if page.can_submit else submitted
+    return typed, page.attempt if typed == submitted else None
+
+
 def _help(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     """A help button posts the whole form, with `kind:cell:step`. Nothing is submitted."""
     problem, layout = page.posed.problem, layout_of(page.posed.problem)
-    # A locked form does not send its choices.
-    typed = typed_in(request.form, layout) if page.can_submit else _as_submitted(page)
-    # The attempt's marks still hold for as long as its answers stand in the boxes.
-    marked = page.attempt if typed == _as_submitted(page) else None
+    typed, marked = _as_left(page)
     kind, cell, step = [*request.form["help"].split(":", 2), "", ""][:3]
     if kind == "back":
         return _render(ctx, page, typed, marked)

@@ -1,0 +1,1 @@
+"""What staff do with answers in words: set the questions, and mark the answers."""
