@@ -1,4 +1,4 @@
-"""Copies of an exercise: from the catalogue, between courses, and with an LMS's course copy."""
+"""Copies of an exercise: from the catalogue, between courses, and with an assignment or course."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, insert, select
 
 from grader.errors import Message
 from grader.plugins import Plugin
@@ -23,6 +23,7 @@ from grader.services.authoring.viewing import require_own
 from grader.services.base.checks import numbered_names, refuse, slug_fault
 from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.rows import to_row
 from grader.services.base.site import Site
 from grader.services.exercises import IS_NEWEST, ExerciseVersion, find_exercise, load_versions
 from grader.services.people.courses import lock_course, open_course
@@ -34,7 +35,7 @@ from grader.services.pictures import (
     read_picture,
     store_picture,
 )
-from grader.storage.tables import exercises
+from grader.storage.tables import exercise_versions, exercises
 
 _BLOCK = re.compile(r"^```network\n.*?^```$", re.DOTALL | re.MULTILINE)
 _CATALOGUE_LINE = re.compile(r"^(?:topic|version)\(.*\)\n+", re.MULTILINE)
@@ -91,6 +92,26 @@ def carry_over(
     slug = _numbered(own.slug, [each.slug for each in present])
     insert_version(connection, access, slug, own.title, Content.of(own), now)
     return require_own(connection, access, slug)
+
+
+def carry_all_over(
+    connection: Connection, source_id: int, course_id: int, now: datetime
+) -> dict[int, ExerciseVersion]:
+    """Give a new course every version of another's exercises. Returns them by the old ids."""
+    originals = load_versions(connection, exercises.c.course_id == source_id)
+    made: dict[str, int] = {}
+    for own in originals:
+        if own.slug not in made:
+            row = to_row(own, exercises) | {"course_id": course_id}
+            del row["id"]
+            made[own.slug] = connection.scalar(insert(exercises).returning(exercises.c.id), row)
+        row = to_row(own, exercise_versions) | {"exercise_id": made[own.slug]}
+        del row["id"]
+        connection.execute(insert(exercise_versions), row)
+    for digest in {digest for own in originals for digest in own.pictures.values()}:
+        store_picture(connection, course_id, load_picture(connection, source_id, digest), now)
+    copies = load_versions(connection, exercises.c.course_id == course_id)
+    return {own.id: copy for own, copy in zip(originals, copies, strict=True)}
 
 
 def free_slug(site: Site, access: Access, wanted: str) -> str:

@@ -41,3 +41,7 @@ class TooOften(Refusal):
 
 class StaleRead(Exception):
     """Something that was read before the transaction has changed since. Start again."""
+
+
+class SlugTaken(Conflict):
+    """Another course or assignment has the slug."""

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
@@ -31,7 +32,7 @@ from grader.services.assignments.validation import (
 from grader.services.attempts.marks import on_assignment
 from grader.services.base.audit import audit, differences
 from grader.services.base.checks import refuse
-from grader.services.base.refusals import Conflict
+from grader.services.base.refusals import Conflict, SlugTaken
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import from_row, to_row
 from grader.services.base.site import Site
@@ -147,19 +148,34 @@ def create_assignment(
         _refuse_idle(draft)
     for index, problem in enumerate(draft.problems):
         try_out(site, index, problem, catalogue.own.get(problem.exercise))
-    now = site.clock()
+    versions = [catalogue.own.get(problem.exercise) for problem in draft.problems]
     with site.database.write() as connection:
-        new = upsert(connection.dialect, assignments).on_conflict_do_nothing()
-        new = new.values(course_id=access.course.id, revision=new_revision(), created_at=now)
-        made = connection.scalar(new.returning(assignments.c.id), to_row(draft, assignments))
-        if made is None:
-            raise Conflict(
-                Message("This course already has an assignment called {slug}.", slug=draft.slug)
-            )
-        _write_problems(connection, catalogue, made, (), draft.problems)
-        audit(connection, access, "assignment.created", asdict(draft), now, assignment=draft.slug)
+        made = insert_assignment(connection, access, draft, versions, site.clock())
         assignment = load_assignment(connection, made)
     return staff_view(site, assignment)
+
+
+def insert_assignment(
+    connection: Connection,
+    access: Access,
+    draft: AssignmentDraft,
+    versions: Sequence[ExerciseVersion | None],
+    now: datetime,
+) -> int:
+    """Store a checked draft. `versions` has each problem's own exercise, or None."""
+    new = upsert(connection.dialect, assignments).on_conflict_do_nothing()
+    new = new.values(course_id=access.course.id, revision=new_revision(), created_at=now)
+    made: int | None = connection.scalar(
+        new.returning(assignments.c.id), to_row(draft, assignments)
+    )
+    if made is None:
+        raise SlugTaken(
+            Message("This course already has an assignment called {slug}.", slug=draft.slug)
+        )
+    for position, (problem, own) in enumerate(zip(draft.problems, versions, strict=True)):
+        _insert_problem(connection, made, _problem_row(problem, position), own)
+    audit(connection, access, "assignment.created", asdict(draft), now, assignment=draft.slug)
+    return made
 
 
 def change_assignment(
@@ -295,13 +311,10 @@ def _write_problems(
 ) -> None:
     left = {problem.slug: problem for problem in old}
     for position, draft in enumerate(new):
-        questions = [asdict(question) for question in draft.questions]
-        values = to_row(draft, problems) | {"position": position, "questions": questions}
+        values = _problem_row(draft, position)
         problem = left.pop(draft.slug, None)
         if problem is None:
-            fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}
-            made = connection.execute(insert(problems).returning(problems.c.id), values | fresh)
-            set_version(connection, made.scalar_one(), catalogue.own.get(draft.exercise))
+            _insert_problem(connection, assignment_id, values, catalogue.own.get(draft.exercise))
             continue
         if _is_set_anew(problem, draft):
             _require_unshown(connection, problem)
@@ -310,6 +323,19 @@ def _write_problems(
     for problem in left.values():
         _require_unshown(connection, problem)
         connection.execute(delete(problems).where(problems.c.id == problem.id))
+
+
+def _problem_row(draft: ProblemDraft, position: int) -> dict[str, Any]:
+    questions = [asdict(question) for question in draft.questions]
+    return to_row(draft, problems) | {"position": position, "questions": questions}
+
+
+def _insert_problem(
+    connection: Connection, assignment_id: int, row: dict[str, Any], own: ExerciseVersion | None
+) -> None:
+    fresh = {"assignment_id": assignment_id, "seed": secrets.token_hex(16), "voided": []}
+    made = connection.execute(insert(problems).returning(problems.c.id), row | fresh)
+    set_version(connection, made.scalar_one(), own)
 
 
 def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | None) -> None:

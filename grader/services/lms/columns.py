@@ -15,10 +15,10 @@ from grader.services.base.checks import MAX_TEXT, choice_fault, refuse
 from grader.services.base.refusals import Conflict, NotFound
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.site import Site
+from grader.services.copies import copy_without_dates
 from grader.services.grades.outbox import IS_GRADED, Grading
 from grader.services.lms.client import client_of
 from grader.services.lms.links import (
-    copy_assignment,
     grade_service,
     graded_duplicates,
     start_grading,
@@ -85,7 +85,7 @@ def _find_link(connection: Connection, access: Access, link_id: int) -> Any:
 
 def _give_own_copy(connection: Connection, access: Access, link: Any, now: datetime) -> None:
     title = link.title and link.title[:MAX_TEXT]
-    made = copy_assignment(connection, access, link.assignment_id, now, title)
+    made = copy_without_dates(connection, access, link.assignment_id, now, title)
     connection.execute(update(lti_links).filter_by(id=link.id).values(assignment_id=made))
     start_grading(connection, link.id, made, now)
 

@@ -16,9 +16,10 @@ from grader.services.assignments.model import (
 from grader.services.base.refusals import NotFound
 from grader.services.base.rights import Access, Caller, Right
 from grader.services.base.site import Site
+from grader.services.copies import free_slug
 from grader.services.coursework.assignments import create_assignment
 from grader.services.lms.client import OneTimeSecrets, client_of
-from grader.services.lms.links import Placement, custom_for, free_slug, store_link
+from grader.services.lms.links import Placement, custom_for, store_link
 from grader.services.lms.platforms import find_registration
 from grader.services.people.courses import lock_course, open_course
 

@@ -1,26 +1,21 @@
 """A link placed in an LMS: which assignment it opens, and which column its grades go to."""
 
 import hmac
-import secrets
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, select, update
 
 from grader.lti import GradeService, Launch, ResourceLink
-from grader.services.assignments.model import load_assignment, new_revision, revise
-from grader.services.authoring.copying import carry_over
-from grader.services.base.audit import audit
-from grader.services.base.checks import numbered_names
+from grader.services.assignments.model import revise
 from grader.services.base.rights import Access
-from grader.services.base.rows import to_row
 from grader.services.base.site import Site, shared_secret
-from grader.services.coursework.assignments import set_version
+from grader.services.copies import copy_without_dates
 from grader.services.grades.changes import lock_standings
 from grader.services.grades.outbox import IS_GRADED, Grading, cancel_queued, queue_every_grade
 from grader.storage.statements import upsert
-from grader.storage.tables import assignments, lti_links, lti_scores, problems
+from grader.storage.tables import assignments, lti_links, lti_scores
 
 # How a link names its assignment, and what a copied link leads to
 
@@ -67,12 +62,7 @@ def _resolve(
     for link in connection.execute(select(lti_links).filter_by(course_id=course_id).order_by("id")):
         if Reference(**link.reference) == reference:
             return int(link.assignment_id)
-    return copy_assignment(connection, access, reference.source_id, now)
-
-
-def free_slug(connection: Connection, course_id: int, wanted: str) -> str:
-    taken = set(connection.scalars(select(assignments.c.slug).filter_by(course_id=course_id)))
-    return next(slug for slug in numbered_names(wanted) if slug not in taken)
+    return copy_without_dates(connection, access, reference.source_id, now)
 
 
 def _signed(site: Site, issuer: str, number: str) -> str:
@@ -80,33 +70,6 @@ def _signed(site: Site, issuer: str, number: str) -> str:
     secret = shared_secret(site.database, "lti_links")
     signature = hmac.digest(secret.encode(), f"{issuer} {number}".encode(), "sha256")
     return f"{number}-{signature[:16].hex()}"
-
-
-def copy_assignment(
-    connection: Connection, access: Access, source_id: int, now: datetime, title: str | None = None
-) -> int:
-    """Copy the settings and problems, with new seeds and without the dates."""
-    source = load_assignment(connection, source_id)
-    slug = free_slug(connection, access.course.id, source.slug)
-    row = to_row(source, assignments) | dict.fromkeys(("opens", "due", "closes"))
-    row |= {"course_id": access.course.id, "slug": slug, "revision": new_revision()}
-    row["title"] = title = title or source.title
-    del row["id"]
-    new = insert(assignments).values(created_at=now).returning(assignments.c.id)
-    made: int = connection.execute(new, row).scalar_one()
-    for position, problem in enumerate(source.problems):
-        row = to_row(problem, problems) | {"seed": secrets.token_hex(16), "voided": []}
-        del row["id"]
-        own = carry_over(connection, access, problem.own, now) if problem.own else None
-        row |= {
-            "assignment_id": made,
-            "position": position,
-            "exercise": own.slug if own else problem.exercise,
-        }
-        copied = connection.execute(insert(problems).returning(problems.c.id), row)
-        set_version(connection, copied.scalar_one(), own)
-    audit(connection, access, "assignment.created", {"title": title}, now, assignment=slug)
-    return made
 
 
 # Storing a link

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, insert, select
 from grader.errors import Message
 from grader.services.base.audit import audit
 from grader.services.base.checks import refuse, required_text_fault, slug_fault
-from grader.services.base.refusals import Conflict, Forbidden
+from grader.services.base.refusals import Forbidden, SlugTaken
 from grader.services.base.rights import (
     Access,
     Caller,
@@ -40,18 +40,21 @@ def require_course_maker(caller: Caller) -> None:
 
 
 def create_course(site: Site, caller: Caller, slug: str, title: str, timezone: str) -> Access:
-    """The caller becomes the course's first instructor."""
     require_course_maker(caller)
-    now = site.clock()
     with site.database.write() as connection:
-        course = insert_course(connection, slug, title, timezone, now)
-        if caller.user_id is not None:
-            founder = {"user_id": caller.user_id, "username": caller.username, "role": "instructor"}
-            connection.execute(
-                insert(enrolments).values(course_id=course.id, created_at=now), founder
-            )
-        access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
-        audit(connection, access, "course.created", {"title": title, "timezone": timezone}, now)
+        return found_course(connection, caller, slug, title, timezone, site.clock())
+
+
+def found_course(
+    connection: Connection, caller: Caller, slug: str, title: str, timezone: str, now: datetime
+) -> Access:
+    """The caller becomes the course's first instructor."""
+    course = insert_course(connection, slug, title, timezone, now)
+    if caller.user_id is not None:
+        founder = {"user_id": caller.user_id, "username": caller.username, "role": "instructor"}
+        connection.execute(insert(enrolments).values(course_id=course.id, created_at=now), founder)
+    access = authorize(connection, caller, slug, Right.MANAGE_COURSE)
+    audit(connection, access, "course.created", {"title": title, "timezone": timezone}, now)
     return access
 
 
@@ -65,7 +68,7 @@ def insert_course(
         new.values(slug=slug, title=title, timezone=timezone, created_at=now)
     )
     if course_id is None or slug == _RESERVED:
-        raise Conflict(Message("The name {slug} is taken by another course.", slug=slug))
+        raise SlugTaken(Message("The name {slug} is taken by another course.", slug=slug))
     return Course(course_id, slug, title, timezone)
 
 

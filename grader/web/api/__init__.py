@@ -15,6 +15,7 @@ from flask_smorest import Api
 from grader.web.api import (
     assignments,
     attempts,
+    copies,
     courses,
     exercises,
     exports,
@@ -37,6 +38,7 @@ _ROUTES = (
     courses.routes,
     roster.routes,
     assignments.routes,
+    copies.routes,
     grades.routes,
     written.routes,
     regrades.routes,

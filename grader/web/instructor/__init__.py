@@ -4,6 +4,7 @@ from grader.services.base.rights import Right
 from grader.web.instructor import (
     assignments,
     attempts,
+    copies,
     courses,
     editor,
     exercises,
@@ -57,6 +58,7 @@ for _methods, _rule, _right, _view in (
     ("GET POST", "/new-assignment", Right.EDIT_ASSIGNMENTS, assignments.new_assignment),
     ("GET", _ONE, Right.VIEW_WORK, insight.insight),
     ("GET POST", f"{_ONE}/edit", Right.EDIT_ASSIGNMENTS, assignments.edit_assignment),
+    ("GET POST", f"{_ONE}/copy", Right.EDIT_ASSIGNMENTS, copies.copy_assignment),
     ("POST", f"{_ONE}/delete", Right.EDIT_ASSIGNMENTS, assignments.delete_assignment),
     ("GET", f"{_ONE}/students", Right.VIEW_WORK, grades.standings),
     ("GET POST", f"{_ONE}/student", Right.VIEW_WORK, grades.standing),
@@ -73,6 +75,7 @@ for _methods, _rule, _right, _view in (
     ("GET", "/gradebook.csv", Right.VIEW_WORK, grades.export_grades),
     ("GET", "/audit-log", Right.MANAGE_COURSE, courses.audit_log),
     ("GET POST", "/settings", Right.MANAGE_COURSE, courses.settings),
+    ("GET POST", "/copy", Right.MANAGE_COURSE, copies.copy_course),
     ("GET POST", "/tokens", Right.MANAGE_COURSE, courses.tokens),
     ("POST", "/tokens/<int:token_id>/revoke", Right.MANAGE_COURSE, courses.revoke_token),
 ):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial, wraps
 from itertools import count
@@ -11,11 +11,12 @@ from typing import Any
 from flask import current_app, has_request_context, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.errors import AuthorError, Message
+from grader.errors import AuthorError, InputError, Message
 from grader.marking import Problem
 from grader.plugins.statements import Wording
 from grader.services.assignments.model import AssignedProblem
 from grader.services.base.paging import every_item
+from grader.services.base.refusals import SlugTaken
 from grader.services.base.rights import Access, Right
 from grader.services.base.site import Site
 from grader.services.coursework.assignments import AssignmentView, list_assignments, view_assignment
@@ -132,6 +133,21 @@ def slug_from(title: str, fallback: str, taken: Collection[str] = ()) -> str:
         stem = f"{fallback}-{stem}".strip("-")
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if name not in taken)
+
+
+def with_free_slug(make: Callable[[str], object], chosen: str, title: str, fallback: str) -> str:
+    """Make something under the chosen slug, or else under a free one that its title gives."""
+    taken: set[str] = set()
+    while True:
+        slug = chosen or slug_from(title, fallback, taken)
+        try:
+            make(slug)
+        except SlugTaken as conflict:
+            if chosen:
+                raise InputError({"slug": conflict.message}) from None
+            taken.add(slug)
+        else:
+            return slug
 
 
 def _stay_in_place(endpoint: str, values: dict[str, Any]) -> None:

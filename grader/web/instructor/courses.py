@@ -7,12 +7,11 @@ from statistics import fmean
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.errors import InputError, Message
+from grader.errors import Message
 from grader.services.attempts.search import Filters
 from grader.services.base import audit
 from grader.services.base.jobs import list_jobs
 from grader.services.base.paging import Paging, every_item
-from grader.services.base.refusals import Conflict
 from grader.services.base.rights import Right
 from grader.services.coursework.attempt_log import list_attempts
 from grader.services.coursework.course_settings import change_course
@@ -26,7 +25,7 @@ from grader.services.people.courses import (
     require_course_maker,
 )
 from grader.web.agenda import Entry
-from grader.web.instructor.context import CourseContext, done, slug_from, zone_choices
+from grader.web.instructor.context import CourseContext, done, with_free_slug, zone_choices
 from grader.web.pages import PageContext, current_language, form_errors, page_paging, translate
 from grader.web.pages.fields import EditForm, Flag, Form, Several, Text
 
@@ -57,7 +56,10 @@ def new_course(ctx: PageContext) -> ResponseReturnValue:
         return redirect(url_for(".home", course=demo.course), 303)
     with form_errors() as errors:
         if request.method == "POST":
-            return done(Message("The course is ready."), ".home", course=_create(ctx, form))
+            title, zone = form.title.data, form.timezone.data
+            create = partial(create_course, ctx.site, ctx.caller, title=title, timezone=zone)
+            slug = with_free_slug(create, form.slug.data, title, "course")
+            return done(Message("The course is ready."), ".home", course=slug)
     page = render_template("instructor/new_course.html", zones=zone_choices(), errors=errors)
     return page, errors.status
 
@@ -84,20 +86,6 @@ def home(ctx: CourseContext) -> ResponseReturnValue:
         has_unmarked=bool(list_attempts(site, caller, unmarked, Paging(limit=1)).items),
         demo=next((job for job in jobs if job.kind == DEMO and job.state != "done"), None),
     )
-
-
-def _create(ctx: PageContext, form: NewCourseForm) -> str:
-    title, chosen, taken = form.title.data, form.slug.data, set[str]()
-    while True:
-        slug = chosen or slug_from(title, "course", taken)
-        try:
-            create_course(ctx.site, ctx.caller, slug, title, form.timezone.data)
-        except Conflict as conflict:
-            if chosen:
-                raise InputError({"slug": conflict.message}) from None
-            taken.add(slug)
-        else:
-            return slug
 
 
 class CourseForm(EditForm):

@@ -9,7 +9,7 @@ import math
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Self, cast
 from zoneinfo import ZoneInfo
 
@@ -100,6 +100,13 @@ class Percentage(Field):
         if not 0 <= (percent := read_number(text)) <= 100:
             raise ValueError(Message("Give a percentage from 0 to 100."))
         return round(percent / 100, 14)
+
+
+class Day(Field):
+    def parse(self, text: str) -> date:
+        with suppress(ValueError):
+            return date.fromisoformat(text)
+        raise ValueError(Message("Give a date, such as 2030-01-31."))
 
 
 class LocalTime(Field):
