@@ -104,7 +104,8 @@ def carry_all_over(
         if own.slug not in made:
             row = to_row(own, exercises) | {"course_id": course_id}
             del row["id"]
-            made[own.slug] = connection.scalar(insert(exercises).returning(exercises.c.id), row)
+            new = insert(exercises).returning(exercises.c.id)
+            made[own.slug] = connection.execute(new, row).scalar_one()
         row = to_row(own, exercise_versions) | {"exercise_id": made[own.slug]}
         del row["id"]
         connection.execute(insert(exercise_versions), row)

@@ -58,6 +58,11 @@ ROUTES = {
     ("GET", "/attempts/<attempt_id>"): (STAFF | {"ada", "grades"}, {}),
     ("GET", "/courses"): (PEOPLE | SCOPES, {}),
     ("POST", "/courses"): (INSTRUCTORS | {"rival"}, lambda who: {"json": _new(who)}),
+    ("POST", f"{C}/copies"): (
+        INSTRUCTORS,
+        lambda who: {"json": _new(f"{who}-again") | {"shift_days": 7}},
+    ),
+    ("POST", f"{A}/copies"): (AUTHORS, lambda who: {"json": _new(f"{who}-again")}),
     ("GET", C): (INSIDERS, {}),
     ("PATCH", C): (INSTRUCTORS, {"json": {"title": "Renamed"}}),
     ("GET", f"{C}/audit-log"): (INSTRUCTORS, {}),

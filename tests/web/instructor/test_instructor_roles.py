@@ -38,6 +38,8 @@ FORMS = {
     "upload_pictures": {},
     "exercise_practice": {"practice": "open"},
     "copy_exercise": {"target": "nn"},
+    "copy_assignment": {"title": "Again", "target": "nn"},
+    "copy_course": {"title": "Next term", "timezone": "UTC"},
     "delete_exercise": {},
     "edit_assignment": {"refresh": ""},
     "standing": {"decision": "extension", "extra_attempts": "1"},
