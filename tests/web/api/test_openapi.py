@@ -69,7 +69,8 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_schema(app, clas
                 # Made-up names would stop nearly every request at a 404.
                 for name in known.keys() & (case.path_parameters or {}).keys():
                     case.path_parameters[name] = known[name]
-                signed = {"Authorization": f"Bearer {admin.token}"}
+                # This client offers to take compressed replies, but cannot unpack them.
+                signed = {"Authorization": f"Bearer {admin.token}", "Accept-Encoding": "identity"}
                 statuses.add(case.call_and_validate(headers=signed, checks=wanted).status_code)
 
             send()
