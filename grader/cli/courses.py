@@ -120,6 +120,8 @@ def regrade(
         "{kept_higher} kept higher, {unfit} unfit. Grades: {raised} up, {lowered} down."
     ).format(total=job.total, **job.outcome)
     click.echo(summary)
+    if below := job.outcome.get("below_marker"):
+        click.echo(f"In {below} of the new marks, staff gave a step less than the marker does.")
     if not apply:
         click.echo(f"Preview, nothing saved. --apply --preview {job.id} saves it.")
     if skipped := job.outcome["skipped"]:

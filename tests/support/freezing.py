@@ -41,7 +41,10 @@ def fill(site, app):
     room.assign(due=site.clock.after(days=1), max_attempts=3)
     room.prof.put(f"{COURSE}/roster/bob", {"section": "1班; Lab A"})
     room.ada.submit(NO_RELU | {"z": "［1，－1］"}, key="first")
-    room.bob.submit(wrong_y(0))
+    attempt = f"/attempts/{room.bob.submit(wrong_y(0))['id']}"
+    asked = room.bob.post(f"{attempt}/second-looks", {"step": "y", "text": "请再看一下"})
+    look = f"{attempt}/second-looks/{asked['second_looks'][0]['id']}"
+    room.ta.put(f"{look}/answer", {"text": "The method is right.", "score": 0.5})
     room.bob.practise(RIGHT)
     room.bob.post("/exercises/mlp-forward/help", {"kind": "rule", "step": "h"}, 200)
     room.prof.put(f"{ASSIGNMENT}/extensions/bob", {"extra_attempts": 1})

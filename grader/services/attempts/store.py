@@ -34,6 +34,7 @@ from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import (
     assignments,
     attempts,
+    comments,
     courses,
     enrolments,
     idempotency_keys,
@@ -68,6 +69,7 @@ class Attempt:
     score: float | None
     first_error: str | None
     steps: Steps | None
+    new_comments: int = 0  # that its student has not read
 
     @property
     def status(self) -> AttemptStatus:
@@ -260,7 +262,9 @@ def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
     late = not row.on_paper and is_past(due, row.submitted_at)
     attempt = from_row(Attempt, row, late=late)
     if row.marks_hidden and not as_staff:
-        return replace(attempt, answers={}, score=None, first_error=None, steps=None)
+        return replace(
+            attempt, answers={}, score=None, first_error=None, steps=None, new_comments=0
+        )
     return attempt if as_staff or row.feedback is None else attempt.with_feedback(row.feedback)
 
 
@@ -287,6 +291,10 @@ _WHOLE = (
         MARKS_HIDDEN.label("marks_hidden"),
         standings.c.due.label("extended_due"),
         problems.c.slug.label("problem"),
+        select(func.count())
+        .where(comments.c.attempt_id == attempts.c.id, comments.c.read_at.is_(None))
+        .scalar_subquery()
+        .label("new_comments"),
     )
     .join_from(attempts, marks, IS_CURRENT_MARK)
     .outerjoin(users, users.c.id == attempts.c.user_id)

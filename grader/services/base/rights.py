@@ -104,6 +104,7 @@ class Right(Enum):
     GRANT_EXTENSIONS = auto()
     ENTER_PAPERS = auto()  # print an exam's papers, and type in what students wrote
     MARK_WORDS = auto()  # tick the rubric of an answer in words
+    REVIEW_ATTEMPTS = auto()  # comment, change one step's mark, answer a second look
     CHANGE_GRADES = auto()  # override, excuse, regrade, void
     MANAGE_COURSE = auto()  # its settings, staff, tokens and audit log
 
@@ -120,6 +121,7 @@ _TA = {
     Right.VIEW_WORK,
     Right.GRANT_EXTENSIONS,
     Right.MARK_WORDS,
+    Right.REVIEW_ATTEMPTS,
 }
 _BY_ROLE = {
     "student": frozenset({Right.VIEW_COURSE, Right.SUBMIT}),

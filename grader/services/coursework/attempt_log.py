@@ -10,7 +10,8 @@ from sqlalchemy import Connection, select
 
 from grader.errors import Message
 from grader.rosters import Value, csv_lines
-from grader.services.assignments.model import load_assignment
+from grader.services.assignments.model import Assignment, load_assignment
+from grader.services.attempts.comments import IS_DISCUSSED, Discussion, with_comments
 from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, Mark
 from grader.services.attempts.search import Filters, Visibility, matching, visibility_of
 from grader.services.attempts.store import Attempt, as_attempt, load_attempts
@@ -21,7 +22,14 @@ from grader.services.base.rights import Caller, require_person
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.exercises import VERSIONS, Config, ExerciseVersion
-from grader.services.grades.rule import AttemptGrade, grade_attempt, load_record
+from grader.services.grades.rule import (
+    AttemptGrade,
+    GradeStatus,
+    Record,
+    derive_grade,
+    grade_attempt,
+    load_record,
+)
 from grader.storage.columns import LARGEST_ID
 from grader.storage.tables import (
     attempts,
@@ -44,6 +52,7 @@ class AttemptDetail:
     config: Config
     marks: tuple[Mark, ...] | None
     grade: AttemptGrade | None
+    discussion: Discussion
 
 
 def list_attempts(
@@ -68,33 +77,58 @@ def _visible_page(
 
 def view_attempt(site: Site, caller: Caller, attempt_id: int) -> AttemptDetail:
     with site.database.read() as connection:
-        visibility = visibility_of(connection, caller)
-        query = select(attempts.c.id).where(attempts.c.id == attempt_id, visibility.condition())
-        if not (0 < attempt_id <= LARGEST_ID and connection.scalar(query)):
-            raise NotFound(Message("There is no such attempt."))
-        [row] = load_attempts(connection, [attempt_id])
-        config = row.worksheet["config"] if row.worksheet else row.config
-        if config is None:
-            config = connection.scalar(
-                select(worksheets.c.config).where(
-                    worksheets.c.problem_id == row.problem_id,
-                    worksheets.c.enrolment_id == row.enrolment_id,
-                )
+        return load_detail(connection, caller, attempt_id)
+
+
+def load_detail(connection: Connection, caller: Caller, attempt_id: int) -> AttemptDetail:
+    visibility = visibility_of(connection, caller)
+    query = select(attempts.c.id, IS_DISCUSSED.label("is_discussed"))
+    query = query.where(attempts.c.id == attempt_id, visibility.condition())
+    found = connection.execute(query).first() if 0 < attempt_id <= LARGEST_ID else None
+    if found is None:
+        raise NotFound(Message("There is no such attempt."))
+    [row] = load_attempts(connection, [attempt_id])
+    config = row.worksheet["config"] if row.worksheet else row.config
+    if config is None:
+        config = connection.scalar(
+            select(worksheets.c.config).where(
+                worksheets.c.problem_id == row.problem_id,
+                worksheets.c.enrolment_id == row.enrolment_id,
             )
-        attempt = as_attempt(row, as_staff=visibility.is_staff_for(row))
-        grade = _grade(connection, row, attempt) if row.assignment_id else None
-        if not visibility.is_staff_for(row):
-            return AttemptDetail(attempt, {} if row.marks_hidden else config, None, grade)
-        history = select(marks).where(marks.c.attempt_id == attempt_id).order_by(marks.c.id)
-        given = tuple(from_row(Mark, mark) for mark in connection.execute(history))
-    return AttemptDetail(attempt, config, given, grade)
+        )
+    as_staff = visibility.is_staff_for(row)
+    attempt = as_attempt(row, as_staff=as_staff)
+    grade, discussion = None, Discussion(attempt)
+    if row.assignment_id:
+        assignment = load_assignment(connection, row.assignment_id)
+        record = load_record(connection, assignment.id, row.enrolment_id)
+        terms, out_of = record.terms(assignment), assignment.problem(row.problem).points
+        grade = grade_attempt(assignment, terms, out_of, attempt.submitted_at, attempt.score)
+        if as_staff or not row.marks_hidden:
+            is_own = row.enrolment_id in visibility.enrolment_ids
+            discussion = _open_discussion(row, attempt, assignment, record, is_own=is_own)
+            if found.is_discussed:
+                with_scores = as_staff or row.feedback != "score"
+                discussion = with_comments(connection, discussion, with_scores=with_scores)
+    if not as_staff:
+        return AttemptDetail(attempt, {} if row.marks_hidden else config, None, grade, discussion)
+    history = select(marks).where(marks.c.attempt_id == attempt_id).order_by(marks.c.id)
+    given = tuple(from_row(Mark, mark) for mark in connection.execute(history))
+    return AttemptDetail(attempt, config, given, grade, discussion)
 
 
-def _grade(connection: Connection, row: Any, attempt: Attempt) -> AttemptGrade:
-    assignment = load_assignment(connection, row.assignment_id)
-    terms = load_record(connection, assignment.id, row.enrolment_id).terms(assignment)
-    out_of = assignment.problem(row.problem).points
-    return grade_attempt(assignment, terms, out_of, attempt.submitted_at, attempt.score)
+def _open_discussion(
+    row: Any, attempt: Attempt, assignment: Assignment, record: Record, *, is_own: bool
+) -> Discussion:
+    grade, latest = derive_grade(assignment, record), record.latest_at(row.problem_id)
+    return Discussion(
+        attempt,
+        is_own=is_own,
+        steps=tuple(row.steps or ()),
+        counted_id=next(each.attempt_id for each in grade.problems if each.slug == row.problem),
+        corrected_by=latest.id if row.on_paper and latest and latest.id != row.id else None,
+        is_grade_set=grade.status in (GradeStatus.OVERRIDDEN, GradeStatus.EXCUSED),
+    )
 
 
 def own_versions(site: Site, seen: Iterable[Attempt]) -> dict[int, ExerciseVersion]:
@@ -131,7 +165,7 @@ def own_attempts(
     require_person(caller)
     with site.database.read() as connection:
         return _visible_page(
-            connection, caller, _own_visibility(connection, caller), filters, paging
+            connection, caller, own_visibility(connection, caller), filters, paging
         )
 
 
@@ -140,13 +174,13 @@ def solved_in_practice(site: Site, caller: Caller, course: str | None = None) ->
     require_person(caller)
     filters, solved = Filters(course=course, status=AttemptStatus.CORRECT.value), set[str]()
     with site.database.read() as connection:
-        for query in matching(connection, caller, _own_visibility(connection, caller), filters):
+        for query in matching(connection, caller, own_visibility(connection, caller), filters):
             practice = query.where(attempts.c.assignment_id.is_(None)).distinct()
             solved.update(connection.scalars(practice.with_only_columns(attempts.c.exercise)))
     return solved
 
 
-def _own_visibility(connection: Connection, caller: Caller) -> Visibility:
+def own_visibility(connection: Connection, caller: Caller) -> Visibility:
     if caller.enrolment_id is not None:
         return Visibility(False, None, (caller.enrolment_id,), (), False)
     ever = select(enrolments.c.id).where(enrolments.c.user_id.in_([caller.user_id]))

@@ -43,6 +43,7 @@ from grader.storage.tables import (
     assignments,
     attempts,
     audit_entries,
+    comments,
     enrolments,
     grade_changes,
     idempotency_keys,
@@ -154,7 +155,7 @@ def _move_work(connection: Connection, source: Member, target: Member) -> None:
     # The feed's last entry may now be either member's, so each grade is announced again.
     connection.execute(update(standings).filter_by(enrolment_id=target.id), _NOT_ANNOUNCED)
     old, new = person_key(None, source.id), person_key(None, target.id)
-    for log in (audit_entries, jobs):
+    for log in (audit_entries, comments, jobs):
         acted = update(log).filter_by(course_id=target.course_id, actor_key=old)
         connection.execute(acted.values(actor_key=new))
 

@@ -29,6 +29,7 @@ Cause = Literal[
     "words",
     "marking",
     "regrade",
+    "changed_mark",
     "override",
     "extension",
     "policy",

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from grader.services.assignments.model import AssignedProblem, Assignment, find_assignment
-from grader.services.attempts.marks import IS_CURRENT_MARK, first_error
+from grader.services.attempts.marks import IS_CURRENT_MARK, final_status, first_error
 from grader.services.base.paging import batches
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Site
@@ -139,7 +139,7 @@ def _insight(
         first, who = theirs[0], theirs[0].enrolment_id
         first_errors[first_error(first.steps, problem.voided)] += 1
         for name, step in first.steps.items():
-            statuses[name][step["status"]] += 1
+            statuses[name][final_status(step)] += 1
         counted = (
             s for row in theirs for name, s in row.steps.items() if name not in problem.voided
         )

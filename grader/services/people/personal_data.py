@@ -37,6 +37,7 @@ from grader.storage.tables import (
     assignments,
     attempts,
     audit_entries,
+    comments,
     courses,
     credentials,
     enrolments,
@@ -50,6 +51,7 @@ from grader.storage.tables import (
     marks,
     problems,
     rate_windows,
+    second_looks,
     sign_ins,
     standings,
     tokens,
@@ -172,6 +174,16 @@ def _sections(person: Profile) -> dict[str, Query]:
         .join(courses, in_course)
         .where(theirs(written_answers))
         .order_by(written_answers.c.id),
+        "comments": select(*comments.c["attempt_id", "kind", "step", "score", "text", "created_at"])
+        .join_from(attempts, comments)
+        .where(theirs(attempts))
+        .order_by(comments.c.id),
+        "second_looks": select(
+            *second_looks.c["attempt_id", "step", "text", "asked_at", "answered_at"]
+        )
+        .join_from(attempts, second_looks)
+        .where(theirs(attempts))
+        .order_by(second_looks.c.id),
         "standings": select(course, assignment, *standings.c[*_DECISIONS])
         .select_from(standings.join(assignments).join(courses, in_course))
         .where(theirs(standings)),
@@ -277,7 +289,7 @@ def _erase(connection: Connection, person: Profile) -> None:
             connection.execute(sent.values(submitted_by=ERASED))
     claimed = update(written_answers).where(written_answers.c.claimed_by.in_(keys))
     connection.execute(claimed.values(claimed_by=None, claimed_until=None))
-    for log in (audit_entries, jobs):
+    for log in (audit_entries, comments, jobs):
         acted: ColumnElement[bool] = log.c.actor_key.in_(keys)
         for place in person.places:
             if place.user_id is not None:

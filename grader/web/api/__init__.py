@@ -17,6 +17,7 @@ from grader.web.api import (
     attempts,
     copies,
     courses,
+    discussions,
     exercises,
     exports,
     grades,
@@ -34,6 +35,7 @@ from grader.web.api.routes import PREFIX, json_reply
 _ROUTES = (
     exercises.routes,
     attempts.routes,
+    discussions.routes,
     help.routes,
     courses.routes,
     roster.routes,
@@ -70,6 +72,8 @@ _IN_PATH = {
     "username": ("As the roster gives it.", "ada"),
     "attempt_id": ("An attempt's `id`.", 7),
     "answer_id": ("The `id` of an answer in words.", 5),
+    "comment_id": ("A comment's `id`.", 4),
+    "look_id": ("The `id` of a request for a second look.", 5),
     "job_id": ("A job's `id`.", 3),
     "token_id": ("A token's `id`.", 2),
 }

@@ -74,6 +74,7 @@ class AttemptSchema(ResultSchema):
     submitted_at = fields.DateTime(required=True, metadata=about("When the server received it."))
     submitted_by = text_or_null("Whose integration sent it on the student's behalf.")
     late = fields.Boolean(required=True)
+    new_comments = fields.Integer(required=True, metadata=about("That its student has not read."))
     status = fields.String(required=True, metadata=about(enum=[*map(str, AttemptStatus)]))
 
 

@@ -75,6 +75,8 @@ class PersonalDataSchema(Schema):
     attempts = _records()
     marks = _records()
     written_answers = _records()
+    comments = _records()
+    second_looks = _records()
     standings = _records()
     grade_changes = _records()
     lms_identities = _records()

@@ -13,6 +13,7 @@ from grader.web.instructor import (
     questions,
     regrades,
     roster,
+    second_looks,
     written,
 )
 from grader.web.instructor.context import CoursePages
@@ -22,6 +23,7 @@ _ONE = "/assignments/<assignment>"
 _EXERCISE = "/exercises/<exercise>"
 
 _pages = CoursePages("teach")
+_pages.blueprint.add_app_template_global(second_looks.open_second_looks)
 _pages.add("GET POST", "/teach/new")(courses.new_course)
 _pages.add_to_course(
     "GET POST",
@@ -70,7 +72,8 @@ for _methods, _rule, _right, _view in (
     ("GET", f"{_ONE}/regrades/<int:job_id>", Right.CHANGE_GRADES, regrades.regrade),
     ("GET", "/attempts", Right.VIEW_WORK, attempts.log),
     ("GET", "/attempts.<any(csv, jsonl):format>", Right.VIEW_WORK, attempts.export_log),
-    ("GET", "/attempts/<int:attempt_id>", Right.VIEW_WORK, attempts.attempt),
+    ("GET POST", "/attempts/<int:attempt_id>", Right.VIEW_WORK, attempts.attempt),
+    ("GET", "/second-looks", Right.VIEW_WORK, second_looks.second_looks),
     ("GET", "/gradebook", Right.VIEW_WORK, grades.gradebook),
     ("GET", "/gradebook.csv", Right.VIEW_WORK, grades.export_grades),
     ("GET", "/audit-log", Right.MANAGE_COURSE, courses.audit_log),

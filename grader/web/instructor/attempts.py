@@ -14,14 +14,21 @@ from grader.services.attempts.search import Filters
 from grader.services.attempts.store import Attempt
 from grader.services.base.paging import Page
 from grader.services.base.refusals import NotFound
-from grader.services.coursework.attempt_log import export_attempts, list_attempts, view_attempt
+from grader.services.coursework.attempt_log import (
+    AttemptDetail,
+    export_attempts,
+    list_attempts,
+    view_attempt,
+)
 from grader.services.coursework.help import help_on_sheet, helped_attempts
 from grader.web.downloads import download
 from grader.web.figures import symbol
-from grader.web.instructor.context import CourseContext
+from grader.web.instructor.context import CourseContext, done
 from grader.web.instructor.names import Names
+from grader.web.instructor.second_looks import carry_out
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import Form, LocalTime, Text
+from grader.web.pages.forms import FormErrors, kept_errors
 from grader.web.worksheet.answers import SIGNS, attempt_steps, written
 from grader.web.worksheet.boxes import flat
 from grader.web.worksheet.problems import sheet_of_attempt
@@ -76,13 +83,28 @@ def export_log(ctx: CourseContext, format: str) -> ResponseReturnValue:
 
 def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
     detail = view_attempt(ctx.site, ctx.caller, attempt_id)
-    attempt = detail.attempt
-    if attempt.course != ctx.course or not detail.marks:
+    if detail.attempt.course != ctx.course or not detail.marks:
         raise NotFound(Message("This course has no such attempt."))
+    errors = FormErrors()
+    if request.method == "POST":
+        with kept_errors() as errors:
+            return done(carry_out(ctx, attempt_id), ".attempt", attempt_id=attempt_id)
+        # The refusal may be due to a change that came after the reading above.
+        detail = view_attempt(ctx.site, ctx.caller, attempt_id)
+    return _attempt_page(ctx, detail, errors)
+
+
+def _attempt_page(
+    ctx: CourseContext, detail: AttemptDetail, errors: FormErrors
+) -> ResponseReturnValue:
+    assert detail.marks
+    attempt = detail.attempt
     sheet, mark = sheet_of_attempt(ctx.site, detail), detail.marks[-1]
     step_name = sheet.notation.name if sheet else lambda name: symbol(name).text
     return ctx.page(
         "attempt.html",
+        errors,
+        talk=detail.discussion,
         attempt=attempt,
         marks=detail.marks,
         grade=detail.grade,
@@ -93,7 +115,7 @@ def attempt(ctx: CourseContext, attempt_id: int) -> ResponseReturnValue:
         cells=list(cell_evidence(mark, step_name)),
         step_name=step_name,
         config=detail.config,
-        help_used=help_on_sheet(ctx.site, attempt_id),
+        help_used=help_on_sheet(ctx.site, attempt.id),
     )
 
 

@@ -97,7 +97,7 @@ class Percentage(Field):
     """A number that is typed as a percentage. Its value is a share of 1, so 25 gives 0.25."""
 
     def parse(self, text: str) -> float:
-        if not 0 <= (percent := read_number(text)) <= 100:
+        if not 0 <= (percent := read_number(text.rstrip("%％"))) <= 100:
             raise ValueError(Message("Give a percentage from 0 to 100."))
         return round(percent / 100, 14)
 

@@ -23,7 +23,7 @@ from grader.web.pages.security import local_path, public_address, this_path
 
 ROWS_A_PAGE = 50
 _TIMES = ("opens", "due", "closes")
-_SHARES = ("late_penalty", "follow_through")
+_SHARES = ("late_penalty", "follow_through", "score")
 
 # Hidden fields, which are left out when a held form is shown as text.
 _NOT_TYPED = ("form_id", "seen", "key", "after", "penalty", "zone", "file", "version")

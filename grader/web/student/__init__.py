@@ -18,7 +18,7 @@ _pages.add("GET", "/progress")(practice.progress)
 _pages.add("GET", "/mistakes/<mistake>/practice")(practice.practise_mistake)
 _pages.add("GET", "/pictures/<signed_id>")(pictures.picture)
 _pages.add("GET", "/attempts")(history.history)
-_pages.add("GET", "/attempts/<int:attempt_id>")(history.attempt)
+_pages.add("GET POST", "/attempts/<int:attempt_id>")(history.attempt)
 _pages.add("POST", "/read", once=False)(submitting.read)
 
 blueprints = (_pages.blueprint,)

@@ -11,6 +11,7 @@ from grader.services.base.paging import Paging
 from grader.services.base.rights import Access, Right, may_create_courses
 from grader.services.coursework.assignments import list_assignments, view_assignment
 from grader.services.coursework.attempt_log import own_attempts
+from grader.services.coursework.discussions import unread_comments
 from grader.services.coursework.help import assigned_sheet, kinds_on_assignment
 from grader.services.coursework.submitting import submit
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
@@ -24,6 +25,7 @@ from grader.web.student.submitting import WorksheetPage, keep_unmarked, named_at
 from grader.web.student.words import assigned_words, take_words
 
 _ATTEMPTS_LISTED = 10
+_FEW_UNREAD = Paging(limit=10)
 
 
 def home(ctx: PageContext) -> ResponseReturnValue:
@@ -35,6 +37,7 @@ def home(ctx: PageContext) -> ResponseReturnValue:
     return render_template(
         "student/home.html",
         studied=studied,
+        unread=unread_comments(site, caller, paging=_FEW_UNREAD) if studied else None,
         taught=[access for access in accesses if access.may(Right.VIEW_WORK)],
         due=coming_up(entry for _, entries in studied for entry in entries),
         may_create=may_create_courses(caller),
@@ -47,6 +50,7 @@ def course(ctx: PageContext, course: str) -> str:
     return render_template(
         "student/course.html",
         course=access.course,
+        unread=unread_comments(ctx.site, ctx.caller, course, paging=_FEW_UNREAD),
         entries=_entries(ctx, access),
         teaches=access.may(Right.VIEW_WORK),
     )

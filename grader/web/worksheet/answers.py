@@ -10,7 +10,7 @@ from grader.marking import Problem, feedback_for
 from grader.marking.lines import sources_of
 from grader.plugins.statements import Wording
 from grader.sdk.steps import Step
-from grader.services.attempts.marks import Steps
+from grader.services.attempts.marks import Steps, final_status
 from grader.services.attempts.store import Attempt
 from grader.services.exercises import Posed
 from grader.web.figures import Layout, Notation, Symbol, symbol
@@ -73,6 +73,8 @@ class StepView:
     status: str | None = None
     is_first_error: bool = False
     is_voided: bool = False
+    score: float | None = None
+    marker_score: float | None = None  # only if staff have changed `score`
     mistake: str | None = None
     feedback: Message | str = ""
     error: Message | None = None
@@ -210,14 +212,19 @@ def _marked(view: StepView, attempt: Marks, wording: Wording | None) -> StepView
         return view
     explain = wording.feedback if wording else feedback_for
     is_voided = view.is_voided or "voided" in mark
+    status = final_status(mark)
+    # Staff who have accepted a step have also overruled the mistake that was named in it.
+    mistake = mark["mistake"] if status == mark["status"] else None
     return replace(
         view,
-        cells=[replace(c, status=status) for c, status in zip(view.cells, statuses, strict=True)],
-        status=mark["status"],
+        cells=[replace(c, status=each) for c, each in zip(view.cells, statuses, strict=True)],
+        status=status,
+        score=mark["score"],
+        marker_score=mark.get("marker_score"),
         is_first_error=view.name == attempt.first_error and not is_voided,
         is_voided=is_voided,
-        mistake=mark["mistake"],
-        feedback=(mark["mistake"] and explain(mark["mistake"])) or "",
+        mistake=mistake,
+        feedback=(mistake and explain(mistake)) or "",
     )
 
 

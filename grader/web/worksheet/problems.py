@@ -15,6 +15,7 @@ from grader.marking import Problem, Rules, steps_on_the_way, steps_with_formulas
 from grader.plugins import Plugin
 from grader.plugins.statements import Wording, nearest_statement
 from grader.sdk.steps import Step
+from grader.services.attempts.marks import final_status
 from grader.services.base.site import Site
 from grader.services.coursework.attempt_log import AttemptDetail, own_versions
 from grader.services.exercises import Posed, find_plugin, pose
@@ -128,7 +129,7 @@ def _badge(status: str) -> figures.Badge:
 
 def _flow(notation: figures.Notation, stated: Sequence[Step], attempt: Marks | None) -> Figure:
     marks = (attempt and attempt.steps) or {}
-    badges = {name: _badge(mark["status"]) for name, mark in marks.items()}
+    badges = {name: _badge(final_status(mark)) for name, mark in marks.items()}
     caption = Message("Arrows lead to each step from what it uses. A hollow box is not asked.")
     return Figure(figures.draw_flow(notation, badges, stated), caption)
 

@@ -28,6 +28,8 @@ A = f"{C}/assignments/<assignment>"
 P = f"{A}/problems/<problem>"
 E = f"{C}/exercises/<exercise>"
 READERS, AUTHORS = STAFF | {"assignments"}, INSTRUCTORS | {"assignments"}
+T = "/attempts/<attempt_id>"
+SAID = {"json": {"text": "Look again."}}
 ANSWERS = {"json": {"answers": RIGHT}}
 PREVIEW = {"query_string": {"dry_run": True}}
 HINT = {"json": {"kind": "rule", "step": "h"}}
@@ -56,6 +58,17 @@ ROUTES = {
     ("POST", f"{P}/help"): (STAFF, lambda who: _acting(who) | HINT),
     ("GET", "/attempts"): (PEOPLE | SCOPES, {}),
     ("GET", "/attempts/<attempt_id>"): (STAFF | {"ada", "grades"}, {}),
+    ("GET", f"{T}/discussion"): (STAFF | {"ada", "grades"}, {}),
+    ("POST", f"{T}/discussion/read"): (STAFF | {"ada", "grades"}, {}),
+    ("GET", "/unread-comments"): (PEOPLE, {}),
+    ("POST", f"{T}/comments"): (STAFF, SAID),
+    ("DELETE", f"{T}/comments/<comment_id>"): (STAFF, {}),
+    ("PUT", f"{T}/changed-steps/<step>"): (STAFF, {"json": {"score": 0.5, "reason": "Why"}}),
+    ("DELETE", f"{T}/changed-steps/<step>"): (STAFF, {}),
+    ("POST", f"{T}/second-looks"): ({"ada"}, {"json": {"step": "z", "text": "Why?"}}),
+    ("DELETE", f"{T}/second-looks/<look_id>"): ({"ada"}, {}),
+    ("PUT", f"{T}/second-looks/<look_id>/answer"): (STAFF, SAID),
+    ("GET", f"{C}/second-looks"): (STAFF | {"grades"}, {}),
     ("GET", "/courses"): (PEOPLE | SCOPES, {}),
     ("POST", "/courses"): (INSTRUCTORS | {"rival"}, lambda who: {"json": _new(who)}),
     ("POST", f"{C}/copies"): (
@@ -168,6 +181,7 @@ def test_each_route_admits_exactly_those_who_may_use_it_and_replies_as_documente
             path = rule.replace("<", "{").replace(">", "}")
             values = names | _something_to_use_up(classroom, method, rule, who)
             values |= _own_exercise(classroom, method, rule)
+            values |= _discussed(classroom, rule, names["attempt_id"])
             sent = request(who) if callable(request) else request
             reply = client.send(method, path.format(**values), **sent)
             assert reply.status_code in _expected(rule, who, admitted), (
@@ -231,6 +245,20 @@ def _something_to_use_up(classroom, method, rule, who):
     return {"token_id": classroom.ada.post("/tokens")["id"]} if "token_id" in rule else {}
 
 
+def _discussed(classroom, rule, attempt_id):
+    """A comment of the assistant's, or an open request."""
+    attempt, ta = f"/attempts/{attempt_id}", classroom.ta
+    if "<comment_id>" in rule:
+        said = ta.post(f"{attempt}/comments", SAID["json"])["comments"]
+        return {"comment_id": said[-1]["id"]}
+    if "<look_id>" not in rule:
+        return {}
+    now = classroom.ada.post(f"{attempt}/second-looks", {"step": "h", "text": "Why?"})
+    for answer in (each for each in now["comments"] if each["second_look_id"]):
+        classroom.prof.delete(f"{attempt}/comments/{answer['id']}", 200)
+    return {"look_id": now["second_looks"][-1]["id"]}
+
+
 def _own_exercise(classroom, method, rule):
     if (method, rule) == ("DELETE", E):
         return {
@@ -249,6 +277,8 @@ def _expected(rule, who, admitted):
         return {401}
     if rule.startswith(C) or "<picture>" in rule:
         return {404} if who in OUTSIDERS else {403}
+    if rule.startswith(T) and who in STAFF | {"ada", "grades"}:
+        return {403}
     # Someone else's attempt or token looks like none at all.
     return {404} if "_id>" in rule and not ("token" in rule and who in SCOPES) else {403}
 

@@ -81,6 +81,15 @@ def test_a_term(classroom, clock, tmp_path):
         ("'=1+1", "0"),
         ("赵六", "EX"),
     ]
+
+    # A second look gives half of y back, which is 2 points less the late penalty.
+    attempt = f"/attempts/{han.get('/attempts')['items'][0]['id']}"
+    classroom.ta.put(f"{attempt}/changed-steps/y", {"score": 0, "reason": "No working."})
+    assert agreed() == [12, 12, 6, 0, None]
+    [look] = han.post(f"{attempt}/second-looks", {"step": "y", "text": "=见背面"})["second_looks"]
+    prof.put(f"{attempt}/second-looks/{look['id']}/answer", {"text": "Some of it.", "score": 0.5})
+    prof.post(f"{ASSIGNMENT}/regrades", {"apply": True}, 200)
+    assert agreed() == [12, 12, 7.5, 0, None]
     log = [(e["actor"], e["action"], e["reason"]) for e in prof.get(f"{COURSE}/audit-log")["items"]]
     assert ("prof", "regrade.applied", "Bias sign.") in log
     assert ("ta", "extension.changed", None) in log

@@ -18,7 +18,7 @@ pytestmark = on_sqlite
 
 READ_BY_ASSISTANTS = {
     *("home", "roster", "insight", "standings", "standing"),
-    *("log", "export_log", "attempt", "gradebook", "export_grades"),
+    *("log", "export_log", "attempt", "second_looks", "gradebook", "export_grades"),
     *("exercises", "edit_exercise", "download_exercise", "preview_exercise"),
 }
 # Each would succeed for an instructor. In this order, none takes away what a later one needs.
@@ -43,6 +43,7 @@ FORMS = {
     "delete_exercise": {},
     "edit_assignment": {"refresh": ""},
     "standing": {"decision": "extension", "extra_attempts": "1"},
+    "attempt": {"text": "Well done."},
     "regrades": {},
     "settings": {"title": "Renamed", "timezone": "UTC"},
     "tokens": {"scopes": "grades"},
@@ -152,7 +153,8 @@ def test_a_large_upload_from_a_student_is_refused_unread(app, site, classroom):
 
 
 def test_an_attempt_does_not_open_under_another_course(app, site, requests):
-    [path] = [path for page, _, path in requests if page == "attempt"]
+    [path] = {path for page, _, path in requests if page == "attempt"}
     for who in ("rival", "root"):
         visitor = Visitor(app).sign_in_as(site, who, ROLES[who])
         assert visitor.get(path.replace("/nn/", "/theirs/")).status_code == 404
+        assert visitor.post(path.replace("/nn/", "/theirs/"), {"text": "Hi"}).status_code == 404
