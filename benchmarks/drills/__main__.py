@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.drills import hanging, limits, outages, stopping
+from benchmarks.drills import hanging, limits, outages, postgresql, stopping
 from grader.settings import Settings
 from tests.support.postgresql import Cluster
 
@@ -17,7 +17,14 @@ Drill = Callable[[Settings], str]
 
 KILLS = 20
 OUTAGE_SECONDS = 10
+POOLED_ATTEMPTS = 1000
 _WORKERS = {"threaded": ("--threads", "4"), "sync": ("--threads", "1")}
+_WITH_OWN_CLUSTER = {
+    "read-only": partial(postgresql.read_only, seconds=OUTAGE_SECONDS),
+    "failover": partial(postgresql.failover, seconds=OUTAGE_SECONDS),
+    "pgbouncer": partial(postgresql.pgbouncer, attempts=POOLED_ATTEMPTS),
+    "pgbouncer faults": partial(postgresql.faults_behind_pgbouncer, seconds=OUTAGE_SECONDS),
+}
 
 
 def main(words: list[str]) -> int:
@@ -49,6 +56,8 @@ def _drills(cluster: Cluster) -> Iterator[tuple[str, Drill]]:
         outage = partial(outages.outage, seconds=OUTAGE_SECONDS, options=options)
         for name, fault in faults.items():
             yield f"{name} postgresql {kind}", partial(outage, faults=[fault])
+        for name, drill in _WITH_OWN_CLUSTER.items():
+            yield f"{name} postgresql {kind}", partial(drill, options=options)
         yield f"lock sqlite {kind}", partial(_locked, outage)
         yield f"disk sqlite {kind}", partial(_full_disk, outage)
         for way in hanging.WAYS:

@@ -30,6 +30,8 @@ from grader.services.worker import FROZEN_SECONDS, work
 
 logger = logging.getLogger(__name__)
 
+# A connection that finds the queue full is tried again a second later. The kernel may cap this.
+_BACKLOG = 4096
 _KEEP_ALIVE_SECONDS = 5
 # A client that stops halfway through a request or a reply would keep its thread for ever.
 _STALL_SECONDS = 30
@@ -42,7 +44,7 @@ _RESTART_SECONDS = 1
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         raise OperatorError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."

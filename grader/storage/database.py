@@ -1,10 +1,12 @@
 """Connections for reading, and durable transactions for writing, on SQLite or PostgreSQL."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from sqlalchemy import URL, Connection, exc, make_url
 
@@ -28,6 +30,7 @@ _ENGINE_OPTIONS = {
     # The connection that was used last has the warmest caches.
     "pool_use_lifo": True,
 }
+_SEVERAL_HOSTS = re.compile(r"(?P<start>[^/]+//(.*@)?)(?P<hosts>[^/?@]+,[^/?@]+)(?P<end>/[^@]*)")
 
 
 class Database:
@@ -39,8 +42,6 @@ class Database:
         self._server = None if self.file else _postgresql(url)
         self.engine = self._server.engine if self._server else sqlite_engine(url, **_ENGINE_OPTIONS)
         self._locked_out = CircuitBreaker()
-        driver = self.engine.dialect.loaded_dbapi
-        self._outages = (exc.OperationalError, exc.TimeoutError, driver.OperationalError)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -51,15 +52,18 @@ class Database:
                     yield connection
                     return
                 try:
-                    with self._server.watching(connection.connection):
+                    with self._server.watching(connection):
                         yield connection
-                except self._outages:
-                    # After a restart every pooled connection is dead, not only this one.
-                    connection.invalidate()
-                    self.close()
+                except Exception as error:
+                    if self._server.is_outage(error):
+                        # After a restart or a failover, the other connections are no better.
+                        connection.invalidate()
+                        self.close()
                     raise
-        except self._outages as error:
-            raise DatabaseUnavailable(error) from error
+        except Exception as error:
+            if self._is_outage(error):
+                raise DatabaseUnavailable(error) from error
+            raise
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -80,10 +84,19 @@ class Database:
             try:
                 yield
                 driver.commit()
-            except BaseException:
+            except BaseException as error:
+                if self._server and self._server.is_outage(error):
+                    # Leaving in mid-transaction makes a pooler drop the session behind it too.
+                    connection.invalidate()
                 if not connection.invalidated:
                     driver.rollback()
                 raise
+
+    def require_writable(self) -> None:
+        """Raise DatabaseUnavailable if PostgreSQL is read-only. Nothing is written."""
+        if self._server:
+            with self.write() as connection:
+                connection.exec_driver_sql("DELETE FROM alembic_version WHERE false")
 
     def mark_in_use(self) -> None:
         """Keep `grader restore` and `grader db copy` away from a SQLite file while it is open."""
@@ -94,10 +107,14 @@ class Database:
         """Close the idle connections, as before a fork. New ones open when they are needed."""
         self.engine.dispose()
 
+    def _is_outage(self, error: Exception) -> bool:
+        if isinstance(error, exc.OperationalError | exc.TimeoutError | sqlite3.OperationalError):
+            return True
+        return self._server is not None and self._server.is_outage(error)
+
     def _begin(self, connection: Connection) -> None:
-        # A deferred SQLite transaction fails, not waits, if another writes first. On PostgreSQL,
-        # what is read after waiting for a lock must include what was committed meanwhile.
-        begin = "BEGIN IMMEDIATE" if self.file else "BEGIN ISOLATION LEVEL READ COMMITTED"
+        # A deferred SQLite transaction fails, not waits, if another writes first.
+        begin = self._server.begin_statement(connection) if self._server else "BEGIN IMMEDIATE"
         try:
             kept_cursor(connection, begin).execute(begin)
         except sqlite3.OperationalError as error:
@@ -112,7 +129,7 @@ def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.data_dir / "grader.sqlite3"))
     try:
-        url = make_url(settings.database_url)
+        url = _parse_url(settings.database_url)
     except (exc.ArgumentError, ValueError):
         url = URL.create("unreadable")
     if url.drivername.partition("+")[0] in ("postgres", "postgresql"):
@@ -123,6 +140,19 @@ def database_url(settings: Settings) -> URL:
         "GRADER_DATABASE_URL names neither PostgreSQL nor a SQLite file. "
         "Write postgresql://USER:PASSWORD@HOST/NAME or sqlite:////PATH/TO/FILE."
     )
+
+
+def _parse_url(text: str) -> URL:
+    """libpq reads several hosts as `a:5432,b:5432`, and SQLAlchemy only as query parameters."""
+    several = _SEVERAL_HOSTS.fullmatch(text)
+    if several is None:
+        return make_url(text)
+    hosts = [urlsplit(f"//{host}") for host in several["hosts"].split(",")]
+    query = {
+        "host": ",".join(host.hostname or "" for host in hosts),
+        "port": ",".join(str(host.port or "") for host in hosts),
+    }
+    return make_url(several["start"] + several["end"]).update_query_dict(query)
 
 
 def sqlite_file(url: URL) -> Path | None:

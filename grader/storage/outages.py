@@ -11,13 +11,13 @@ _OPEN_SECONDS = 2
 
 
 class DatabaseUnavailable(OperatorError):
-    """The database is down, full or too busy. The same request may work a little later."""
+    """The database is down, full, read-only or too busy. The same request may work later."""
 
     def __init__(self, cause: BaseException | str) -> None:
         reason = str(getattr(cause, "orig", cause)).partition("\n")[0]
         super().__init__(
             f"The database cannot be used: {reason}. "
-            "Check that it is running and has room, and check GRADER_DATABASE_URL."
+            "Check that it is running, takes writes and has room, and check GRADER_DATABASE_URL."
         )
 
 

@@ -1,28 +1,24 @@
-"""Connects to PostgreSQL, and gives up on a frozen server without cutting off slow statements.
+"""Connects to PostgreSQL, either directly or through a pooler such as PgBouncer.
 
-libpq's time-outs notice a machine that has gone. They miss a frozen server, whose kernel still
-acknowledges every packet. So when a connection has been in use for a second, a watchdog thread
-opens a new one. If that times out, it shuts the old one's socket, and the waiting statement fails.
+A pooler may run each transaction in another session. So nothing may be left in a session, such as a
+setting or a prepared statement, unless the session is known to be the connection's own.
 """
 
-import os
-import socket
+import select
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from threading import Thread
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from typing import Any
 
 import psycopg
-from psycopg.errors import ConnectionTimeout
-from sqlalchemy import URL, create_engine, event
+from psycopg import errors
+from psycopg.conninfo import make_conninfo
+from sqlalchemy import URL, Connection, create_engine, event, exc
 
 from grader.errors import OperatorError
 from grader.storage.outages import TIMEOUT_SECONDS, CircuitBreaker
+from grader.storage.watchdog import SLOW_SECONDS, watching
 
-_SLOW_SECONDS = 1
-_POLL_SECONDS = 0.2
 _LIBPQ_DEFAULTS = {
     "connect_timeout": str(TIMEOUT_SECONDS),
     # After a failover the old server's connections are never closed, only silent.
@@ -31,100 +27,150 @@ _LIBPQ_DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "10000",
 }
+# A connection that has rested for longer is tested before use. A busy one is spared the round trip.
+_TRUSTED_SECONDS = 1
+_OUTAGES = (
+    psycopg.OperationalError,
+    errors.ReadOnlySqlTransaction,
+    errors.IdleInTransactionSessionTimeout,
+)
+
+_DESCRIBE_SESSION = "SELECT pg_backend_pid(), current_setting('transaction_read_only') = 'on'"
+# What is read after waiting for a lock must include what was committed meanwhile.
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 # Every value but `off` makes a commit wait for the disk, so the others are kept.
 _DURABLE_COMMITS = (
-    "SELECT set_config('synchronous_commit', 'on', false)"
+    "SELECT set_config('synchronous_commit', 'on', {is_local})"
     " WHERE current_setting('synchronous_commit') = 'off'"
+)
+_BEGIN_DURABLY = f"{_BEGIN}; {_DURABLE_COMMITS.format(is_local=True)}"
+# The time-out could end a session in the middle of a request. PostgreSQL 13 does not have it.
+_NO_IDLE_TIMEOUT = (
+    "SELECT set_config('idle_session_timeout', '0', false)"
+    " WHERE current_setting('idle_session_timeout', true) <> '0'"
 )
 
 
-class PostgreSQL:
-    def __init__(self, url: URL, **options: Any) -> None:
-        self.engine = create_engine(url.set(query={**_LIBPQ_DEFAULTS, **url.query}), **options)
-        _, self._address = self.engine.dialect.create_connect_args(self.engine.url)
-        self._breaker = CircuitBreaker()
-        event.listen(self.engine, "do_connect", lambda *_: self._connect())
+@dataclass(frozen=True)
+class _Host:
+    """One of the servers that an address names."""
 
-    @contextmanager
-    def watching(self, connection: Any) -> Iterator[None]:
-        """Within this block, the driver's connection is cut off if the server freezes."""
-        # A copy of the descriptor, since libpq may close its own and the number be used again.
-        use = _Use(os.dup(connection.fileno()), time.monotonic() + _SLOW_SECONDS)
-        _watchdog.watch(use, self)
-        try:
-            yield
-        finally:
-            _watchdog.release(use)
-
-    def _connect(self) -> psycopg.Connection[Any]:
-        self._breaker.check()
-        try:
-            connection = psycopg.connect(**self._address, autocommit=True)
-        except ConnectionTimeout:
-            self._breaker.trip()
-            raise
-        except psycopg.OperationalError:
-            # A refusal comes quickly, so other callers need not be spared it.
-            self._breaker.reset()
-            raise
-        except psycopg.ProgrammingError as error:
-            raise OperatorError(f"Mend the address of PostgreSQL: {str(error).strip()}.") from error
-        self._breaker.reset()
-        with self.watching(connection):
-            connection.execute(_DURABLE_COMMITS)
-        return connection
+    conninfo: str = field(repr=False)
+    breaker: CircuitBreaker
 
     def is_frozen(self) -> bool:
         try:
-            psycopg.connect(**self._address).close()
-        except ConnectionTimeout:
-            self._breaker.trip()
+            _open(self.conninfo).close()
+        except errors.ConnectionTimeout:
+            self.breaker.trip()
             return True
         except psycopg.Error:
             pass  # A server that refuses a connection, such as for having too many, is awake.
         return False
 
 
-@dataclass(eq=False)
-class _Use:
-    descriptor: int
-    slow_at: float
+class _Connection(psycopg.Connection[Any]):
+    host: _Host
+    begin: str
+    is_read_only: bool
+    taken_at: float | None = None
 
 
-class _Watchdog:
-    """One thread in each process. Whoever takes a use out of the dict closes its descriptor."""
+class PostgreSQL:
+    def __init__(self, url: URL, **options: Any) -> None:
+        self.engine = create_engine(url.set(query={**_LIBPQ_DEFAULTS, **url.query}), **options)
+        _, self._address = self.engine.dialect.create_connect_args(self.engine.url)
+        self._adapters = self._address.pop("context", None)
+        if "," in self._address.get("host", ""):
+            self._address.setdefault("target_session_attrs", "read-write")
+        self._breaker = CircuitBreaker()
+        event.listen(self.engine, "do_connect", lambda *_: self._connect())
+        event.listen(self.engine, "checkout", lambda connection, *_: _check_out(connection))
 
-    def __init__(self) -> None:
-        self._uses: dict[_Use, PostgreSQL] = {}
-        self._process: int | None = None
-        os.register_at_fork(after_in_child=self._uses.clear)
+    def watching(self, connection: Connection) -> AbstractContextManager[None]:
+        """Within this block, the connection is cut off if its server freezes."""
+        driver: Any = connection.connection.dbapi_connection
+        return watching(driver.fileno(), driver.host)
 
-    def watch(self, use: _Use, server: PostgreSQL) -> None:
-        self._uses[use] = server
-        if self._process != os.getpid():
-            self._process = os.getpid()
-            Thread(target=self._run, daemon=True).start()
+    def begin_statement(self, connection: Connection) -> str:
+        driver: Any = connection.connection.dbapi_connection
+        return str(driver.begin)
 
-    def release(self, use: _Use) -> None:
-        if self._uses.pop(use, None) is not None:
-            os.close(use.descriptor)
+    def is_outage(self, error: BaseException) -> bool:
+        return isinstance(getattr(error, "orig", error), _OUTAGES)
 
-    def _run(self) -> None:
-        while True:
-            time.sleep(_POLL_SECONDS)
-            now = time.monotonic()
-            for server in {
-                server for use, server in self._uses.copy().items() if use.slow_at < now
-            }:
-                self._check(server)
+    def _connect(self) -> _Connection:
+        self._breaker.check()
+        started = time.monotonic()
+        try:
+            connection = _open(context=self._adapters, **self._address)
+        except psycopg.OperationalError:
+            # A refusal comes quickly, so other callers need not be spared it.
+            is_slow = time.monotonic() - started > SLOW_SECONDS
+            (self._breaker.trip if is_slow else self._breaker.reset)()
+            raise
+        except psycopg.ProgrammingError as error:
+            raise OperatorError(f"Mend the address of PostgreSQL: {str(error).strip()}.") from error
+        self._breaker.reset()
+        info = connection.info
+        reached = {"host": info.host, "hostaddr": info.hostaddr, "port": info.port}
+        address: dict[str, Any] = {**self._address, **reached, "target_session_attrs": None}
+        connection.host = _Host(make_conninfo(**address), self._breaker)
+        with watching(connection.fileno(), connection.host):
+            _set_up(connection)
+        return connection
 
-    def _check(self, server: PostgreSQL) -> None:
-        is_frozen = server.is_frozen()
-        for use in [use for use, its_server in self._uses.copy().items() if its_server is server]:
-            use.slow_at = time.monotonic() + _SLOW_SECONDS
-            if is_frozen and self._uses.pop(use, None) is not None:
-                with suppress(OSError), socket.socket(fileno=use.descriptor) as connection:
-                    connection.shutdown(socket.SHUT_RDWR)
+
+def _open(conninfo: str = "", **address: Any) -> _Connection:
+    """A pooler accepts connections even while its server is away, so this waits for an answer."""
+    connection = _Connection.connect(conninfo, autocommit=True, **address)
+    try:
+        _ping(connection)
+    except psycopg.Error:
+        connection.close()
+        raise
+    return connection
 
 
-_watchdog = _Watchdog()
+def _set_up(connection: _Connection) -> None:
+    [(process, connection.is_read_only)] = connection.execute(_DESCRIBE_SESSION)
+    # A pooler greets its client with a made-up process id, since no one session is the client's.
+    if process == connection.info.backend_pid:
+        connection.execute(f"{_DURABLE_COMMITS.format(is_local=False)}; {_NO_IDLE_TIMEOUT}")
+        connection.begin = _BEGIN
+    else:
+        connection.prepare_threshold = None
+        connection.begin = _BEGIN_DURABLY
+
+
+def _check_out(connection: _Connection) -> None:
+    """Have the pool replace a connection that is no longer fit for use."""
+    last, connection.taken_at = connection.taken_at, time.monotonic()
+    if last is None:
+        return
+    if connection.is_read_only:
+        # It could stay so after the database has begun to take writes again.
+        raise exc.DisconnectionError
+    # An idle connection has input if the other end has closed it.
+    if connection.taken_at - last > _TRUSTED_SECONDS or _has_input(connection, 0):
+        try:
+            _ping(connection)
+        except psycopg.Error as error:
+            # The pool's other connections have been idle for even longer.
+            raise exc.InvalidatePoolError from error
+
+
+def _ping(connection: _Connection) -> None:
+    """`execute` has no time limit, and would wait for ever for a frozen server."""
+    connection.pgconn.send_query(b"SELECT 1")
+    if not _has_input(connection, TIMEOUT_SECONDS):
+        raise errors.ConnectionTimeout("the server does not answer")
+    for result in list(iter(connection.pgconn.get_result, None)):
+        if result.status != psycopg.pq.ExecStatus.TUPLES_OK:
+            raise psycopg.OperationalError(result.get_error_message())
+
+
+def _has_input(connection: _Connection, within_seconds: float) -> bool:
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(within_seconds * 1000))

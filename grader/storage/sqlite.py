@@ -17,12 +17,25 @@ from sqlalchemy import URL, Engine, create_engine, event
 from grader.errors import OperatorError
 from grader.storage.outages import TIMEOUT_SECONDS, DatabaseUnavailable
 
+# The first version that has RETURNING.
+_OLDEST = (3, 35)
+
 
 def sqlite_engine(url: URL, **options: Any) -> Engine:
+    _refuse_old_library()
     _create_private_file(Path(str(url.database)))
     engine = create_engine(url, connect_args={"timeout": TIMEOUT_SECONDS}, **options)
     event.listen(engine, "connect", _configure)
     return engine
+
+
+def _refuse_old_library() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST:
+        found, oldest = (".".join(map(str, v)) for v in (sqlite3.sqlite_version_info, _OLDEST))
+        raise OperatorError(
+            f"This Python has SQLite {found}, and the grader needs {oldest} or later. "
+            "Use a Python with a newer SQLite, or set GRADER_DATABASE_URL to PostgreSQL."
+        )
 
 
 def _create_private_file(path: Path) -> None:

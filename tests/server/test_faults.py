@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from benchmarks.drills import hanging, limits, outages, stopping
+from benchmarks.drills import hanging, limits, outages, postgresql, stopping
 from benchmarks.drills.course import eventually, open_course
 from grader.settings import Settings
 from tests.support.databases import on_sqlite
@@ -59,6 +59,14 @@ def test_postgresql_crashes_and_then_freezes_under_load(tmp_path):
             lambda _: outages.frozen(cluster),
         ]
         assert WHOLE in outages.outage(settings, faults, seconds=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "drill", [postgresql.read_only, postgresql.failover, postgresql.faults_behind_pgbouncer]
+)
+def test_postgresql_as_operators_run_it_recovers_under_load(tmp_path, drill):
+    assert WHOLE in drill(Settings(tmp_path), seconds=0)
 
 
 @pytest.mark.slow

@@ -1,10 +1,12 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
+import pytest
 import requests
 
 from grader.services.base.site import open_site
@@ -52,6 +54,25 @@ def test_a_first_start_serves_past_idle_connections_and_holds_its_port(blank_set
         )
     assert second.returncode == 1
     assert f"Cannot listen on 127.0.0.1:{port}" in second.stderr
+
+
+@on_sqlite
+@pytest.mark.slow
+def test_500_connections_at_once_all_find_room_in_the_queue(settings):
+    with serving(settings, "--workers", "1") as server, ExitStack() as opened:
+        assert requests.get(f"{server.url}/healthz", timeout=30).ok
+        # While the server accepts nothing, a connection beyond the backlog cannot be made.
+        os.killpg(server.process.pid, signal.SIGSTOP)
+        clients = []
+        for _ in range(500):
+            client = socket.create_connection(("127.0.0.1", urlsplit(server.url).port), 0.9)
+            clients.append(opened.enter_context(client))
+            client.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        os.killpg(server.process.pid, signal.SIGCONT)
+        for client in clients:
+            client.settimeout(30)
+            assert client.recv(12).endswith(b" 200")
+            client.close()
 
 
 def test_while_postgresql_is_away_clients_get_503_and_then_it_recovers(tmp_path):

@@ -1,3 +1,4 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
@@ -99,6 +100,15 @@ def test_a_data_folder_that_cannot_be_made_is_explained(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OperatorError, match="GRADER_DATA_DIR"):
         Database(Settings(data_dir=tmp_path / "file" / "data"))
+
+
+def test_an_old_sqlite_is_named_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(OperatorError, match=r"SQLite 3\.34\.1, .* 3\.35 or later"):
+        Database(Settings(data_dir=tmp_path))
+    assert not any(tmp_path.iterdir())
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 35, 0))
+    assert Database(Settings(data_dir=tmp_path)).file.exists()
 
 
 def test_an_unknown_option_in_the_address_is_named(tmp_path):

@@ -1,14 +1,17 @@
-"""A throw-away PostgreSQL cluster, reached through a socket in its own folder."""
+"""Throw-away PostgreSQL clusters and PgBouncers, each reached through a socket in its folder."""
 
 import os
 import pwd
 import shutil
 import subprocess
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from tests.support.programs import lacking, need_module
+from tests.support.programs import lacking, need_module, need_program
 
 
 def find_binaries() -> Path:
@@ -21,9 +24,13 @@ def find_binaries() -> Path:
 
 
 class Cluster:
-    """Unless it is `durable` it never flushes to disk, which only a power cut would show."""
+    """Unless it is `durable` it never flushes to disk, which only a power cut would show.
 
-    def __init__(self, durable: bool = False) -> None:
+    With a `primary`, it is a standby of that cluster.
+    """
+
+    def __init__(self, durable: bool = False, primary: "Cluster | None" = None) -> None:
+        self._primary = primary
         self.binaries = find_binaries()
         self._psycopg = need_module("psycopg")
         self.folder = Path(tempfile.mkdtemp(prefix="grader-pg-"))
@@ -36,7 +43,11 @@ class Cluster:
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
 
     def __enter__(self) -> Self:
-        self._run("initdb", "-U", "grader", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        if self._primary:
+            source = self._primary.url("postgres")
+            self._run("pg_basebackup", "-d", source, "-R", "--checkpoint=fast", "--no-sync")
+        else:
+            self._run("initdb", "-U", "grader", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         self.start()
         return self
 
@@ -51,6 +62,32 @@ class Cluster:
     def stop(self, mode: str = "fast") -> None:
         self._run("pg_ctl", "stop", "--wait", "-m", mode)
 
+    def promote(self) -> None:
+        self._run("pg_ctl", "promote", "--wait")
+
+    @contextmanager
+    def pgbouncer(self, pool_size: int = 4) -> Iterator[Path]:
+        """In transaction mode. Yields its folder, which takes the cluster's place in an address."""
+        program = need_program("pgbouncer")
+        with tempfile.TemporaryDirectory(prefix="grader-pgbouncer-") as name:
+            folder = Path(name)
+            os.chown(folder, self.folder.stat().st_uid, -1)
+            (folder / "ini").write_text(
+                f"[databases]\n* = host={self.folder} user=grader\n"
+                f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 5432\nauth_type = any\n"
+                f"pool_mode = transaction\ndefault_pool_size = {pool_size}\n"
+                # Each transaction gets another connection, so whatever relies on a session fails.
+                "server_round_robin = 1\nserver_login_retry = 1\n"
+            )
+            with subprocess.Popen([program, "-q", folder / "ini"], **self._account) as process:
+                try:
+                    while not (folder / ".s.PGSQL.5432").exists():
+                        assert process.poll() is None, "PgBouncer did not start."
+                        time.sleep(0.02)
+                    yield folder
+                finally:
+                    process.kill()
+
     @property
     def pid(self) -> int:
         return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
@@ -59,21 +96,21 @@ class Cluster:
         return f"postgresql://grader@/{name}?host={self.folder}"
 
     def create(self, name: str, template: str = "template0") -> str:
-        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def create_in(self, folder: Path, name: str) -> str:
         """A database whose tables are in a new folder."""
         folder.mkdir()
         os.chown(folder, self.folder.stat().st_uid, -1)
-        self._execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
-        self._execute(f"CREATE DATABASE {name} TABLESPACE {name}")
+        self.execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+        self.execute(f"CREATE DATABASE {name} TABLESPACE {name}")
         return self.url(name)
 
     def drop(self, name: str) -> None:
-        self._execute(f"DROP DATABASE {name} WITH (FORCE)")
+        self.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
-    def _execute(self, statement: str) -> None:
+    def execute(self, statement: str) -> None:
         with self._psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
 

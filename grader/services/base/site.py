@@ -100,8 +100,11 @@ def shared_secret(database: Database, name: str) -> str:
 
 
 def is_ready(site: Site) -> bool:
-    """Whether the database has this code's schema. Raises DatabaseUnavailable if it is away."""
-    return is_current(site.database)
+    """Whether the database has this code's schema. Raises DatabaseUnavailable in an outage."""
+    if not is_current(site.database):
+        return False
+    site.database.require_writable()
+    return True
 
 
 def tune_garbage_collector() -> None:
