@@ -147,15 +147,19 @@ def export() -> None:
 @click.argument("course")
 @click.option("--format", type=click.Choice(GRADEBOOK_FORMATS), default="plain", show_default=True)
 @click.option("--assignment", metavar="SLUG", help="Only this assignment.")
+@click.option("--section", metavar="NAME", help="Only this section.")
 @_output
-def gradebook(course: str, format: str, assignment: str | None, output: BinaryIO) -> None:
+def gradebook(
+    course: str, format: str, assignment: str | None, section: str | None, output: BinaryIO
+) -> None:
     """A course's grades, as CSV."""
-    _write(output, export_gradebook(_site(), OPERATOR, course, format, assignment))
+    _write(output, export_gradebook(_site(), OPERATOR, course, format, assignment, section))
 
 
 @export.command()
 @click.option("--format", type=click.Choice(FORMATS), default="csv", show_default=True)
 @click.option("--course", metavar="SLUG")
+@click.option("--section", metavar="NAME", help="It needs --course.")
 @click.option("--assignment", metavar="SLUG")
 @click.option("--problem", metavar="SLUG")
 @click.option("--username")

@@ -15,6 +15,7 @@ from grader.services.base.rights import Caller, Course, Right, accesses, authori
 from grader.services.base.rows import from_row
 from grader.services.people.directory import mentions
 from grader.services.people.roster import Member
+from grader.services.people.sections import in_section
 from grader.storage.columns import folded
 from grader.storage.tables import assignments, attempts, enrolments, marks, problems, users
 
@@ -107,7 +108,7 @@ _MOST_PEOPLE = 10_000  # Each is a parameter of the query.
 class Filters:
     """Times without an offset are in the zone of `course`, or else in UTC. Both ends count.
 
-    `person` is a part of a name, an email or a student number.
+    `person` is a part of a name, an email or a student number. `section` needs a `course`.
     """
 
     exercise: str | None = None
@@ -120,6 +121,7 @@ class Filters:
     since: datetime | None = None
     until: datetime | None = None
     person: str | None = None
+    section: str | None = None
 
 
 def matching(
@@ -148,6 +150,8 @@ def matching(
     query = _filtered(filters, course)
     if filters.person is not None:
         query = query.where(_by_person(connection, visibility, filters.person, course))
+    if filters.section:
+        query = query.where(_by_section(connection, visibility, filters.section, course))
     return [query.where(place) for place in (*staff, *own, *_practice(visibility, filters))]
 
 
@@ -170,6 +174,15 @@ def _by_person(
         attempts.c.user_id.in_([row.user_id for row in found if row.user_id]),
         attempts.c.user_id.in_(named),
     )
+
+
+def _by_section(
+    connection: Connection, visibility: Visibility, section: str, course: Course | None
+) -> Condition:
+    if course is None or not (visibility.everything or course.id in visibility.course_ids):
+        raise InputError({"section": Message("Name a course whose work you may see, too.")})
+    members = select(enrolments.c.id).filter_by(course_id=course.id)
+    return attempts.c.enrolment_id.in_(members.where(in_section(connection, course.id, section)))
 
 
 def _filtered(filters: Filters, course: Course | None) -> Query:

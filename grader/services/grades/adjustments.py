@@ -27,6 +27,7 @@ from grader.services.grades.rule import (
     load_records,
 )
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
+from grader.services.people.sections import in_section
 from grader.storage.tables import assignments, enrolments, standings
 
 
@@ -173,13 +174,20 @@ def view_standing(site: Site, caller: Caller, address: StandingAddress) -> Stand
 
 
 def list_standings(
-    site: Site, caller: Caller, course: str, slug: str, paging: Paging = FIRST_PAGE
+    site: Site,
+    caller: Caller,
+    course: str,
+    slug: str,
+    paging: Paging = FIRST_PAGE,
+    section: str | None = None,
 ) -> Page[Standing]:
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         assignment = find_assignment(site, connection, access.course.id, slug)
         students = select(*enrolments.c["id", "username"]).where(
-            enrolments.c.course_id == access.course.id, IS_CURRENT_STUDENT
+            enrolments.c.course_id == access.course.id,
+            IS_CURRENT_STUDENT,
+            in_section(connection, access.course.id, section),
         )
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         records = load_records(connection, assignment.id, [row.id for row in rows])

@@ -20,6 +20,7 @@ from grader.services.grades.rule import (
     released_grade,
 )
 from grader.services.people.roster import IS_CURRENT_STUDENT, Member
+from grader.services.people.sections import in_section
 from grader.storage.tables import enrolments, lti_members
 
 
@@ -36,11 +37,13 @@ def gradebook(
     course: str,
     paging: Paging = FIRST_PAGE,
     assignment: str | None = None,
+    section: str | None = None,
 ) -> Page[GradebookRow]:
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         columns = _one_or_all(site, connection, course_id, assignment)
         students = select(enrolments).where(enrolments.c.course_id == course_id, IS_CURRENT_STUDENT)
+        students = students.where(in_section(connection, course_id, section))
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         grades: dict[int, dict[str, Grade]] = {row.id: {} for row in rows}
         grade_of = released_grade if caller.is_integration else derive_grade
@@ -55,16 +58,22 @@ def gradebook(
 
 
 def export_gradebook(
-    site: Site, caller: Caller, course: str, format: str = "plain", assignment: str | None = None
+    site: Site,
+    caller: Caller,
+    course: str,
+    format: str = "plain",
+    assignment: str | None = None,
+    section: str | None = None,
 ) -> Iterator[str]:
     """The lines of a CSV file. Any refusal is raised before the first line."""
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         found = _one_or_all(site, connection, course_id, assignment)
+        in_section(connection, course_id, section)
         named = connection.execute(select(lti_members).filter_by(course_id=course_id))
         in_lms = {row.enrolment_id: from_row(LmsNames, row) for row in named}
     columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
-    rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment))
+    rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment, section))
     return write_gradebook(
         format, columns, (_line(row, in_lms.get(row.student.id)) for row in rows)
     )

@@ -176,16 +176,21 @@ class ProblemFlags:
     borrowed_answers: tuple[SuspectedCopy, ...]
 
 
-def assignment_flags(site: Site, caller: Caller, course: str, slug: str) -> list[ProblemFlags]:
+def assignment_flags(
+    site: Site, caller: Caller, course: str, slug: str, section: str | None = None
+) -> list[ProblemFlags]:
+    """Only the `section` is flagged, but its answers may have been copied from anyone."""
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         assignment = find_assignment(site, connection, access.course.id, slug)
         students = real_students(connection, access.course.id)
-        found = []
+        chosen = real_students(connection, access.course.id, section) if section else students
+        names, found = set(chosen.values()), []
         for problem in assignment.problems:
             work = list(marked_attempts(connection, assignment.id, problem.id, students))
             keys = load_keys(site, connection, problem, students)
-            copies = find_copies(keys, work, students)
+            copies = tuple(c for c in find_copies(keys, work, students) if c.username in names)
+            work = [theirs for theirs in work if theirs[0].enrolment_id in chosen]
             shared, doubtful = _shared(work, problem.voided), _doubtful(work, problem.voided)
             found.append(ProblemFlags(problem.slug, len(work), shared, doubtful, copies))
     return found

@@ -15,6 +15,7 @@ from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Site
 from grader.services.grades.rule import Record, derive_grade, load_records
 from grader.services.people.roster import IS_CURRENT_STUDENT
+from grader.services.people.sections import in_section
 from grader.storage.tables import attempts, enrolments, marks, worksheets
 
 Usernames = Mapping[int, str]
@@ -23,10 +24,13 @@ Usernames = Mapping[int, str]
 # Reading a class's work
 
 
-def real_students(connection: Connection, course_id: int) -> Usernames:
+def real_students(connection: Connection, course_id: int, section: str | None = None) -> Usernames:
     """Usernames by enrolment, without dropped students or an LMS's test student."""
     query = select(*enrolments.c["id", "username"]).where(
-        enrolments.c.course_id == course_id, IS_CURRENT_STUDENT, ~enrolments.c.is_test
+        enrolments.c.course_id == course_id,
+        IS_CURRENT_STUDENT,
+        ~enrolments.c.is_test,
+        in_section(connection, course_id, section),
     )
     return {row.id: row.username for row in connection.execute(query.order_by(enrolments.c.id))}
 
@@ -115,11 +119,13 @@ class ProblemInsight:
     not_started: tuple[NotStarted, ...]
 
 
-def assignment_insight(site: Site, caller: Caller, course: str, slug: str) -> list[ProblemInsight]:
+def assignment_insight(
+    site: Site, caller: Caller, course: str, slug: str, section: str | None = None
+) -> list[ProblemInsight]:
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         assignment = find_assignment(site, connection, access.course.id, slug)
-        students = real_students(connection, access.course.id)
+        students = real_students(connection, access.course.id, section)
         records: dict[int, Record] = {}
         for batch in batches(list(students)):
             records |= load_records(connection, assignment.id, batch)

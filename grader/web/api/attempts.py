@@ -133,6 +133,7 @@ class AttemptFiltersSchema(Schema):
     username = fields.String()
     person = fields.String(metadata=about("A part of a name, an email or a student number."))
     course = fields.String()
+    section = fields.String(metadata=about("For staff. It needs `course`."))
     assignment = fields.String()
     problem = fields.String()
     status = fields.String(metadata=about(enum=[*map(str, AttemptStatus)]))

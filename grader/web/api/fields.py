@@ -76,6 +76,10 @@ class DefaultingSchema(Schema):
         return {name: self.null_means.get(name) if v is None else v for name, v in data.items()}
 
 
+class SectionQuerySchema(Schema):
+    section = fields.String(metadata=about("Only the members of this section."))
+
+
 class PagingSchema(Schema):
     cursor = fields.String(metadata=about("The `next` of the page before."))
     limit = fields.Integer(load_default=DEFAULT_LIMIT, metadata=about(minimum=1, maximum=MAX_LIMIT))

@@ -13,6 +13,7 @@ from grader.services.grades.rule import GradeStatus
 from grader.web.api.fields import (
     DefaultingSchema,
     PagingSchema,
+    SectionQuerySchema,
     Time,
     about,
     page_of,
@@ -68,11 +69,15 @@ class GradeSchema(Schema):
     problems = fields.List(fields.Nested(ProblemGradeSchema), required=True)
 
 
-class GradebookQuerySchema(PagingSchema):
+class StudentsQuerySchema(PagingSchema, SectionQuerySchema):
+    pass
+
+
+class GradebookQuerySchema(StudentsQuerySchema):
     assignment = fields.String(metadata=about("Only this assignment."))
 
 
-class GradebookFileQuerySchema(Schema):
+class GradebookFileQuerySchema(SectionQuerySchema):
     format = fields.String(load_default="plain", metadata=about(enum=list(GRADEBOOK_FORMATS)))
     assignment = fields.String(metadata=about("Only this assignment."))
 
@@ -81,6 +86,7 @@ class GradebookRowSchema(Schema):
     username = fields.String(required=True, metadata=about(example="ada"))
     name = text_or_null()
     lms_id = text_or_null()
+    section = text_or_null()
     grades = fields.Dict(
         values=fields.Float(allow_none=True),
         required=True,
@@ -165,8 +171,8 @@ class StandingSchema(TermsSchema):
 )
 def get_gradebook(ctx: ApiContext, course: str) -> object:
     """List every student's grades"""
-    only = ctx.query.get("assignment")
-    page = gradebook.gradebook(ctx.site, ctx.caller, course, ctx.paging, only)
+    only, section = ctx.query.get("assignment"), ctx.query.get("section")
+    page = gradebook.gradebook(ctx.site, ctx.caller, course, ctx.paging, only, section)
     rows = [
         {
             **vars(row.student),
@@ -184,10 +190,11 @@ def get_grade_changes(ctx: ApiContext, course: str) -> object:
     return changes.grade_changes_since(ctx.site, ctx.caller, course, ctx.paging)
 
 
-@routes.add("GET", STANDINGS, query=PagingSchema, reply=page_of(StandingSchema))
+@routes.add("GET", STANDINGS, query=StudentsQuerySchema, reply=page_of(StandingSchema))
 def list_standings(ctx: ApiContext, course: str, assignment: str) -> object:
     """List each student's deadlines, extension, excusal, override and grade"""
-    return adjustments.list_standings(ctx.site, ctx.caller, course, assignment, ctx.paging)
+    section = ctx.query.get("section")
+    return adjustments.list_standings(ctx.site, ctx.caller, course, assignment, ctx.paging, section)
 
 
 @routes.add("GET", f"{STANDINGS}/<path:username>", reply=StandingSchema, state=_STATE)

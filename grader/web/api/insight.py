@@ -4,7 +4,7 @@ from marshmallow import Schema, fields
 
 from grader.services.insight.flags import assignment_flags
 from grader.services.insight.summary import assignment_insight
-from grader.web.api.fields import about, text_or_null
+from grader.web.api.fields import SectionQuerySchema, about, text_or_null
 from grader.web.api.routes import ASSIGNMENT, ApiContext, Routes
 
 routes = Routes("insight", "Where a class goes wrong, and answers that deserve a look.")
@@ -101,16 +101,16 @@ class FlagsSchema(Schema):
     problems = _several(ProblemFlagsSchema)
 
 
-@routes.add("GET", f"{ASSIGNMENT}/insight", reply=InsightSchema)
+@routes.add("GET", f"{ASSIGNMENT}/insight", query=SectionQuerySchema, reply=InsightSchema)
 def get_insight(ctx: ApiContext, course: str, assignment: str) -> object:
     """Get each problem's first errors, mistakes and scores, and who is stuck or has not started"""
-    return {"problems": assignment_insight(ctx.site, ctx.caller, course, assignment)}
+    return {"problems": assignment_insight(ctx.site, ctx.caller, course, assignment, **ctx.query)}
 
 
-@routes.add("GET", f"{ASSIGNMENT}/flags", reply=FlagsSchema)
+@routes.add("GET", f"{ASSIGNMENT}/flags", query=SectionQuerySchema, reply=FlagsSchema)
 def get_flags(ctx: ApiContext, course: str, assignment: str) -> object:
     """Get wrong answers that many share, and answers that fit another student's numbers
 
     They are evidence for a person to weigh. No flag changes a grade.
     """
-    return {"problems": assignment_flags(ctx.site, ctx.caller, course, assignment)}
+    return {"problems": assignment_flags(ctx.site, ctx.caller, course, assignment, **ctx.query)}

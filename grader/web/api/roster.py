@@ -14,10 +14,12 @@ from grader.services.people.courses import open_course
 from grader.services.people.imports import ImportOptions
 from grader.services.people.matching import SAME_NAME_CHOICES
 from grader.services.people.roster import ACTIONS, ROLES, Person
+from grader.services.people.sections import list_sections
 from grader.web.api.fields import (
     DryRunSchema,
     EndingSchema,
     PagingSchema,
+    SectionQuerySchema,
     about,
     page_of,
     text_or_null,
@@ -91,8 +93,13 @@ class MemberSchema(PersonSchema):
     dropped_at = fields.DateTime(required=True, allow_none=True)
 
 
-class RosterQuerySchema(PagingSchema):
+class RosterQuerySchema(PagingSchema, SectionQuerySchema):
     dropped = fields.Boolean(load_default=False, metadata=about("List the dropped instead."))
+
+
+class SectionSchema(Schema):
+    name = fields.String(required=True, metadata=about(example="Lab A"))
+    students = fields.Integer(required=True, metadata=about(example=24))
 
 
 class SyncQuerySchema(DryRunSchema):
@@ -184,7 +191,14 @@ class MemberAccessSchema(Schema):
 @routes.add("GET", ROSTER, query=RosterQuerySchema, reply=page_of(MemberSchema))
 def list_members(ctx: ApiContext, course: str) -> object:
     """List a course's members"""
-    return roster.list_members(ctx.site, ctx.caller, course, ctx.paging, ctx.query["dropped"])
+    dropped, section = ctx.query["dropped"], ctx.query.get("section")
+    return roster.list_members(ctx.site, ctx.caller, course, ctx.paging, dropped, section)
+
+
+@routes.add("GET", f"{COURSE}/sections", query=PagingSchema, reply=page_of(SectionSchema))
+def get_sections(ctx: ApiContext, course: str) -> object:
+    """List the sections that have students"""
+    return ctx.paging.page_of_list(list_sections(ctx.site, ctx.caller, course))
 
 
 @routes.add(

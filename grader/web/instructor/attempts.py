@@ -47,6 +47,7 @@ _RULES = {
 class FilterForm(Form):
     person = Text(blank=None)
     username = Text(blank=None)
+    section = Text(blank=None)
     assignment = Text(blank=None)
     problem = Text(blank=None)
     status = Text(blank=None)
@@ -72,6 +73,7 @@ def log(ctx: CourseContext) -> ResponseReturnValue:
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
         ),
         members=ctx.members(),
+        sections=ctx.sections(),
         names=Names(ctx.catalogue(), [*assigned, *(each.exercise for each in page.items)]),
     )
 

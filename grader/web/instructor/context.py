@@ -25,6 +25,7 @@ from grader.services.exercises import CourseCatalogue, course_catalogue
 from grader.services.people.courses import open_course, time_zones
 from grader.services.people.directory import mentions
 from grader.services.people.roster import Member, list_members
+from grader.services.people.sections import list_sections
 from grader.web.context import current_site
 from grader.web.pages import PageContext, Pages, current_caller, current_language, flash
 from grader.web.pages.fields import Form, Text
@@ -67,8 +68,18 @@ class CourseContext(PageContext):
     def catalogue(self) -> CourseCatalogue:
         return course_catalogue(self.site, self.access.course.id)
 
-    def members(self, dropped: bool = False) -> dict[str, Member]:
-        fetch = partial(list_members, self.site, self.caller, self.course, dropped=dropped)
+    @property
+    def section(self) -> str | None:
+        """The section that the page's address filters by."""
+        return request.args.get("section") or None
+
+    def sections(self) -> list[str]:
+        return [each.name for each in list_sections(self.site, self.caller, self.course)]
+
+    def members(self, dropped: bool = False, section: str | None = None) -> dict[str, Member]:
+        fetch = partial(
+            list_members, self.site, self.caller, self.course, dropped=dropped, section=section
+        )
         return {member.username: member for member in every_item(fetch)}
 
     def page(

@@ -25,16 +25,16 @@ from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Tex
 
 def gradebook(ctx: CourseContext) -> ResponseReturnValue:
     views = ctx.assignments()
-    fetch = partial(gradebook_page, ctx.site, ctx.caller, ctx.course)
+    fetch = partial(gradebook_page, ctx.site, ctx.caller, ctx.course, section=ctx.section)
     rows = {row.student: row for row in every_item(fetch)}
     found = [rows[student] for student in searched(rows)]
     page = Paging(request.args.get("cursor"), MAX_LIMIT).page_of_list(found)
-    return ctx.page("gradebook.html", views=views, page=page)
+    return ctx.page("gradebook.html", views=views, page=page, sections=ctx.sections())
 
 
 def export_grades(ctx: CourseContext) -> ResponseReturnValue:
     format = request.args.get("format", "plain")
-    lines = export_gradebook(ctx.site, ctx.caller, ctx.course, format)
+    lines = export_gradebook(ctx.site, ctx.caller, ctx.course, format, section=ctx.section)
     return download(f"{ctx.course}-gradebook-{format}.csv", lines)
 
 
@@ -64,12 +64,21 @@ class OverrideForm(Form):
 
 
 def standings(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
-    fetch = partial(adjustments.list_standings, ctx.site, ctx.caller, ctx.course, assignment)
+    fetch = partial(
+        adjustments.list_standings,
+        ctx.site,
+        ctx.caller,
+        ctx.course,
+        assignment,
+        section=ctx.section,
+    )
     found = {member.username: member for member in searched(ctx.members().values())}
     rows = [(found[each.username], each) for each in every_item(fetch) if each.username in found]
     rows.sort(key=lambda row: not _has_decision(row[1]))
     page = page_paging().page_of_list(rows)
-    return ctx.page("standings.html", view=ctx.assignment(assignment), page=page)
+    return ctx.page(
+        "standings.html", view=ctx.assignment(assignment), page=page, sections=ctx.sections()
+    )
 
 
 def standing(ctx: CourseContext, assignment: str) -> ResponseReturnValue:

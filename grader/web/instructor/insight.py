@@ -18,10 +18,10 @@ _LARGEST_BADGE = 999
 
 def insight(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
     site, caller, view = ctx.site, ctx.caller, ctx.assignment(assignment)
-    insights = assignment_insight(site, caller, ctx.course, assignment)
+    insights = assignment_insight(site, caller, ctx.course, assignment, ctx.section)
     wanted = request.args.get("problem")
     shown = max(insights, key=lambda each: (each.slug == wanted, _tripped(each)))
-    flags = assignment_flags(site, caller, ctx.course, assignment)
+    flags = assignment_flags(site, caller, ctx.course, assignment, ctx.section)
     sample = sample_of(site, assigned_problems(view)[shown.slug])
     notation = Notation(sample.problem, sample.wording) if sample else None
     return ctx.page(
@@ -35,6 +35,8 @@ def insight(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         label=sample.wording.label if sample else lambda _: "",
         explain=sample.wording.feedback if sample else feedback_for,
         members=ctx.members(),
+        sections=ctx.sections(),
+        section=ctx.section,
         symbol=notation.symbol if notation else symbol,
         written=written,
     )

@@ -65,13 +65,16 @@ class MergeForm(Form):
 
 def roster(ctx: CourseContext) -> ResponseReturnValue:
     dropped = "dropped" in request.args
-    members = ctx.members(dropped).values()
+    members = ctx.members(dropped, ctx.section).values()
     found = sorted(searched(members), key=lambda member: ROLES.index(member.role))
-    waiting = {member.id for member in members if not member.joined}
+    # Invitations are issued for the whole course, whatever the filter.
+    everyone = ctx.members(dropped).values() if ctx.section else members
+    waiting = {member.id for member in everyone if not member.joined}
     return ctx.page(
         "roster.html",
         page=page_paging().page_of_list(found),
         dropped=dropped,
+        sections=ctx.sections(),
         students=sum(member.role == "student" for member in members),
         waiting=len(waiting),
         uninvited=len(waiting - invited_members(ctx.site, ctx.caller, ctx.course)),
