@@ -86,7 +86,8 @@ _PADDED_FORMAT = re.compile(r'(?:"([^"]*)")?(0[0 -]*)')
 _FORMAT_NOISE = re.compile(r";.*|_.|\\|\[[^\]]*\]")
 
 # openpyxl streams rows and shared strings, and holds any other XML in memory whole.
-_STREAMED_ENDS = (b"row>", b"si>")
+_ROW_STARTS = (b"<row ", b"<row>", b"<row/>")
+_STREAMED = (*_ROW_STARTS, b"row>", b"si>")
 _MAX_HELD_TAGS = 500_000
 
 Value = str | int | float | Decimal | None
@@ -314,10 +315,10 @@ def _check_archive(file: IO[bytes]) -> None:
 def _check_xml(xml: IO[bytes]) -> None:
     rows = held_tags = 0
     while chunk := xml.read(MEGABYTE):
-        rows += chunk.count(b"</row>")
-        if rows > MAX_ROWS:
+        rows += sum(map(chunk.count, _ROW_STARTS))
+        if rows > MAX_LINES:
             raise too_many_rows()
-        streamed = any(end in chunk for end in _STREAMED_ENDS)
+        streamed = any(tag in chunk for tag in _STREAMED)
         held_tags += 0 if streamed else chunk.count(b"<")
         if held_tags > _MAX_HELD_TAGS or b"<!ENTITY" in chunk:
             raise BadZipFile("No spreadsheet writes such XML.")

@@ -88,7 +88,7 @@ def test_a_wrong_stated_size_loses_nobody():
     ("unit", "times", "cause"),
     [
         (b" ", 101 * 2**20, "100 MB"),
-        (b"<row></row>", 201_000, "200000 rows"),
+        (b"<row></row>", 2**20, "200000 rows"),
         (b"<x/>", 2**21, "xlsx"),
     ],
 )
@@ -96,6 +96,14 @@ def test_a_small_file_that_unpacks_large_is_refused(unit, times, cause):
     data = edited(saved([["id"], [1]]), b"</sheetData>", unit * times + b"</sheetData>")
     with pytest.raises(InputError, match=cause):
         read_roster(data)
+
+
+@pytest.mark.slow
+def test_rows_that_are_only_formatted_do_not_count():
+    data = saved([["id"], *([number] for number in range(1001, 1031))], number_format="0000")
+    blank = '<row r="{0}" s="1" customFormat="1"><c r="A{0}" s="1"/><c r="B{0}" s="1"/></row>'
+    rows = "".join(map(blank.format, range(32, 200_032))).encode()
+    assert len(read_roster(edited(data, b"</sheetData>", rows + b"</sheetData>")).people) == 30
 
 
 def test_csv_does_not_load_openpyxl():
