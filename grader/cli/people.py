@@ -10,9 +10,9 @@ from grader.rosters import COLUMN_USES, MAX_FILE_BYTES, Choices
 from grader.services.base.paging import every_item
 from grader.services.base.rights import OPERATOR, Caller, SiteRole
 from grader.services.base.site import Site, open_site
+from grader.services.coursework.enrolling import ImportOptions, import_roster
 from grader.services.people import tokens
 from grader.services.people.accounts import ensure_account, find_account
-from grader.services.people.imports import ImportOptions, import_roster
 from grader.services.people.matching import SAME_NAME_CHOICES
 from grader.services.people.personal_data import Erasure, erase_person
 from grader.services.people.resets import reset_account

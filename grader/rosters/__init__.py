@@ -12,6 +12,7 @@ from grader.rosters.header import COLUMN_USES
 from grader.rosters.people import RosterRow
 from grader.rosters.roster import NO_CHOICES, Choices, Layout, LeftOut, read_layout, read_roster
 from grader.rosters.sections import (
+    is_in_section,
     join_sections,
     section_key,
     section_order,
@@ -36,6 +37,7 @@ __all__ = [
     "Value",
     "csv_lines",
     "fold",
+    "is_in_section",
     "join_sections",
     "read_layout",
     "read_roster",

@@ -6,6 +6,7 @@ A member's `section` is text. Someone in several sections has them all, with sem
 import re
 import unicodedata
 from collections.abc import Container, Iterable
+from functools import lru_cache
 
 SEPARATOR = "; "
 _SEMICOLON = re.compile("[;；]")
@@ -15,6 +16,7 @@ _SPACING = re.compile(r"[\s_.\-‐-―]+")
 _JOINER = re.compile(r",? (?:and|und|et|y|e|&) |\s*[,，、和及与與]\s*")
 
 
+@lru_cache(maxsize=4096)
 def section_key(name: str) -> str:
     """The same for "Lab 01", "lab1" and "Lab-1", but not for "1-1" and "11"."""
     text = unicodedata.normalize("NFKC", name).casefold()
@@ -27,6 +29,11 @@ def split_sections(section: str | None) -> list[str]:
     for name in _SEMICOLON.split(section or ""):
         names.setdefault(section_key(name), " ".join(name.split()))
     return [name for key, name in names.items() if key]
+
+
+def is_in_section(section: str | None, name: str) -> bool:
+    """Whether a member with this `section` is in the section called `name`."""
+    return section_key(name) in map(section_key, _SEMICOLON.split(section or ""))
 
 
 def join_sections(names: Iterable[str]) -> str:

@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, select
 
 from grader.errors import InputError, Message
-from grader.services.assignments.deadlines import order_faults, terms_of
+from grader.services.assignments.deadlines import usual_terms, with_times_moved
 from grader.services.assignments.model import (
+    TIMES,
     Assignment,
     AssignmentDraft,
     Policy,
@@ -36,7 +37,6 @@ from grader.services.people.courses import found_course, lock_course, require_co
 from grader.storage.tables import assignments
 
 MAX_SHIFT = 36_500
-_TIMES = ("opens", "due", "closes")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def copy_assignment(
         there = authorize(connection, caller, target, Right.EDIT_ASSIGNMENTS)
         shift = Shift(shift_days, here.course.timezone, there.course.timezone)
         draft = replace(_shifted(source, shift), slug=slug, title=title)
-        if terms_of(draft).has_closed(now):
+        if any(terms.has_closed(now) for terms in usual_terms(draft)):
             cause = Message(
                 "The copy would be closed already, so students could not work on it and might "
                 "see its solutions. Move it to a later date."
@@ -131,7 +131,7 @@ def copy_without_dates(
     source = load_assignment(connection, source_id)
     slug = free_slug(connection, access.course.id, source.slug)
     draft = replace(_draft(source), slug=slug, title=title or source.title)
-    draft = replace(draft, opens=None, due=None, closes=None)
+    draft = replace(draft, opens=None, due=None, closes=None, section_dates=())
     return _insert(connection, access, draft, _versions_in(connection, access, source, now), now)
 
 
@@ -142,7 +142,8 @@ def free_slug(connection: Connection, course_id: int, wanted: str) -> str:
 
 def first_day(policies: Iterable[Policy], zone: str) -> date | None:
     """The day of the earliest time that these assignments name."""
-    times = [getattr(policy, name) for policy in policies for name in _TIMES]
+    dated = [each for policy in policies for each in (policy, *policy.section_dates)]
+    times = [getattr(each, name) for each in dated for name in TIMES]
     first: datetime | None = min(filter(None, times), default=None)
     return first and first.astimezone(ZoneInfo(zone)).date()
 
@@ -152,14 +153,14 @@ def _draft(source: Assignment) -> AssignmentDraft:
 
 
 def _shifted(source: Assignment, shift: Shift) -> AssignmentDraft:
-    opens, due, closes = map(shift.of, (source.opens, source.due, source.closes))
-    if order_faults(opens, due, closes):
+    draft, faults = with_times_moved(_draft(source), shift.of)
+    if faults:
         cause = Message(
             "A clock change would put the times of {title} out of order. Choose another day.",
             title=source.title,
         )
         raise InputError({"shift_days": cause})
-    return replace(_draft(source), opens=opens, due=due, closes=closes)
+    return draft
 
 
 def _versions_in(

@@ -34,12 +34,12 @@ from grader.services.base.refusals import Conflict
 from grader.services.base.rights import OPERATOR, Access, Caller
 from grader.services.base.site import Site
 from grader.services.coursework.assignments import create_assignment
+from grader.services.coursework.enrolling import ImportOptions, sync_roster
 from grader.services.coursework.submitting import submit
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.exercises import DEFAULT_VARIANT
 from grader.services.grades.adjustments import StandingAddress, excuse, extend, override
 from grader.services.people.courses import create_course
-from grader.services.people.imports import ImportOptions, sync_roster
 from grader.services.people.roster import Person, find_student
 
 WEEKS = 3

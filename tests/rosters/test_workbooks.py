@@ -88,7 +88,7 @@ def test_a_wrong_stated_size_loses_nobody():
     ("unit", "times", "cause"),
     [
         (b" ", 101 * 2**20, "100 MB"),
-        (b"<row></row>", 2**20, "200000 rows"),
+        (b"<row></row>", 1_050_000, "200000 rows"),
         (b"<x/>", 2**21, "xlsx"),
     ],
 )

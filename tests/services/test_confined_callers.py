@@ -6,12 +6,13 @@ from grader.services.attempts.search import Filters
 from grader.services.base.refusals import Forbidden, NotFound
 from grader.services.base.rights import OPERATOR, Caller
 from grader.services.coursework.attempt_log import list_attempts, view_attempt
+from grader.services.coursework.enrolling import set_member
 from grader.services.coursework.practice import practise
 from grader.services.coursework.submitting import submit
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.people.accounts import find_account
 from grader.services.people.courses import list_courses, open_course
-from grader.services.people.roster import Person, drop_member, set_member
+from grader.services.people.roster import Person, drop_member
 from grader.services.people.tokens import issue_token
 from tests.support.school import RIGHT
 

@@ -40,6 +40,8 @@ def fill(site, app):
     room = Classroom(site, app)
     room.assign(due=site.clock.after(days=1), max_attempts=3)
     room.prof.put(f"{COURSE}/roster/bob", {"section": "1班; Lab A"})
+    later = {"section": "1班", "due": site.clock.after(days=2)}
+    room.prof.patch(ASSIGNMENT, {"section_dates": [later]})
     room.ada.submit(NO_RELU | {"z": "［1，－1］"}, key="first")
     attempt = f"/attempts/{room.bob.submit(wrong_y(0))['id']}"
     asked = room.bob.post(f"{attempt}/second-looks", {"step": "y", "text": "请再看一下"})

@@ -5,11 +5,14 @@ asks the resulting `Terms`, so a new kind of deadline belongs here.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from grader.errors import Message
-from grader.services.assignments.model import Policy
+from grader.rosters import is_in_section
+from grader.services.assignments.model import AssignmentDraft, Policy, SectionDates
 from grader.services.base.refusals import Conflict, Forbidden
 
 # The most by which a deadline lasts beyond the time that it names.
@@ -26,13 +29,14 @@ class Extension:
 
 @dataclass(frozen=True)
 class Sitting:
-    """What a time limit depends on, besides an extension."""
+    """What a student's terms depend on, besides an extension."""
 
     started_at: datetime | None = None
     # Set if the student handed in before their time ran out.
     finished_at: datetime | None = None
     # The percentage that this student gets on top of every time limit in the course.
     extra_time: int = 0
+    section: str | None = None
 
 
 NO_EXTENSION = Extension()
@@ -115,6 +119,29 @@ class Terms:
             raise Forbidden(Message("Your time for this quiz has ended."))
 
 
+class Dates(NamedTuple):
+    opens: datetime | None
+    due: datetime | None
+    closes: datetime | None
+
+    def for_section(self, own: SectionDates) -> "Dates":
+        """A section that is due after the class has closed stays open until then."""
+        due = own.due or self.due
+        return Dates(own.opens or self.opens, due, own.closes or extended(self.closes or due, due))
+
+    def for_member(self, section_dates: Sequence[SectionDates], section: str | None) -> "Dates":
+        """Of those of their sections that have their own dates, the most generous counts."""
+        theirs = [self.for_section(d) for d in section_dates if is_in_section(section, d.section)]
+        if not theirs:
+            return Dates(self.opens, self.due, extended(self.closes or self.due, self.due))
+        opens, due, closes = zip(*theirs, strict=True)
+        return Dates(
+            None if None in opens else min(opens),
+            None if None in due else extended(*due),
+            None if None in closes else extended(*closes),
+        )
+
+
 def terms_of(
     policy: Policy, extension: Extension = NO_EXTENSION, sitting: Sitting = NO_SITTING
 ) -> Terms:
@@ -125,10 +152,12 @@ def terms_of(
     """
     limit = None if policy.on_paper else policy.max_attempts
     extra = extra_minutes(policy.time_limit, extension.extra_minutes, sitting.extra_time)
-    due = extended(policy.due, extension.due)
-    closes = extended(policy.closes or policy.due, policy.due, extension.due, extension.closes)
+    usual = Dates(policy.opens, policy.due, policy.closes)
+    dates = usual.for_member(policy.section_dates, sitting.section)
+    due = extended(dates.due, extension.due)
+    closes = extended(dates.closes, extension.due, extension.closes)
     return Terms(
-        opens=policy.opens,
+        opens=dates.opens,
         due=put_off(due, extra),
         closes=put_off(closes, extra),
         max_attempts=None if limit is None else limit + extension.extra_attempts,
@@ -137,6 +166,12 @@ def terms_of(
         started_at=sitting.started_at,
         finished_at=sitting.finished_at,
     )
+
+
+def usual_terms(policy: Policy) -> list[Terms]:
+    """The terms of the class, and of each section that has its own dates."""
+    sections = (None, *(dates.section for dates in policy.section_dates))
+    return [terms_of(policy, sitting=Sitting(section=section)) for section in sections]
 
 
 def extra_minutes(time_limit: int | None, minutes: int, percentage: int) -> int:
@@ -158,6 +193,18 @@ def order_faults(
     if opens and closes and closes < opens:
         return {"closes": Message("It cannot close before it opens.")}
     return {}
+
+
+def with_times_moved(
+    draft: AssignmentDraft, move: Callable[[datetime | None], datetime | None]
+) -> tuple[AssignmentDraft, dict[str, Message]]:
+    """Move every time, the sections' too. The faults are those of times that have swapped."""
+    usual = Dates(*map(move, (draft.opens, draft.due, draft.closes)))
+    own = tuple(SectionDates(d.section, *map(move, d.times.values())) for d in draft.section_dates)
+    faults = order_faults(*usual)
+    for dates in own:
+        faults |= order_faults(*usual.for_section(dates))
+    return replace(draft, **usual._asdict(), section_dates=own), faults
 
 
 def last_moment(deadline: datetime) -> datetime:

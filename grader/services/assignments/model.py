@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from sqlalchemy import Connection, bindparam, select, update
 
@@ -17,7 +17,7 @@ from grader.marking import Rules
 from grader.plugins import Plugin
 from grader.sdk.questions import Question
 from grader.services.base.refusals import NotFound, StaleRead
-from grader.services.base.rows import from_row
+from grader.services.base.rows import from_row, to_row
 from grader.services.base.site import Site
 from grader.services.base.versions import State, state_of
 from grader.services.exercises import VERSIONS, Config, ExerciseVersion
@@ -113,6 +113,28 @@ class AssignedProblem(ProblemDraft):
         )
 
 
+TIMES = ("opens", "due", "closes")
+
+
+@dataclass(frozen=True)
+class SectionDates:
+    """A section's own times. One that is None is the assignment's."""
+
+    section: str
+    opens: datetime | None = None
+    due: datetime | None = None
+    closes: datetime | None = None
+
+    @property
+    def times(self) -> dict[str, datetime | None]:
+        return {name: getattr(self, name) for name in TIMES}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        times = (stored[name] and datetime.fromisoformat(stored[name]) for name in TIMES)
+        return cls(stored["section"], *times)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     slug: str
@@ -121,6 +143,7 @@ class Policy:
     due: datetime | None = None
     # None means that it closes when it is due.
     closes: datetime | None = None
+    section_dates: Sequence[SectionDates] = ()
     late_penalty: float = 0.0
     max_attempts: int | None = None
     # The minutes that each student has, from when they start.
@@ -147,12 +170,21 @@ class AssignmentDraft(Policy):
 
     @property
     def settings(self) -> dict[str, object]:
-        """Every setting, with a problem's under `problems.SLUG.NAME`."""
-        return asdict(from_row(Policy, self)) | {
-            f"problems.{problem.slug}.{name}": value
-            for problem in self.problems
-            for name, value in asdict(problem).items()
-        }
+        """Every setting, with keys such as `problems.SLUG.points` and `section_dates.NAME.due`."""
+        return (
+            asdict(from_row(Policy, self))
+            | {"section_dates": [dates.section for dates in self.section_dates]}
+            | {
+                f"section_dates.{dates.section}.{name}": time
+                for dates in self.section_dates
+                for name, time in dates.times.items()
+            }
+            | {
+                f"problems.{problem.slug}.{name}": value
+                for problem in self.problems
+                for name, value in asdict(problem).items()
+            }
+        )
 
     @property
     def state(self) -> State:
@@ -187,6 +219,7 @@ class Assignment(Policy):
 
 # `Policy.marks_hidden`, for a query.
 MARKS_HIDDEN = assignments.c.on_paper & ~assignments.c.released
+HAS_SECTION_DATES = assignments.c.section_dates != []
 
 
 # Loading and locking
@@ -231,7 +264,14 @@ def load_assignment(connection: Connection, assignment_id: int) -> Assignment:
         )
         for each in rows
     )
-    return from_row(Assignment, row, problems=tuple(found))
+    dates = tuple(map(SectionDates.from_json, row.section_dates))
+    return from_row(Assignment, row, problems=tuple(found), section_dates=dates)
+
+
+def policy_row(policy: Policy) -> dict[str, Any]:
+    """The values to store in `assignments`."""
+    dates = [state_of(asdict(each)) for each in policy.section_dates]
+    return to_row(policy, assignments) | {"section_dates": dates}
 
 
 def new_revision() -> str:

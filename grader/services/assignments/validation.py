@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from grader.errors import AuthorError, InputError, Message
 from grader.plugins import Plugin
-from grader.services.assignments.deadlines import order_faults
+from grader.rosters import section_key, section_order, split_sections
+from grader.services.assignments.deadlines import Dates, order_faults, usual_terms
 from grader.services.assignments.model import (
     CHOICES,
     PER_STUDENT,
@@ -15,6 +16,7 @@ from grader.services.assignments.model import (
     AssignmentDraft,
     Policy,
     ProblemDraft,
+    SectionDates,
 )
 from grader.services.assignments.questions import (
     macro_fault,
@@ -81,7 +83,31 @@ def checked_draft(
         }
     )
     problems = tuple(_with_defaults(catalogue, problem) for problem in draft.problems)
-    return replace(draft, opens=opens, due=due, closes=closes, problems=problems)
+    dates = _checked_dates(draft.section_dates, Dates(opens, due, closes), timezone)
+    return replace(
+        draft, opens=opens, due=due, closes=closes, section_dates=dates, problems=problems
+    )
+
+
+def _checked_dates(
+    given: Sequence[SectionDates], usual: Dates, timezone: str
+) -> tuple[SectionDates, ...]:
+    """In order of name, and without sections that have no time of their own."""
+    checked: dict[str, SectionDates] = {}
+    for dates in given:
+        refuse({"section_dates": required_text_fault(dates.section)})
+        section = " ".join(dates.section.split())
+        if split_sections(section) != [section] or section_key(section) in checked:
+            cause = Message("Name one section in each entry, and none twice: {name}.", name=section)
+            raise InputError({"section_dates": cause})
+        at = f"section_dates.{section}."
+        times = {name: in_utc(at + name, time, timezone) for name, time in dates.times.items()}
+        own = checked[section_key(section)] = SectionDates(section, **times)
+        for name, cause in order_faults(*usual.for_section(own)).items():
+            located = Message("Section {name}: {cause}", name=section, cause=cause)
+            raise InputError({at + name: located})
+    dated = (dates for dates in checked.values() if any(dates.times.values()))
+    return tuple(sorted(dated, key=lambda dates: section_order(dates.section)))
 
 
 def try_out(
@@ -112,7 +138,9 @@ def try_out(
 
 def idle_settings(policy: Policy) -> dict[str, Message]:
     """The settings that can have no effect, with the reason for each."""
-    if policy.late_penalty and (policy.due is None or policy.closes in (None, policy.due)):
+    if policy.late_penalty and all(
+        terms.due in (None, terms.closes) for terms in usual_terms(policy)
+    ):
         cause = Message(
             "The late penalty has no effect, since no late work is taken. "
             "Set a due time and a later closing time, or no penalty."

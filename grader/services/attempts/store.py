@@ -14,8 +14,8 @@ from typing import Any
 from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
 from grader.errors import InputError, Message
-from grader.services.assignments.deadlines import extended, extra_minutes, is_past, put_off
-from grader.services.assignments.model import MARKS_HIDDEN, Feedback
+from grader.services.assignments.deadlines import Dates, extended, extra_minutes, is_past, put_off
+from grader.services.assignments.model import MARKS_HIDDEN, Feedback, SectionDates
 from grader.services.attempts.marks import (
     IS_CURRENT_MARK,
     Answers,
@@ -258,7 +258,9 @@ def load_attempts(connection: Connection, ids: Sequence[int]) -> list[Any]:
 
 def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
     extra = extra_minutes(row.time_limit, row.extra_minutes or 0, row.extra_time or 0)
-    due = put_off(extended(row.due, row.extended_due), extra)
+    section_dates = [SectionDates.from_json(each) for each in row.section_dates or ()]
+    dates = Dates(None, row.due, None).for_member(section_dates, row.section)
+    due = put_off(extended(dates.due, row.extended_due), extra)
     late = not row.on_paper and is_past(due, row.submitted_at)
     attempt = from_row(Attempt, row, late=late)
     if row.marks_hidden and not as_staff:
@@ -284,9 +286,9 @@ _WHOLE = (
         func.coalesce(enrolments.c.username, users.c.username).label("username"),
         courses.c.slug.label("course"),
         assignments.c.slug.label("assignment"),
-        *assignments.c["feedback", "due", "time_limit"],
+        *assignments.c["feedback", "due", "section_dates", "time_limit"],
         standings.c.extra_minutes,
-        enrolments.c.extra_time,
+        *enrolments.c["extra_time", "section"],
         assignments.c.on_paper,
         MARKS_HIDDEN.label("marks_hidden"),
         standings.c.due.label("extended_due"),

@@ -16,11 +16,13 @@ from grader.services.assignments.model import (
     AssignmentDraft,
     Policy,
     ProblemDraft,
+    SectionDates,
     course_assignments,
     draft_of,
     find_assignment,
     load_assignment,
     new_revision,
+    policy_row,
     revise,
 )
 from grader.services.assignments.validation import (
@@ -42,6 +44,7 @@ from grader.services.grades.changes import announce_grades, lock_standings
 from grader.services.grades.rule import Grade, load_record, released_grade
 from grader.services.grades.words import expect_words_on_paper, has_words, keep_answers
 from grader.services.people.courses import open_course
+from grader.services.people.sections import stored_sections, unknown_section_fault
 from grader.storage.statements import upsert
 from grader.storage.tables import (
     assignments,
@@ -150,6 +153,7 @@ def create_assignment(
         try_out(site, index, problem, catalogue.own.get(problem.exercise))
     versions = [catalogue.own.get(problem.exercise) for problem in draft.problems]
     with site.database.write() as connection:
+        _refuse_unknown_sections(connection, access.course.id, draft)
         made = insert_assignment(connection, access, draft, versions, site.clock())
         assignment = load_assignment(connection, made)
     return staff_view(site, assignment)
@@ -165,9 +169,7 @@ def insert_assignment(
     """Store a checked draft. `versions` has each problem's own exercise, or None."""
     new = upsert(connection.dialect, assignments).on_conflict_do_nothing()
     new = new.values(course_id=access.course.id, revision=new_revision(), created_at=now)
-    made: int | None = connection.scalar(
-        new.returning(assignments.c.id), to_row(draft, assignments)
-    )
+    made: int | None = connection.scalar(new.returning(assignments.c.id), policy_row(draft))
     if made is None:
         raise SlugTaken(
             Message("This course already has an assignment called {slug}.", slug=draft.slug)
@@ -208,10 +210,11 @@ def change_assignment(
         require_version(expected, before.state, draft.state)
         if strict:
             _refuse_idle(draft, old)
+        _refuse_unknown_sections(connection, old.course_id, draft, old.section_dates)
         if draft.on_paper != old.on_paper:
             _require_unworked(connection, old)
         row = update(assignments).where(assignments.c.id == old.id)
-        connection.execute(row, to_row(draft, assignments))
+        connection.execute(row, policy_row(draft))
         _write_problems(connection, catalogue, old.id, old.problems, draft.problems)
         if changed := differences(before.settings, draft.settings):
             audit(
@@ -300,6 +303,16 @@ def _refuse_idle(draft: AssignmentDraft, old: Assignment | None = None) -> None:
             if name not in was_idle or getattr(draft, name) != getattr(old, name)
         }
     )
+
+
+def _refuse_unknown_sections(
+    connection: Connection, course_id: int, draft: Policy, old: Sequence[SectionDates] = ()
+) -> None:
+    """Dates under a mistyped name would apply to nobody. An emptied section keeps its dates."""
+    if draft.section_dates:
+        known = stored_sections(connection, course_id) + [dates.section for dates in old]
+        for dates in draft.section_dates:
+            refuse({"section_dates": unknown_section_fault(dates.section, known)})
 
 
 def _write_problems(

@@ -6,8 +6,15 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Connection, Table, or_, select, update
 
 from grader.errors import InputError, Message
-from grader.services.assignments.deadlines import order_faults
-from grader.services.assignments.model import revise
+from grader.services.assignments.deadlines import with_times_moved
+from grader.services.assignments.model import (
+    HAS_SECTION_DATES,
+    TIMES,
+    draft_of,
+    load_assignment,
+    policy_row,
+    revise,
+)
 from grader.services.base.audit import audit, differences
 from grader.services.base.checks import refuse
 from grader.services.base.rights import Access, Caller, Right, authorize
@@ -16,8 +23,6 @@ from grader.services.base.versions import Expected, require_version
 from grader.services.grades.changes import announce_grades, lock_standings
 from grader.services.people.courses import course_faults, course_state, lock_course
 from grader.storage.tables import assignments, courses, standings
-
-_TIMES = ("opens", "due", "closes")
 
 
 def change_course(
@@ -57,18 +62,19 @@ def change_course(
 
 
 def dated_assignments(connection: Connection, course_id: int) -> list[int]:
-    query = select(assignments.c.id).filter_by(course_id=course_id).where(_has_times(assignments))
+    query = select(assignments.c.id).filter_by(course_id=course_id)
+    query = query.where(_has_times(assignments) | HAS_SECTION_DATES)
     return list(connection.scalars(query.order_by(assignments.c.id)))
 
 
 def _has_times(table: Table) -> ColumnElement[bool]:
-    return or_(*(table.c[name].is_not(None) for name in _TIMES if name in table.c))
+    return or_(*(table.c[name].is_not(None) for name in TIMES if name in table.c))
 
 
 def _keep_clock_times(
     connection: Connection, access: Access, assignment_id: int, zone: str, now: datetime
 ) -> None:
-    """Move an assignment's times and its extensions. `access` still has the old zone."""
+    """Move an assignment's times, with sections and extensions. `access` still has the old zone."""
 
     def moved(moment: datetime | None) -> datetime | None:
         local = moment and moment.astimezone(ZoneInfo(access.course.timezone))
@@ -76,18 +82,18 @@ def _keep_clock_times(
 
     revise(connection, assignment_id)
     lock_standings(connection, assignment_id, None)
-    row = connection.execute(select(assignments).filter_by(id=assignment_id)).one()
-    before = {name: getattr(row, name) for name in _TIMES}
-    after = {name: moved(moment) for name, moment in before.items()}
+    old = load_assignment(connection, assignment_id)
+    before = draft_of(old, ())
+    after, faults = with_times_moved(before, moved)
     # A clock change in the new zone can swap two times that are under an hour apart.
-    refuse({"timezone": next(iter(order_faults(**after).values()), None)})
-    connection.execute(update(assignments).filter_by(id=assignment_id), after)
+    refuse({"timezone": next(iter(faults.values()), None)})
+    connection.execute(update(assignments).filter_by(id=assignment_id), policy_row(after))
     extended = select(standings).filter_by(assignment_id=assignment_id).where(_has_times(standings))
     for each in connection.execute(extended).all():
         theirs = update(standings).filter_by(
             assignment_id=assignment_id, enrolment_id=each.enrolment_id
         )
         connection.execute(theirs.values(due=moved(each.due), closes=moved(each.closes)))
-    if changes := differences(before, after):
-        audit(connection, access, "assignment.changed", changes, now, assignment=row.slug)
+    if changes := differences(before.settings, after.settings):
+        audit(connection, access, "assignment.changed", changes, now, assignment=old.slug)
     announce_grades(connection, assignment_id, "policy", now)

@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from grader.errors import AuthorError, InputError, Message
 from grader.marking.tolerance import USUAL_DECIMALS
-from grader.services.assignments.deadlines import REST_OF_MINUTE, Terms, terms_of
+from grader.services.assignments.deadlines import REST_OF_MINUTE, Sitting, Terms, terms_of
 from grader.services.assignments.model import (
     AssignedProblem,
     Assignment,
@@ -208,7 +208,8 @@ def _with_work(query: Query) -> Query:
         .outerjoin(worksheets, worksheet & (worksheets.c.problem_id == problems.c.id))
         .add_columns(assignments.c.id.label("assignment_id"), assignments.c.revision)
         .add_columns(*standings.c["due", "closes", "extra_attempts", "extra_minutes"])
-        .add_columns(*standings.c["started_at", "finished_at"], enrolments.c.extra_time)
+        .add_columns(*standings.c["started_at", "finished_at"])
+        .add_columns(*enrolments.c["extra_time", "section"])
         .add_columns(*worksheets.c["config", "asked", "decimals"])
     )
 
@@ -346,9 +347,32 @@ def may_see_solution(
     waits = assignment.solutions == "after_close"
     if waits and not record.terms(assignment).has_closed(now):
         return False
+    if waits and assignment.section_dates and _open_sections(connection, assignment, now):
+        return False
     # A quiz tests the method too, which a solution on any numbers gives away.
     is_harmless = context.problem.has_own_numbers and not (waits and assignment.time_limit)
     return is_harmless or not _anyone_can_submit(connection, context, now)
+
+
+def _open_sections(connection: Connection, assignment: Assignment, now: datetime) -> list[str]:
+    """Each `section` among the students for which it has not closed. "" stands for none."""
+    held = (
+        select(_SECTION)
+        .distinct()
+        .where(
+            enrolments.c.course_id == assignment.course_id,
+            IS_CURRENT_STUDENT,
+            ~enrolments.c.is_test,
+        )
+    )
+    return [
+        section
+        for section in connection.scalars(held)
+        if not terms_of(assignment, sitting=Sitting(section=section)).has_closed(now)
+    ]
+
+
+_SECTION = func.coalesce(enrolments.c.section, "")
 
 
 def _anyone_can_submit(connection: Connection, context: ProblemContext, now: datetime) -> bool:
@@ -367,12 +391,14 @@ def _may_have_time(
     students = select(enrolments.c.id).where(
         enrolments.c.course_id == assignment.course_id, IS_CURRENT_STUDENT
     )
-    if terms_of(assignment).has_closed(now):
+    if assignment.section_dates or terms_of(assignment).has_closed(now):
         # This only narrows the search. Each student's own terms decide.
         earliest = now - REST_OF_MINUTE
         extended = (standings.c.due >= earliest) | (standings.c.closes >= earliest)
         if assignment.time_limit:
             extended |= (standings.c.extra_minutes > 0) | (enrolments.c.extra_time > 0)
+        if assignment.section_dates:
+            extended |= _SECTION.in_(_open_sections(connection, assignment, now))
         theirs = standings.c.enrolment_id == enrolments.c.id
         theirs &= standings.c.assignment_id == assignment.id
         students = students.outerjoin(standings, theirs).where(extended)

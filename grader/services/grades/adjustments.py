@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select, update
 
 from grader.errors import Message
-from grader.services.assignments.deadlines import Extension, Terms, order_faults, terms_of
+from grader.services.assignments.deadlines import Extension, Sitting, Terms, order_faults, terms_of
 from grader.services.assignments.model import Assignment, Policy, find_assignment
 from grader.services.assignments.validation import MAX_ATTEMPTS, MAX_MINUTES, MAX_POINTS
 from grader.services.base.audit import audit, differences
@@ -43,6 +44,7 @@ class Standing:
     """What has been decided for a student, and the terms and grade that follow from it."""
 
     username: str
+    section: str | None
     extension: Extension
     excused: bool
     override: float | None
@@ -106,7 +108,7 @@ def change_extension(
             }
         )
         if strict:
-            idle = _idle_parts(policy, new, site.clock())
+            idle = _idle_parts(policy, new, before.section, site.clock())
             refuse({name: idle[name] for name in idle if getattr(new, name) != getattr(old, name)})
         return asdict(new)
 
@@ -242,9 +244,10 @@ def _adjust(
 
 
 def _standing(assignment: Assignment, username: str, record: Record, now: datetime) -> Standing:
-    idle = _idle_parts(assignment, record.extension, now).values()
+    idle = _idle_parts(assignment, record.extension, record.sitting.section, now).values()
     return Standing(
         username,
+        record.sitting.section,
         record.extension,
         record.excused,
         record.override,
@@ -255,10 +258,13 @@ def _standing(assignment: Assignment, username: str, record: Record, now: dateti
     )
 
 
-def _idle_parts(policy: Policy, extension: Extension, now: datetime) -> dict[str, Message]:
+def _idle_parts(
+    policy: Policy, extension: Extension, section: str | None, now: datetime
+) -> dict[str, Message]:
     """The parts of an extension that can have no effect, with the reason for each."""
-    usual, theirs, idle = terms_of(policy), terms_of(policy, extension), {}
-    if extension.due and terms_of(policy, Extension(due=extension.due)) == usual:
+    terms = partial(terms_of, policy, sitting=Sitting(section=section))
+    usual, theirs, idle = terms(), terms(extension), {}
+    if extension.due and terms(Extension(due=extension.due)) == usual:
         idle["due"] = Message("This due time has no effect: the class has at least as long.")
     # Repeating the class's closing time along with a later due time deserves no warning.
     is_restated = extension.closes == usual.closes and theirs.due != usual.due

@@ -33,6 +33,7 @@ Cause = Literal[
     "override",
     "extension",
     "policy",
+    "section",
     "excusal",
     "void",
     "merge",

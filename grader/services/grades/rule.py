@@ -182,7 +182,7 @@ def extension_in(row: Any) -> Extension:
 
 
 def sitting_in(row: Any) -> Sitting:
-    return Sitting(row.started_at, row.finished_at, row.extra_time or 0)
+    return Sitting(row.started_at, row.finished_at, row.extra_time or 0, row.section)
 
 
 def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Words]) -> Record:
@@ -215,7 +215,9 @@ _WORDS = (
     .order_by(*written_answers.c["submitted_at", "id"])
 )
 # A student's terms also depend on their enrolment, even before they have a standing.
-_WITH_ENROLMENT = select(standings, enrolments.c.id.label("who"), enrolments.c.extra_time)
+_WITH_ENROLMENT = select(
+    standings, enrolments.c.id.label("who"), *enrolments.c["extra_time", "section"]
+)
 _IS_THEIRS = (standings.c.enrolment_id == enrolments.c.id) & (
     standings.c.assignment_id == bindparam("assignment_id")
 )

@@ -209,8 +209,10 @@ def _at_next_work(
     """A student goes to the first problem that they have not tried, once the assignment opens."""
     assignment = load_assignment(connection, assignment_id)
     landing = replace(landing, assignment_id=assignment_id, assignment=assignment.slug)
-    if not landing.is_students_view or (assignment.opens and now < assignment.opens):
+    if not landing.is_students_view:
         return landing
     record = load_record(connection, assignment_id, landing.enrolment_id)
+    if not record.terms(assignment).has_opened(now):
+        return landing
     untried = (problem for problem in assignment.problems if not record.attempts_at(problem.id))
     return replace(landing, problem=next(untried, assignment.problems[0]).slug)

@@ -20,7 +20,7 @@ from grader.services.base.refusals import Conflict, NotFound
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
-from grader.services.base.versions import Expected, State, require_version
+from grader.services.base.versions import State
 from grader.services.people.accounts import join_operator_accounts
 from grader.services.people.courses import lock_course
 from grader.services.people.issuers import Dependents, Ending, end, of_place, preview_end
@@ -33,7 +33,7 @@ from grader.services.people.matching import (
     may_be_row_number,
     names_of,
 )
-from grader.services.people.sections import in_section, respelt, stored_sections
+from grader.services.people.sections import in_section, respelt
 from grader.storage.columns import folded
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import enrolments, users
@@ -286,7 +286,7 @@ _REWRITE = (
 )
 
 
-# Listing, adding and dropping members
+# Listing and dropping members
 
 
 def list_members(
@@ -308,47 +308,6 @@ def list_members(
         )
         rows = connection.execute(paging.oldest_first(query, enrolments.c.id)).all()
     return paging.page(rows, lambda row: from_row(Member, row))
-
-
-def set_member(
-    site: Site, caller: Caller, course: str, person: Person, *, expected: Expected = None
-) -> Member:
-    now = site.clock()
-    with site.database.write() as connection:
-        access = authorize(connection, caller, course, Right.EDIT_ROSTER)
-        lock_course(connection, access.course.id)
-        members = load_members(connection, access.course.id, about=person)
-        meant = _meant(members, person)
-        others = stored_sections(connection, access.course.id, but=meant.id if meant else None)
-        [section] = respelt([person.section], others)
-        change = change_of(meant, replace(person, section=section))
-        current = member_state(change.before) if change.before else {}
-        require_version(expected, current, asdict(change.after) | {"dropped": False})
-        check_changes(access, members, [change])
-        write_changes(connection, access, [change], now)
-        member = find_member(connection, access.course.id, change.after.username)
-        if change.before is None:
-            details = {"role": member.role}
-            audit(connection, access, "member.added", details, now, enrolment_id=member.id)
-    return member
-
-
-def _meant(members: Sequence[Member], person: Person) -> Member | None:
-    """The member with this LMS id or username. Another member's identifier is refused."""
-    named = [m for m in members if folded(m.username) == folded(person.username)]
-    named = [m for m in named if m.username == person.username] or named
-    in_lms = [m for m in members if person.lms_id and m.lms_id == person.lms_id]
-    member = next(iter(named or in_lms), None)
-    for field in ("lms_id", "email", "student_number"):
-        value = key_of(getattr(person, field))
-        holders = [m for m in members if value and key_of(getattr(m, field)) == value]
-        if holders and member not in holders:
-            cause = Message(
-                "This belongs to the member {username}. Edit that member, or merge the two.",
-                username=holders[0].username,
-            )
-            raise InputError({field: cause})
-    return member
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,15 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from grader.errors import InputError, Message
-from grader.rosters import join_sections, section_key, section_order, split_joined, split_sections
+from grader.errors import Message
+from grader.rosters import (
+    is_in_section,
+    join_sections,
+    section_key,
+    section_order,
+    split_joined,
+    split_sections,
+)
 from grader.services.base.checks import refuse, text_fault
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Site
@@ -46,13 +53,15 @@ def in_section(connection: Connection, course_id: int, name: str | None) -> Colu
     if not name:
         return true()
     refuse({"section": text_fault(name)})
-    key = section_key(name)
     stored = stored_sections(connection, course_id)
-    holding = [each for each in stored if key in map(section_key, split_sections(each))]
-    if not holding:
-        cause = Message("Nobody in this course is in a section called {name}.", name=name)
-        raise InputError({"section": cause})
-    return enrolments.c.section.in_(holding)
+    refuse({"section": unknown_section_fault(name, stored)})
+    return enrolments.c.section.in_([each for each in stored if is_in_section(each, name)])
+
+
+def unknown_section_fault(name: str, stored: Iterable[str]) -> Message | None:
+    if any(is_in_section(each, name) for each in stored):
+        return None
+    return Message("Nobody in this course is in a section called {name}.", name=name)
 
 
 def stored_sections(connection: Connection, course_id: int, but: int | None = None) -> list[str]:

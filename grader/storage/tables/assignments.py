@@ -14,6 +14,7 @@ assignments = numbered_table(
     Column("opens", Moment),
     Column("due", Moment),
     Column("closes", Moment),
+    Column("section_dates", Json, nullable=False, server_default="[]"),
     Column("late_penalty", Double, nullable=False),
     Column("max_attempts", Integer),
     Column("on_paper", Boolean, nullable=False, server_default=false()),

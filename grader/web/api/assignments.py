@@ -4,7 +4,13 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, fields, post_dump, post_load, pre_load
 
-from grader.services.assignments.model import CHOICES, AssignmentDraft, Policy, ProblemDraft
+from grader.services.assignments.model import (
+    CHOICES,
+    AssignmentDraft,
+    Policy,
+    ProblemDraft,
+    SectionDates,
+)
 from grader.services.base.versions import State
 from grader.services.coursework import assignments, worksheets
 from grader.services.coursework.help import assigned_sheet, note_solution
@@ -69,17 +75,33 @@ class ProblemDraftSchema(EditableSchema):
         return ProblemDraft(**data)
 
 
+class SectionDatesSchema(Schema):
+    """A time that is null or left out is the assignment's."""
+
+    section = fields.String(required=True, metadata=about("As on the roster.", "Lab A"))
+    opens = Time(allow_none=True)
+    due = Time(allow_none=True, metadata=about(example="2030-02-02T23:59:00+08:00"))
+    closes = Time(allow_none=True)
+
+    @post_load
+    def as_dates(self, data: dict[str, Any], **_: object) -> SectionDates:
+        return SectionDates(**data)
+
+
 class AssignmentFieldsSchema(EditableSchema):
     reply_only = ("points", "warnings", "grade", "started_at", "ends_at")
     null_means: ClassVar = {
         name: getattr(Policy, name) for name in ("late_penalty", "on_paper", "released", *CHOICES)
-    }
+    } | {"section_dates": ()}
 
     slug = slug("week-1", required=False)
     title = fields.String()
     opens = Time(allow_none=True, metadata=about("Without an offset: in the course's zone."))
     due = Time(allow_none=True, metadata=about(example="2030-01-31T23:59:00+08:00"))
     closes = Time(allow_none=True, metadata=about("By default when it is due."))
+    section_dates = fields.List(
+        fields.Nested(SectionDatesSchema), metadata=about("The whole list.", [])
+    )
     late_penalty = fields.Float(metadata=about("The share that a late attempt loses.", 0.2))
     max_attempts = fields.Integer(strict=True, allow_none=True, metadata=about("Per problem.", 3))
     time_limit = fields.Integer(
@@ -123,6 +145,11 @@ class AssignedProblemSchema(ProblemDraftSchema):
 class AssignmentSchema(TermsSchema):
     slug = fields.String(required=True, attribute="policy.slug")
     title = fields.String(required=True, attribute="policy.title")
+    section_dates = fields.List(
+        fields.Nested(SectionDatesSchema),
+        attribute="draft.section_dates",
+        metadata=about("For staff. A student's own times are those of their section."),
+    )
     late_penalty = fields.Float(required=True, attribute="policy.late_penalty")
     keep = fields.String(required=True, attribute="policy.keep")
     feedback = fields.String(required=True, attribute="policy.feedback")

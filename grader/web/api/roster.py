@@ -8,10 +8,10 @@ from marshmallow import Schema, fields, post_load, validate
 from grader.errors import InputError, Message
 from grader.rosters import COLUMN_USES, MAX_FILE_BYTES, Choices
 from grader.services.base.rights import Right
-from grader.services.coursework import ownership
-from grader.services.people import imports, roster
+from grader.services.coursework import enrolling, ownership
+from grader.services.coursework.enrolling import ImportOptions
+from grader.services.people import roster
 from grader.services.people.courses import open_course
-from grader.services.people.imports import ImportOptions
 from grader.services.people.matching import SAME_NAME_CHOICES
 from grader.services.people.roster import ACTIONS, ROLES, Person
 from grader.services.people.sections import list_sections
@@ -215,20 +215,20 @@ def import_roster(ctx: ApiContext, course: str) -> object:
     request.max_content_length = MAX_FILE_BYTES
     choices = Choices.from_text(ctx.query.pop("encoding", None), ctx.query.pop("columns", ""))
     options = ImportOptions(**ctx.query)
-    return imports.import_roster(ctx.site, ctx.caller, course, uploaded_file(), options, choices)
+    return enrolling.import_roster(ctx.site, ctx.caller, course, uploaded_file(), options, choices)
 
 
 @routes.add("PUT", ROSTER, body=RosterSyncSchema, query=SyncQuerySchema, reply=ImportSchema)
 def sync_roster(ctx: ApiContext, course: str) -> object:
     """Sync members by the LMS's own user ids: all of them or none"""
     options = ImportOptions(**ctx.query)
-    return imports.sync_roster(ctx.site, ctx.caller, course, ctx.body["members"], options)
+    return enrolling.sync_roster(ctx.site, ctx.caller, course, ctx.body["members"], options)
 
 
 @routes.add("PUT", MEMBER, body=MemberDetailsSchema, reply=MemberSchema)
 def set_member(ctx: ApiContext, course: str, username: str) -> object:
     """Add or change one member"""
-    return roster.set_member(ctx.site, ctx.caller, course, Person(username, **ctx.body))
+    return enrolling.set_member(ctx.site, ctx.caller, course, Person(username, **ctx.body))
 
 
 @routes.add("DELETE", MEMBER, status=204)

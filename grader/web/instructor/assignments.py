@@ -13,6 +13,7 @@ from grader.plugins.topics import topic_title
 from grader.services.assignments.model import (
     CHOICES,
     PER_STUDENT,
+    TIMES,
     AssignedProblem,
     AssignmentDraft,
     ProblemDraft,
@@ -26,6 +27,7 @@ from grader.services.coursework.assignments import AssignmentView
 from grader.services.exercises import DEFAULT_VARIANT, CourseCatalogue, can_vary, find_plugin
 from grader.web.instructor.context import CourseContext, assigned_problems, done, slug_from
 from grader.web.instructor.problem_form import ProblemForm, problem_values
+from grader.web.instructor.section_dates import date_rows, date_values, merged_dates, read_dates
 from grader.web.pages.fields import (
     EditForm,
     Flag,
@@ -43,7 +45,6 @@ from grader.web.pages.fields import (
 )
 from grader.web.pages.forms import flash, kept_errors
 
-_TIMES = ("opens", "due", "closes")
 _USUAL_POINTS = 10
 Draft = TypeVar("Draft", AssignmentDraft, ProblemDraft)
 _BLANK = AssignmentDraft(slug="", title="", problems=())
@@ -91,10 +92,11 @@ class AssignmentForm:
         self.values.clear()
         self.values.update(
             {name: getattr(draft, name) for name in ("slug", "title", *CHOICES)}
-            | {name: local_text(getattr(draft, name), self.zone) for name in _TIMES}
+            | {name: local_text(getattr(draft, name), self.zone) for name in TIMES}
             | {"late_penalty": percentage_text(draft.late_penalty)}
             | {"max_attempts": number_text(draft.max_attempts)}
         )
+        self.values.update(list(date_values(draft.section_dates, self.zone)))
         for problem in draft.problems:
             self._append(problem)
 
@@ -118,7 +120,8 @@ class AssignmentForm:
         """Raises InputError."""
         shown = seen_state() or self.stored.state
         form = PolicyFields(self.values, data=shown, meta={"zone": self.zone})
-        faults, problems = faults_of(form), []
+        section_dates, faults = read_dates(self.values, shown, self.zone)
+        faults, problems = faults_of(form) | faults, []
         for problem in self.problems:
             try:
                 problems.append(problem.read())
@@ -128,7 +131,7 @@ class AssignmentForm:
         settings = form.data | {n: form[n].data or getattr(self.stored, n) for n in CHOICES}
         slug = self.stored.slug or form.slug.data
         settings["slug"] = slug or slug_from(form.title.data, "assignment", taken_slugs)
-        return AssignmentDraft(**settings, problems=problems)
+        return AssignmentDraft(**settings, section_dates=section_dates, problems=problems)
 
     def merge(self, seen: State) -> None:
         """Show what is stored now, with the changes that were typed since `seen` on top."""
@@ -161,7 +164,9 @@ class AssignmentForm:
         is_rearranged = mine["problems"] != seen.get("problems")
         order = dict.fromkeys([*(mine["problems"] if is_rearranged else ()), *problems])
         in_order = [problems[slug] for slug in order if slug in problems]
-        self.fill(replace(with_my_changes(self.stored, typed), problems=in_order))
+        dates = merged_dates(self.stored.section_dates, typed.section_dates, mine, seen)
+        merged = with_my_changes(self.stored, typed)
+        self.fill(replace(merged, section_dates=dates, problems=in_order))
 
     def located(self, errors: Mapping[str, Message]) -> dict[str, Message]:
         """Rename errors to this form's fields, such as `problems.0.config.x` to `p1.config.x`."""
@@ -295,6 +300,7 @@ def _serve(
         errors,
         view=view,
         values=form.values,
+        sections=date_rows(form.values, ctx.sections()),
         problems=[(problem, problem.sample(ctx.site)) for problem in form.problems],
         topics=[(topic_title(topic), list(plugins)) for topic, plugins in topics],
     )

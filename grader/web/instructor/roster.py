@@ -12,8 +12,8 @@ from grader.errors import InputError, Message
 from grader.rosters import ENCODINGS, MAX_FILE_BYTES, Choices, csv_lines, read_layout
 from grader.services.base.refusals import NotFound
 from grader.services.base.versions import Outdated, version_of
+from grader.services.coursework.enrolling import ImportOptions, import_roster, set_member
 from grader.services.coursework.ownership import detach_account, merge_members
-from grader.services.people.imports import ImportOptions, import_roster
 from grader.services.people.invitations import invite_member, invite_members, invited_members
 from grader.services.people.matching import key_of
 from grader.services.people.resets import reset_member
@@ -24,7 +24,6 @@ from grader.services.people.roster import (
     drop_member,
     member_access,
     member_state,
-    set_member,
 )
 from grader.web.downloads import download
 from grader.web.instructor.context import CourseContext, done, searched

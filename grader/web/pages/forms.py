@@ -98,7 +98,7 @@ def setting_text(value: object, name: str, zone: str) -> str:
             return translate(Message("yes") if value else Message("no"))
         case int() | float() if name.endswith(_SHARES) and 0 <= value <= 1:
             return f"{percentage_text(value)}%"
-        case str() if name in _TIMES:
+        case str() if name.rpartition(".")[2] in _TIMES:
             with suppress(ValueError, OverflowError):
                 return local_text(datetime.fromisoformat(value), zone).replace("T", " ")
         case str():

@@ -59,6 +59,21 @@ def test_a_policy_edit_and_an_excusal_reach_the_lms(grader, teacher, link, ada, 
     assert link.column.points == {"ada": None}
 
 
+@on_sqlite
+def test_a_move_to_another_section_reaches_the_lms(grader, teacher, link, ada, clock):
+    course = f"/courses/{teacher.course}"
+    member = f"{course}/roster/{grader.roster(teacher.course)['Ada']['username']}"
+    grader.admin.put(member, {"section": "Monday"})
+    early = {"section": "Monday", "due": clock.after(days=-1), "closes": clock.after(days=1)}
+    grader.admin.patch(f"{course}/assignments/hw", {"late_penalty": 0.25, "section_dates": [early]})
+    grader.work()
+    assert link.column.points == {"ada": 9}
+    grader.admin.put(member, {"section": "Friday"})
+    clock.advance(seconds=2)
+    grader.work()
+    assert link.column.points == {"ada": 12}
+
+
 def test_an_outbox_entry_is_rolled_back_with_its_change(site, grader, ada, clock):
     grader.work()
     with pytest.raises(ZeroDivisionError), site.database.write() as connection:  # noqa: PT012

@@ -5,11 +5,12 @@ import re
 import pytest
 from sqlalchemy import delete
 
+from grader.services.coursework.enrolling import set_member
 from grader.services.people.accounts import find_account
 from grader.services.people.courses import create_course
 from grader.services.people.invitations import invite_member
 from grader.services.people.resets import issue_setup_link
-from grader.services.people.roster import Person, set_member
+from grader.services.people.roster import Person
 from grader.settings import Settings
 from grader.storage.tables import sign_ins
 from tests.support.browser import assert_accessible, assert_fits_phone, log_in, sign_in
