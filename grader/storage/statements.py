@@ -20,8 +20,8 @@ def upsert(dialect: Dialect, table: Table) -> Upsert:
 class Prebuilt:
     """A Core statement that is compiled once, and then goes straight to the driver.
 
-    This skips SQLAlchemy's work per execution, which is several times SQLite's own. Use it on the
-    submit path only. Every call must pass the same names, and no value may be a list for IN.
+    This skips SQLAlchemy's work per execution, which is several times SQLite's own. Use it only
+    for a student's visit. Every call must pass the same names, and no value may be a list for IN.
     """
 
     def __init__(self, statement: Statement | Callable[[Dialect], Statement]) -> None:

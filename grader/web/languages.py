@@ -1,7 +1,7 @@
 """Chooses the visitor's language, and writes text, times and numbers in it."""
 
-from datetime import datetime
-from functools import cache
+from datetime import date, datetime
+from functools import cache, lru_cache
 from gettext import GNUTranslations
 from io import BytesIO
 from pathlib import Path
@@ -13,8 +13,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from babel.numbers import format_decimal, format_percent
 from babel.support import Translations
-from flask import Flask, request, session
-from flask_babel import Babel, Domain
+from flask import Flask, g, request, session
 from markupsafe import Markup
 
 from grader.errors import Message
@@ -32,11 +31,23 @@ NOTHING = "–"
 
 def current_language() -> str:
     """The language that the visitor chose, or else the LMS's, the browser's, or English."""
+    language: str | None = g.get("language")
+    if language is None:
+        language = g.language = _preferred_language()
+    return language
+
+
+def _preferred_language() -> str:
     if (chosen := session.get(CHOSEN)) in LANGUAGES:
         return str(chosen)
     by_preference = sorted(request.accept_languages, key=lambda entry: -entry[1])
     tags = [session.get(LMS_LOCALE, ""), *(tag for tag, quality in by_preference if quality > 0)]
     return next(filter(None, map(_language_of, tags)), ENGLISH)
+
+
+def reconsider_language() -> None:
+    """Call this when someone signs in or out, since a request settles its language only once."""
+    g.pop("language", None)
 
 
 def current_locale() -> str:
@@ -50,7 +61,7 @@ def locale_of(language: str) -> str:
 def translate(text: Message | str) -> str:
     """Translate a Message. A plain string is a user's own text, and is returned unchanged."""
     if isinstance(text, Message):
-        return text.render(_compiled(current_locale()).gettext)
+        return text.render(_translations().gettext)
     return text
 
 
@@ -60,12 +71,19 @@ def read_areas(locale: str) -> dict[Path, Catalog]:
 
 
 def register_languages(app: Flask) -> None:
-    Babel(app, locale_selector=current_locale).domain_instance = _InMemory()
+    app.jinja_env.add_extension("jinja2.ext.i18n")
+    app.jinja_env.install_gettext_callables(  # type: ignore[attr-defined]
+        gettext=lambda *words: _translations().gettext(*words),
+        ngettext=lambda *words: _translations().ngettext(*words),
+        pgettext=lambda *words: _translations().pgettext(*words),
+        newstyle=True,
+    )
+    # Jinja's own `_` looks `gettext` up anew at each call.
+    app.jinja_env.globals["_"] = app.jinja_env.globals["gettext"]
 
 
-class _InMemory(Domain):  # type: ignore[misc]
-    def get_translations(self) -> GNUTranslations:
-        return _compiled(current_locale())
+def _translations() -> GNUTranslations:
+    return _compiled(current_locale())
 
 
 @cache
@@ -95,7 +113,7 @@ def moment(
         return NOTHING
     local = when.astimezone(ZoneInfo(zone))
     time = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
-    text = f"{format_date(local, locale=current_locale())} {time}"
+    text = f"{_day(local.date(), current_locale())} {time}"
     return Markup('<time datetime="{}">{}</time>').format(
         local.isoformat(timespec="seconds"), f"{text} ({zone})" if named else text
     )
@@ -118,8 +136,26 @@ def percent(share: float | None) -> str:
     """Format a share as a percentage, without ever rounding up to 100%."""
     if share is None:
         return NOTHING
-    return format_percent(min(share, 0.999) if share < 1 else share, "0.#%", current_locale())
+    return _percent(min(share, 0.999) if share < 1 else share, current_locale())
 
 
 def number(value: float | None) -> str:
-    return NOTHING if value is None else format_decimal(value, "#,##0.##", current_locale())
+    return NOTHING if value is None else _number(value + 0.0, current_locale())
+
+
+# Babel is slow, and a class's pages show the same few days, scores and points again and again.
+
+
+@lru_cache(maxsize=1024)
+def _day(day: date, locale: str) -> str:
+    return format_date(day, locale=locale)
+
+
+@lru_cache(maxsize=1024)
+def _percent(share: float, locale: str) -> str:
+    return format_percent(share, "0.#%", locale)
+
+
+@lru_cache(maxsize=1024)
+def _number(value: float, locale: str) -> str:
+    return format_decimal(value, "#,##0.##", locale)

@@ -21,10 +21,12 @@ from grader.services.lms.client import OneTimeSecrets, client_of
 from grader.services.lms.links import stop_grading
 from grader.services.people.sessions import end_launches
 from grader.storage.columns import LARGEST_ID
-from grader.storage.statements import upsert
+from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import lti_links, lti_platforms
 
 _MOST_WAITING = 20
+# Every page reads them, to say who may frame it.
+_PLATFORMS = Prebuilt(select(lti_platforms))
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,8 @@ def hold_deployment(connection: Connection, platform_id: int, deployment: str) -
 
 def framing_origins(site: Site) -> frozenset[str]:
     with site.database.read() as connection:
-        registrations = load_registrations(connection)
-    return frozenset(origin for each in registrations for origin in each.platform.origins)
+        rows = _PLATFORMS.all(connection)
+    return frozenset(origin for row in rows for origin in _registration(row).platform.origins)
 
 
 def register_platform(

@@ -14,7 +14,7 @@ from grader.services.base.rights import Caller
 from grader.services.lms.admission import caller_of_launches
 from grader.services.people import sessions
 from grader.web.context import current_site
-from grader.web.languages import CHOSEN, LMS_LOCALE
+from grader.web.languages import CHOSEN, LMS_LOCALE, reconsider_language
 
 SIGN_IN = "sign_in"
 PERSON = "person"
@@ -64,6 +64,7 @@ def forget() -> None:
     _drop_csrf_token()
     for name in (PERSON, CHOSEN, CHOSEN_BY_NEWCOMER):
         session.pop(name, None)
+    reconsider_language()
 
 
 def newcomers_language() -> str | None:
@@ -90,6 +91,7 @@ def _begin(sign_in: sessions.SignIn, framed: bool) -> None:
     session.update({SIGN_IN: sign_in.secret, PERSON: sign_in.person})
     if sign_in.language:
         session[CHOSEN] = sign_in.language
+    reconsider_language()
     g.framed = framed
 
 

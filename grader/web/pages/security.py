@@ -62,7 +62,9 @@ def protect(reply: Response, framers: Framers) -> Response:
     # The Back button on a shared computer must not show the last person's work.
     reply.headers.setdefault("Cache-Control", "no-store")
     if reply.mimetype == "text/html":
-        reply.headers.setdefault("Content-Security-Policy", content_policy(_origins(framers)))
+        # A browser follows a redirect without showing it, so nobody needs to frame one.
+        origins = () if reply.location else _origins(framers)
+        reply.headers.setdefault("Content-Security-Policy", content_policy(origins))
         # The address of an invitation is a secret.
         reply.headers.setdefault("Referrer-Policy", "same-origin")
     return reply
