@@ -1,33 +1,50 @@
 """`python -m benchmarks.speed [PART ...] [sqlite|postgresql]`. What is not narrowed runs whole."""
 
-import sys
-from contextlib import nullcontext
+import time
+from argparse import ArgumentParser
+from contextlib import ExitStack, nullcontext
 
-from benchmarks.speed import drawing, growth, preview, regrade, submissions
+from benchmarks.speed import drawing, preview, regrade, repeats, staff, submissions, visit
 from benchmarks.speed.bench import Bench
+from benchmarks.speed.releases import CURRENT, EARLIER_COMMIT, checked_out
 from grader.cli.console import print_table
 from tests.support.postgresql import Cluster
 
 PARTS = {
+    "visit": visit.measure,
+    "repeats": repeats.measure,
     "submissions": submissions.measure,
+    "staff": staff.measure,
     "regrade": regrade.measure,
     "drawing": drawing.measure,
     "preview": preview.measure,
-    "growth": growth.measure,
 }
 DATABASES = ("sqlite", "postgresql")
 
 
-def main(words: list[str]) -> None:
-    if set(words) - {*PARTS, *DATABASES}:
-        sys.exit(f"Choose among: {', '.join([*PARTS, *DATABASES])}.")
-    for part in [name for name in PARTS if name in words] or PARTS:
-        for database in [name for name in DATABASES if name in words] or DATABASES:
-            with Cluster(durable=True) if database == "postgresql" else nullcontext() as cluster:
-                print_table(
-                    (f"{part}, {database}", "figure", "target"), PARTS[part](Bench(cluster))
-                )
+def main() -> None:
+    parser = ArgumentParser("python -m benchmarks.speed")
+    known = ", ".join([*PARTS, *DATABASES])
+    parser.add_argument("words", nargs="*", metavar="PART or DATABASE", help=known)
+    parser.add_argument("--scale", type=float, default=1, help="such as 0.1, for a tenth the size")
+    parser.add_argument("--rounds", type=int, default=Bench.rounds)
+    parser.add_argument("--against", default=EARLIER_COMMIT, help="the commit to compare with")
+    parser.add_argument("--alone", action="store_true", help="compare with no other commit")
+    given = parser.parse_intermixed_args()
+    if set(given.words) - {*PARTS, *DATABASES}:
+        parser.error(f"Choose among: {known}.")
+    if given.scale <= 0 or given.rounds < 1:
+        parser.error("The scale and the rounds must be above 0.")
+    with ExitStack() as stack:
+        earlier = () if given.alone else (stack.enter_context(checked_out(given.against)),)
+        for part in [name for name in PARTS if name in given.words] or PARTS:
+            for database in [name for name in DATABASES if name in given.words] or DATABASES:
+                started = time.monotonic()
+                with nullcontext() if database == "sqlite" else Cluster(durable=True) as cluster:
+                    bench = Bench(cluster, (CURRENT, *earlier), given.scale, given.rounds)
+                    print_table((f"{part}, {database}", "figure", "target"), PARTS[part](bench))
+                print(f"That took {time.monotonic() - started:.0f} s.", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

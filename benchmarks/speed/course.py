@@ -1,107 +1,196 @@
-"""A course whose students have tokens, and have each opened their own numbers."""
+"""A course under any release. Work goes through its server, and people are inserted in bulk."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import cycle
+from datetime import UTC, datetime
+from itertools import cycle, islice
+from typing import Any
 
-from sqlalchemy import insert, select
+from argon2 import PasswordHasher
+from sqlalchemy import Column, Connection, MetaData, Table, insert, inspect, select
 
-from benchmarks.speed.load import prepare
+from benchmarks.speed.load import prepare, send
 from benchmarks.speed.papers import ATTEMPTS, Paper, papers
-from grader.services.assignments.model import (
-    Assignment,
-    AssignmentDraft,
-    ProblemDraft,
-    find_assignment,
-)
+from benchmarks.speed.releases import Release
+from benchmarks.speed.servers import Running, grader
+from benchmarks.speed.visitor import Visitor, hidden_fields
 from grader.services.base.rights import Caller, SiteRole
-from grader.services.base.site import Site
-from grader.services.coursework.assignments import create_assignment
-from grader.services.people.accounts import ensure_account
-from grader.services.people.courses import create_course
-from grader.services.people.tokens import digest_of, issue_token
-from grader.storage.tables import courses, enrolments, standings, tokens, users, worksheets
+from grader.services.people.tokens import digest_of
+from grader.settings import Settings
+from grader.storage import tables
+from grader.storage.database import Database
 
 SLUG = "nn"
 COURSE = f"/api/v1/courses/{SLUG}"
 PROBLEM = "p"
+PASSWORD = "a password for benchmarks"
+
+# The cheapest hash that there is, so that thousands can sign in before a measurement.
+_HASH = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1).hash(PASSWORD)
 
 
 @dataclass(frozen=True)
 class Member:
     caller: Caller
-    enrolment_id: int
     token: str
 
 
 @dataclass(frozen=True)
-class Course:
-    site: Site
+class Homework:
+    """An assignment. `problems` are ids by slug, and every student has a paper for the first."""
+
     id: int
-    instructor: Caller
-    instructor_token: str
+    slug: str
+    problems: Mapping[str, int]
+    papers: Sequence[Paper]
+
+    @property
+    def page(self) -> str:
+        return f"/courses/{SLUG}/{self.slug}"
+
+    @property
+    def worksheet(self) -> str:
+        return f"{self.page}/{PROBLEM}"
+
+    @property
+    def attempts(self) -> str:
+        return f"{COURSE}/assignments/{self.slug}/problems/{PROBLEM}/attempts"
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    release: Release
+    settings: Settings
+    database: Database
+    server: Running
+    instructor: Member
     students: Sequence[Member]
+    enrolment_ids: Sequence[int]
 
-    def assign(self, slug: str, exercise: str) -> Assignment:
-        problem = ProblemDraft(slug=PROBLEM, exercise=exercise, points=10)
-        draft = AssignmentDraft(slug=slug, title=slug, problems=[problem])
-        create_assignment(self.site, self.instructor, SLUG, draft)
-        with self.site.database.read() as connection:
-            return find_assignment(self.site, connection, self.id, slug)
+    @property
+    def connections(self) -> int:
+        """Well below the number of students, or one's attempts could overtake each other."""
+        return max(1, min(16, len(self.students) // 4))
 
-    def hand_out(self, slug: str, exercise: str) -> Assignment:
-        """As if every student had opened it."""
-        assignment = self.assign(slug, exercise)
-        [problem] = assignment.problems
+    def sign_in(self, member: Member) -> Visitor:
+        visitor = Visitor(self.server.port)
+        fields = {"username": member.caller.username, "password": PASSWORD}
+        visitor.post("/login", hidden_fields(visitor.get("/login")) | fields)
+        visitor.leave()
+        return visitor
+
+    def assign(
+        self, slug: str, exercise: str, *problems: Mapping[str, Any], **policy: object
+    ) -> tuple[int, dict[str, int]]:
+        """Gives the ids of the assignment and of its problems, of which there is one by default."""
+        drafts = [
+            {"slug": PROBLEM, "exercise": exercise, "points": 10, **p} for p in problems or [{}]
+        ]
+        body = {"slug": slug, "title": slug, "problems": drafts, **policy}
+        _create(self.server, self.instructor, f"{COURSE}/assignments", body)
+        made = tables.problems.c["assignment_id", "slug", "id"]
+        query = select(*made).join(tables.assignments).where(tables.assignments.c.slug == slug)
+        with self.database.read() as connection:
+            rows = connection.execute(query).all()
+        return rows[0].assignment_id, {row.slug: row.id for row in rows}
+
+    def hand_out(
+        self,
+        slug: str,
+        exercise: str,
+        *problems: Mapping[str, Any],
+        own: Sequence[Paper] = (),
+        **policy: object,
+    ) -> Homework:
+        """Assign it, as if every student had then opened its first problem and got their `own`."""
+        assignment_id, ids = self.assign(slug, exercise, *problems, **policy)
+        homework = Homework(assignment_id, slug, ids, own or papers(exercise, len(self.students)))
         sheets = [
-            {"enrolment_id": who.enrolment_id, "config": own.config, "asked": [*own.answers[0]]}
-            for who, own in self.with_papers(exercise)
+            {"enrolment_id": who, "config": paper.config, "asked": [*paper.answers[0]]}
+            for who, paper in zip(self.enrolment_ids, homework.papers, strict=True)
         ]
-        shown = insert(worksheets).values(problem_id=problem.id, shown_at=self.site.clock())
-        with self.site.database.write() as connection:
-            connection.execute(shown, sheets)
-            connection.execute(
-                insert(standings).values(assignment_id=assignment.id),
-                [{"enrolment_id": student.enrolment_id} for student in self.students],
-            )
-        return assignment
+        with self.database.write() as connection:
+            _insert(connection, tables.worksheets, sheets, problem_id=ids[PROBLEM], shown_at=_now())
+            everyone = [{"enrolment_id": who} for who in self.enrolment_ids]
+            _insert(connection, tables.standings, everyone, assignment_id=assignment_id)
+        return homework
 
-    def submissions(self, assignment: Assignment) -> Iterator[bytes]:
-        """Without end. The students take turns."""
-        path = f"{COURSE}/assignments/{assignment.slug}/problems/{PROBLEM}/attempts"
-        prepared = [
-            prepare(path, student.token, {"answers": paper.answers[turn]})
+    def submissions(self, homework: Homework) -> Iterator[bytes]:
+        """Over REST, without end. The students take turns."""
+        return cycle(
+            prepare(homework.attempts, student.token, {"answers": paper.answers[turn]})
             for turn in range(ATTEMPTS)
-            for student, paper in self.with_papers(assignment.problems[0].exercise)
-        ]
-        return cycle(prepared)
+            for student, paper in zip(self.students, homework.papers, strict=True)
+        )
 
-    def with_papers(self, exercise: str) -> Iterator[tuple[Member, Paper]]:
-        return zip(self.students, papers(exercise, len(self.students)), strict=True)
-
-
-def open_course(site: Site, size: int) -> Course:
-    instructor = ensure_account(site, "prof", SiteRole.INSTRUCTOR)
-    create_course(site, instructor, SLUG, "Networks", "UTC")
-    with site.database.read() as connection:
-        course_id = connection.execute(select(courses.c.id)).scalar_one()
-    token = issue_token(site, instructor).secret or ""
-    return Course(site, course_id, instructor, token, _enrol(site, course_id, size))
+    def work_through(self, homework: Homework, attempts: int) -> None:
+        """Every student makes this many attempts."""
+        submissions, size = self.submissions(homework), len(self.students)
+        for _ in range(attempts):
+            run = send(self.server.port, islice(submissions, size), self.connections)
+            assert run.statuses == {201: size}, run.statuses
 
 
-def _enrol(site: Site, course_id: int, size: int) -> list[Member]:
-    now, members = site.clock(), []
-    account = insert(users).values(role="student", made_by_operator=True, created_at=now)
-    place = insert(enrolments).values(role="student", course_id=course_id, created_at=now)
-    issue = insert(tokens).values(name="", created_at=now)
-    account, place = account.returning(users.c.id), place.returning(enrolments.c.id)
-    with site.database.write() as connection:
-        for name in (f"s{number}" for number in range(size)):
-            user_id = connection.execute(account, {"username": name}).scalar_one()
-            enrolled = connection.execute(place, {"username": name, "user_id": user_id})
-            members.append(
-                Member(Caller(name, user_id), enrolled.scalar_one(), secrets.token_hex())
-            )
-            connection.execute(issue, {"user_id": user_id, "digest": digest_of(members[-1].token)})
+@contextmanager
+def open_course(release: Release, settings: Settings, size: int) -> Iterator[Course]:
+    """The release's own server makes the tables."""
+    with grader(settings, release) as server, closing(Database(settings)) as database:
+        with database.write() as connection:
+            [instructor] = _add_accounts(connection, ["prof"], SiteRole.INSTRUCTOR)
+            names = [f"s{number:04}" for number in range(size)]
+            students = _add_accounts(connection, names, SiteRole.STUDENT)
+        new = {"slug": SLUG, "title": "Networks", "timezone": "UTC"}
+        _create(server, instructor, "/api/v1/courses", new)
+        with database.write() as connection:
+            enrolment_ids = _enrol(connection, students)
+        yield Course(release, settings, database, server, instructor, students, enrolment_ids)
+
+
+def as_stored(connection: Connection, table: Table) -> Table:
+    """The table without the columns that the database's release does not have."""
+    stored = {column["name"] for column in inspect(connection).get_columns(table.name)}
+    columns = (
+        Column(c.name, c.type, primary_key=c.primary_key, default=getattr(c.default, "arg", None))
+        for c in table.c
+        if c.name in stored
+    )
+    return Table(table.name, MetaData(), *columns)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _create(server: Running, instructor: Member, path: str, body: object) -> None:
+    send(server.port, [prepare(path, instructor.token, body)], 1).expect(201)
+
+
+def _insert(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], **common: object
+) -> None:
+    connection.execute(insert(as_stored(connection, table)), [{**row, **common} for row in rows])
+
+
+def _add_accounts(connection: Connection, names: Sequence[str], role: SiteRole) -> list[Member]:
+    """Each has a password and a token."""
+    rows: list[dict[str, Any]] = [{"username": name} for name in names]
+    _insert(connection, tables.users, rows, role=role, made_by_operator=True, created_at=_now())
+    accounts = connection.execute(select(*tables.users.c["username", "id"]))
+    ids = {row.username: row.id for row in accounts}
+    members = [Member(Caller(name, ids[name], role), secrets.token_hex()) for name in names]
+    rows = [{"user_id": ids[name], "short_name": name} for name in names]
+    _insert(connection, tables.credentials, rows, password_hash=_HASH)
+    rows = [{"user_id": each.caller.user_id, "digest": digest_of(each.token)} for each in members]
+    _insert(connection, tables.tokens, rows, name="", created_at=_now())
     return members
+
+
+def _enrol(connection: Connection, students: Sequence[Member]) -> Sequence[int]:
+    course_id, enrolments = connection.scalar(select(tables.courses.c.id)), tables.enrolments
+    callers = (student.caller for student in students)
+    rows = [{"username": each.username, "user_id": each.user_id} for each in callers]
+    _insert(connection, enrolments, rows, role="student", course_id=course_id, created_at=_now())
+    enrolled = select(enrolments.c.id).where(enrolments.c.role == "student")
+    return connection.scalars(enrolled.order_by(enrolments.c.user_id)).all()

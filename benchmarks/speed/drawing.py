@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from benchmarks.drills.course import opened
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.course import PROBLEM, SLUG
 from benchmarks.speed.papers import NETWORK, TRANSFORMER
@@ -10,12 +11,12 @@ from grader.services.coursework.worksheets import ProblemAddress, show_problem
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    with bench.course() as course:
-        some = course.students[: bench.students // 5]
+    with bench.course(bench.scaled(100)) as course, opened(course.settings) as site:
+        some = course.students
         for exercise in (NETWORK, TRANSFORMER):
             course.assign(exercise, exercise)
             address, started = ProblemAddress(SLUG, exercise, PROBLEM), time.process_time()
-            views = [show_problem(course.site, student.caller, address) for student in some]
+            views = [show_problem(site, student.caller, address) for student in some]
             yield f"{exercise}, drawing and storing numbers", _each(started, len(some)), ""
             started = time.process_time()
             for view in views:

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import students
 from benchmarks.students import Student
 from grader.marking import Problem
-from grader.plugins import load_catalogue
+from grader.plugins import Catalogue, load_catalogue
 
 NETWORK, TRANSFORMER = "mlp-forward", "tiny-transformer"
 ATTEMPTS, WRONG = 10, 3
@@ -26,15 +26,19 @@ class Paper:
     answers: Sequence[Mapping[str, Any]]
 
 
+def papers(exercise: str, count: int, first: int = 0) -> list[Paper]:
+    return [_paper(exercise, seed) for seed in range(first, first + count)]
+
+
 @cache
-def papers(exercise: str, count: int) -> list[Paper]:
-    plugin = load_catalogue().plugins[exercise]
-    return [
-        _paper(exercise, plugin.pose(plugin.configure(seed)), Random(seed)) for seed in range(count)
-    ]
+def _catalogue() -> Catalogue:
+    return load_catalogue(seconds=0)
 
 
-def _paper(exercise: str, problem: Problem, random: Random) -> Paper:
+@cache
+def _paper(exercise: str, seed: int) -> Paper:
+    plugin = _catalogue().plugins[exercise]
+    problem, random = plugin.pose(plugin.configure(seed)), Random(seed)
     right = _answers(exercise, problem, Student(rounds_each_step=True))
     sheets = [right] * (ATTEMPTS - WRONG)
     while len(sheets) < ATTEMPTS:

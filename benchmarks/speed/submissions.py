@@ -1,17 +1,17 @@
-"""Submissions a second against the baseline, and the tail of the waits under 64 connections."""
+"""REST submissions a second against the baseline, and the tail of the waits under a crowd."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from statistics import median
 
-from benchmarks.speed.bench import Bench, Row
+from benchmarks.speed.bench import Bench, Row, milliseconds, ratio
 from benchmarks.speed.load import Run, send
 from benchmarks.speed.papers import NETWORK, TRANSFORMER
 from benchmarks.speed.servers import Running, baseline_server, grader
 
 CROWD = 64
-MOST_STUDENTS = 300
+STUDENTS = 300
 
 
 @dataclass
@@ -24,7 +24,7 @@ class _Contender:
     cpu: list[float] = field(default_factory=list)
 
     def send(self, count: int, connections: int) -> Run:
-        return send(self.server.port, islice(self.requests, count), connections)
+        return send(self.server.port, [*islice(self.requests, count)], connections)
 
     def take_turn(self, count: int, connections: int) -> None:
         before = self.server.cpu_seconds()
@@ -32,55 +32,44 @@ class _Contender:
         self.rates.append(run.rate)
         self.cpu.append((self.server.cpu_seconds() - before) / len(run.waits))
 
-    def __str__(self) -> str:
-        return _speed(median(self.rates[1:]), median(self.cpu[1:]))
+    def speed(self, rounds: slice) -> str:
+        return f"{median(self.rates[rounds]):,.0f} a second, {milliseconds(self.cpu[rounds])} each"
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    bench = replace(bench, students=min(bench.students, MOST_STUDENTS))
+    size, first, later = bench.scaled(STUDENTS), slice(1), slice(1, None)
     with (
-        bench.course() as course,
-        baseline_server(course.site.settings) as bare,
-        grader(course.site.settings) as shipped,
-        grader(course.site.settings, behind_nginx=True) as proxied,
-        grader(course.site.settings) as second,
+        bench.courses(size) as (course, *earlier),
+        baseline_server(course.settings) as bare,
+        grader(course.settings, behind_nginx=True) as proxied,
+        grader(course.settings) as second,
     ):
         entries = [
-            ("the baseline", "", bare, NETWORK),
-            (f"{NETWORK}, as shipped", "0.4× or more", shipped, NETWORK),
-            (f"{NETWORK}, behind nginx", "0.5× or more", proxied, NETWORK),
-            (f"{TRANSFORMER}, as shipped", "0.2× or more", second, TRANSFORMER),
+            ("the baseline", "", course, bare, NETWORK),
+            (f"{NETWORK}, now", "0.4× or more", course, course.server, NETWORK),
+            (f"{NETWORK}, behind nginx", "", course, proxied, NETWORK),
+            *((f"{NETWORK}, {old.release.name}", "", old, old.server, NETWORK) for old in earlier),
+            (f"{TRANSFORMER}, now", "", course, second, TRANSFORMER),
         ]
         baseline, *ours = everyone = [
-            _Contender(
-                name, target, server, course.submissions(course.hand_out(f"hw{n}", exercise))
-            )
-            for n, (name, target, server, exercise) in enumerate(entries)
+            _Contender(name, target, server, held.submissions(held.hand_out(f"hw{n}", exercise)))
+            for n, (name, target, held, server, exercise) in enumerate(entries)
         ]
         # A first attempt also finds its numbers in no worker's cache, and changes a grade.
-        for count in [bench.students] + [2 * bench.students] * bench.rounds:
+        for count in [size] + [2 * size] * bench.rounds:
             for each in everyone:
-                each.take_turn(count, bench.connections)
-        yield baseline.name, str(baseline), baseline.target
+                each.take_turn(count, course.connections)
+        yield baseline.name, baseline.speed(later), ""
         for each in ours:
-            yield each.name, f"{_against(baseline, each)}; {each}", each.target
+            against = ratio(each.rates[later], baseline.rates[later])
+            yield each.name, f"{against}; {each.speed(later)}", each.target
         for each in ours:
-            share = each.rates[0] / median(baseline.rates[1:])
-            figure = f"{share:.2f}× the baseline; {_speed(each.rates[0], each.cpu[0])}"
-            yield f"{each.name}, first attempts", figure, ""
+            share = each.rates[0] / median(baseline.rates[later])
+            yield f"{each.name}, first attempts", f"{share:.2f}×; {each.speed(first)}", ""
         for each in ours[:2]:
-            yield _tail(each, each.send(5 * bench.students, CROWD))
-        peak = max(server.peak_megabytes() for server in (shipped, proxied, second))
-        yield "a worker's memory", f"{peak:.0f} MB", "under 200 MB"
-
-
-def _speed(rate: float, cpu_seconds: float) -> str:
-    return f"{rate:.0f} a second, {cpu_seconds * 1e3:.2f} ms of CPU each"
-
-
-def _against(baseline: _Contender, ours: _Contender) -> str:
-    ratios = [rate / most for rate, most in zip(ours.rates, baseline.rates, strict=True)][1:]
-    return f"{median(ratios):.2f}× the baseline ({min(ratios):.2f} to {max(ratios):.2f})"
+            yield _tail(each, each.send(5 * size, CROWD))
+        peak = max(server.peak_megabytes() for server in (course.server, proxied, second))
+        yield "a worker's peak memory", f"{peak:.0f} MB", "under 200 MB"
 
 
 def _tail(ours: _Contender, run: Run) -> Row:

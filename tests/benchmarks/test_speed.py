@@ -11,7 +11,7 @@ from benchmarks.speed.papers import NETWORK, TRANSFORMER, papers
 from grader.marking import mark, read_answers
 from grader.plugins import load_catalogue
 
-TINY = Bench(None, students=8, rounds=1, few_assignments=1, many_assignments=2)
+TINY = Bench(None, scale=0.01, rounds=1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="CPU time and memory are read from /proc")
@@ -26,7 +26,7 @@ def test_each_part_gives_its_figures(part):
 @pytest.mark.parametrize("exercise", [NETWORK, TRANSFORMER])
 def test_three_answers_in_ten_are_wrong(exercise):
     plugin = load_catalogue().plugins[exercise]
-    for paper in papers(exercise, TINY.students):
+    for paper in papers(exercise, 8):
         problem = plugin.pose(paper.config)
         scores = [mark(problem, read_answers(problem, each)).score for each in paper.answers]
         assert (len(scores), scores.count(1)) == (10, 7)
