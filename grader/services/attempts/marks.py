@@ -93,11 +93,13 @@ class Mark:
         return any(step["score"] < step.get("marker_score", 0) for step in steps)
 
 
-def mark_answers(posed: Posed, answers: Answers, now: datetime) -> Mark:
+def mark_answers(
+    posed: Posed, answers: Answers, now: datetime, *, may_be_blank: bool = False
+) -> Mark:
     """Unreadable answers raise InputError. If marking crashes or hangs, there is no score."""
     note_progress()
     version = posed.plugin.version
-    read = read_answers(posed.problem, answers)
+    read = read_answers(posed.problem, answers, may_be_blank=may_be_blank)
     try:
         shown, evidence = posed.plugin.time_limit.run(lambda: _judge(posed, read))
     except Exception as error:

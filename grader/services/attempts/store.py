@@ -166,7 +166,7 @@ def find_by_key(connection: Connection, submission: Submission) -> Receipt | Non
 
 def store_repeat(connection: Connection, submission: Submission, attempt_id: int) -> Receipt:
     """Answer with an earlier attempt that has the same values, and store only the new key."""
-    _store_key(connection, submission, attempt_id)
+    store_key(connection, submission, attempt_id)
     return _receipt_for(connection, attempt_id)
 
 
@@ -214,7 +214,7 @@ def store_attempt(
         "exercise_version": mark.exercise_version,
     }
     attempt_id = insert_attempt(connection, mark, **sent, **columns)
-    _store_key(connection, submission, attempt_id)
+    store_key(connection, submission, attempt_id)
     return Attempt(
         id=attempt_id,
         exercise=columns["exercise"],
@@ -238,7 +238,7 @@ def insert_attempt(connection: Connection, mark: Mark, **values: object) -> int:
     return attempt_id
 
 
-def _store_key(connection: Connection, submission: Submission, attempt_id: int) -> None:
+def store_key(connection: Connection, submission: Submission, attempt_id: int) -> None:
     """Raises StaleRead if another request has just stored the same idempotency key."""
     if submission.idempotency_key is None:
         return

@@ -217,7 +217,8 @@ def _marked_on(
         return
     for row in rows:
         try:
-            mark = mark_answers(posed, row.answers, now)
+            # Blank answers have a score only if they were entered from a paper.
+            mark = mark_answers(posed, row.answers, now, may_be_blank=row.score is not None)
         except InputError as error:
             yield str(error)
         else:

@@ -9,6 +9,7 @@ from grader.services.attempts.store import KEY_HEADER, MAX_KEY, Receipt
 from grader.services.coursework import attempt_log, practice, submitting
 from grader.services.coursework.help import EVERY_KIND, help_on_sheet
 from grader.services.coursework.worksheets import ProblemAddress
+from grader.services.exams import entries
 from grader.services.exercises import DEFAULT_VARIANT
 from grader.web.api.exercises import EXAMPLE_CONFIG, CourseQuerySchema
 from grader.web.api.fields import (
@@ -72,7 +73,7 @@ class AttemptSchema(ResultSchema):
     variant = text_or_null("Null except for practice.")
     answers = fields.Dict(required=True, metadata=about("As they were sent.", _ANSWERS))
     submitted_at = fields.DateTime(required=True, metadata=about("When the server received it."))
-    submitted_by = text_or_null("Whose integration sent it on the student's behalf.")
+    submitted_by = text_or_null("Whose integration sent it, or who entered it from paper.")
     late = fields.Boolean(required=True)
     new_comments = fields.Integer(required=True, metadata=about("That its student has not read."))
     status = fields.String(required=True, metadata=about(enum=[*map(str, AttemptStatus)]))
@@ -191,9 +192,14 @@ def submit(ctx: ApiContext, **path: str) -> Response:
 
     403 when the assignment is not open, and 409 when no attempt is left. The same values as the
     student's latest attempt at the problem are a repeat, and use no attempt.
+
+    On a paper exam, a TA or an instructor enters the answers of the student named by `username`.
     """
     address = ProblemAddress(**path, **ctx.query)
     answers, key = ctx.body["answers"], request.headers.get(KEY_HEADER)
+    if entries.takes_entries(ctx.site, ctx.caller, address):
+        entry = entries.Entry(answers)
+        return _receipt(entries.enter_problem(ctx.site, ctx.caller, address, entry, key))
     return _receipt(submitting.submit(ctx.site, ctx.caller, address, answers, key, arrival_time()))
 
 

@@ -62,6 +62,7 @@ class PolicyFields(Form):
     feedback = Text()
     solutions = Text()
     help = Text()
+    on_paper = Flag()
 
 
 class Action(EditForm):
@@ -95,6 +96,7 @@ class AssignmentForm:
             | {name: local_text(getattr(draft, name), self.zone) for name in TIMES}
             | {"late_penalty": percentage_text(draft.late_penalty)}
             | {"max_attempts": number_text(draft.max_attempts)}
+            | ({"on_paper": "on"} if draft.on_paper else {})
         )
         self.values.update(list(date_values(draft.section_dates, self.zone)))
         for problem in draft.problems:
@@ -131,6 +133,7 @@ class AssignmentForm:
         settings = form.data | {n: form[n].data or getattr(self.stored, n) for n in CHOICES}
         slug = self.stored.slug or form.slug.data
         settings["slug"] = slug or slug_from(form.title.data, "assignment", taken_slugs)
+        settings["released"] = self.stored.released
         return AssignmentDraft(**settings, section_dates=section_dates, problems=problems)
 
     def merge(self, seen: State) -> None:
@@ -309,5 +312,6 @@ def _serve(
 def _saved(ctx: CourseContext, view: AssignmentView) -> ResponseReturnValue:
     """Redirect after a save: back to the form if there are warnings, so that they can be fixed."""
     stays = view.warnings or not ctx.access.may(Right.VIEW_WORK)
-    endpoint = ".edit_assignment" if stays else ".insight"
+    onward = ".papers" if view.policy.on_paper else ".insight"
+    endpoint = ".edit_assignment" if stays else onward
     return done(Message("The assignment is saved."), endpoint, assignment=view.policy.slug)

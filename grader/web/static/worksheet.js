@@ -133,6 +133,7 @@
   const valueOf = (name) => form.elements[name]?.value;
 
   function withStorage(use) {
+    if (!form.dataset.sheet) return; // Staff who enter a paper keep no draft.
     try {
       use(window.localStorage);
     } catch {
@@ -322,6 +323,7 @@
   // Beside a long form the problem stays in view: its foot, with the numbers, if it is too tall.
   function pinProblem() {
     const problem = document.querySelector(".worksheet > .problem");
+    if (!problem) return;
     const pin = () => {
       const isBeside = problem.offsetLeft !== form.offsetLeft;
       problem.classList.toggle("pinned", isBeside);
@@ -360,7 +362,7 @@
     latest.clear(); // A reading that comes back now must not change what has been sent.
     if (submitter?.name !== "help") withStorage(noteSending);
   });
-  draftNote.querySelector("button").addEventListener("click", discardDraft);
+  draftNote?.querySelector("button").addEventListener("click", discardDraft);
   form.querySelectorAll("[data-seconds]").forEach(watchDeadline);
   if (!isLocked) {
     form.addEventListener("paste", paste);

@@ -1,0 +1,161 @@
+"""The pages of an exam on paper: who is still to enter, printing, and the release of the marks."""
+
+from dataclasses import dataclass, replace
+
+from flask import redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from grader.errors import Message
+from grader.services.assignments.model import AssignedProblem
+from grader.services.base.checks import range_fault, refuse
+from grader.services.coursework.assignments import change_assignment
+from grader.services.exams import printing
+from grader.services.exams.papers import ExamAddress, exam_overview, list_sittings
+from grader.services.exams.sittings import mark_absent
+from grader.services.exercises import Posed
+from grader.services.people.sections import list_sections
+from grader.storage.columns import LARGEST_ID
+from grader.web.figures import Notation
+from grader.web.instructor.context import CourseContext, done
+from grader.web.pages import current_language, flash, form_errors, page_paging
+from grader.web.pages.fields import Flag, Form, Several, Text, Whole
+from grader.web.pages.security import local_path
+from grader.web.worksheet.answers import StepView, form_steps, values_view
+from grader.web.worksheet.problems import ProblemSheet, problem_sheet
+
+
+class PrintOrder(Form):
+    """`who` is "everyone", "new" for the students who have no paper yet, or "nobody"."""
+
+    who = Text(blank="everyone")
+    section = Text(blank=None)
+    spares = Whole(blank=0)
+
+
+class Pile(Form):
+    """What a print page holds. `first` and `last` are those of an Issue."""
+
+    named = Flag()
+    section = Text(blank=None)
+    first = Whole()
+    last = Whole()
+    code = Several()
+    key = Flag()
+
+
+class Absence(Form):
+    username = Text()
+    absent = Flag()
+    back = Text()
+
+
+class Release(Form):
+    released = Flag()
+
+
+def papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    site, caller, address = ctx.site, ctx.caller, ExamAddress(ctx.course, assignment)
+    with form_errors() as errors:
+        if request.method == "POST":
+            return _order(ctx, address, PrintOrder.read())
+    filters = {name: request.args.get(name) or None for name in ("state", "section", "search")}
+    return ctx.page(
+        "papers.html",
+        errors,
+        view=ctx.assignment(assignment),
+        overview=exam_overview(site, caller, address),
+        page=list_sittings(site, caller, address, page_paging(), **filters),
+        sections=[each.name for each in list_sections(site, caller, ctx.course)],
+    )
+
+
+def _order(ctx: CourseContext, address: ExamAddress, order: PrintOrder) -> ResponseReturnValue:
+    who, section, spares = order.who.data, order.section.data, order.spares.data
+    issue = printing.issue_papers(
+        ctx.site, ctx.caller, address, named=who != "nobody", section=section, spares=spares
+    )
+    named = 1 if who == "everyone" else None
+    return redirect(url_for(".print_papers", named=named, section=section, **vars(issue)), 303)
+
+
+def absence(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    form, address = Absence.read(), ExamAddress(ctx.course, assignment)
+    mark_absent(ctx.site, ctx.caller, address, form.username.data, absent=form.absent.data)
+    return redirect(local_path(form.back.data or url_for(".papers")), 303)
+
+
+def release(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    released = Release.read().released.data
+    change_assignment(ctx.site, ctx.caller, ctx.course, assignment, {"released": released})
+    said = Message("The marks are released.") if released else Message("The marks are hidden.")
+    return done(said, ".papers")
+
+
+def discard_papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    printing.discard_papers(ctx.site, ctx.caller, ExamAddress(ctx.course, assignment))
+    return done(Message("The papers are discarded. Destroy any that were printed."), ".papers")
+
+
+# Printing
+
+
+@dataclass(frozen=True)
+class PrintedProblem:
+    """A key has no `sheet`, and its `steps` hold the answers."""
+
+    problem: AssignedProblem
+    title: str
+    steps: list[StepView]
+    sheet: ProblemSheet | None = None
+
+
+def print_papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
+    """The page has only the codes. Its script posts a few at a time, and so can show progress."""
+    site, caller, address = ctx.site, ctx.caller, ExamAddress(ctx.course, assignment)
+    if request.method == "POST":
+        return _batch(ctx, address, Pile.read())
+    pile, issue = Pile.read(request.args), None
+    if pile.first.data is not None:
+        bounds = {"first": pile.first.data, "last": pile.last.data or 0}
+        refuse({name: range_fault(bound, 0, LARGEST_ID) for name, bound in bounds.items()})
+        issue = printing.Issue(**bounds)
+    chosen = printing.choose_papers(
+        site, caller, address, named=pile.named.data, section=pile.section.data, issue=issue
+    )
+    codes = pile.code.data or [paper.code for paper in chosen]
+    if not codes:
+        flash(Message("There is no such paper to print."), "info")
+        return redirect(url_for(".papers"), 303)
+    return ctx.page(
+        "print_papers.html",
+        view=ctx.assignment(assignment),
+        codes=codes,
+        is_key=pile.key.data,
+        key_url=f"{url_for('.print_papers')}?{request.query_string.decode(errors='replace')}&key=1",
+        batch=printing.PAPERS_A_BATCH,
+    )
+
+
+def _batch(ctx: CourseContext, address: ExamAddress, pile: Pile) -> ResponseReturnValue:
+    codes, is_key = pile.code.data[: printing.PAPERS_A_BATCH], pile.key.data
+    ready = printing.prepare_papers(ctx.site, ctx.caller, address, codes, renew=not is_key)
+    show = _key if is_key else _questions
+    return ctx.page(
+        "paper_keys.html" if is_key else "paper_sheets.html",
+        policy=ctx.assignment(address.assignment).policy,
+        papers=[(each.paper, [show(*pair) for pair in each.problems]) for each in ready],
+    )
+
+
+def _questions(problem: AssignedProblem, posed: Posed) -> PrintedProblem:
+    sheet = problem_sheet(posed)
+    steps = form_steps(posed.problem, sheet.wording, {})
+    without_hint = replace(sheet, hint=Markup())
+    return PrintedProblem(problem, problem.title or sheet.wording.title, steps, without_hint)
+
+
+def _key(problem: AssignedProblem, posed: Posed) -> PrintedProblem:
+    notation = Notation(posed.problem, posed.plugin.wording(posed.problem, current_language()))
+    steps = [values_view(step, step.key, notation) for step in posed.problem.asked]
+    return PrintedProblem(problem, problem.title or notation.wording.title, steps)
