@@ -48,7 +48,7 @@ class Entry:
     def needs_work(self) -> bool:
         """Whether another attempt could still raise the grade, or a question has no answer."""
         grade = self.view.grade
-        if grade is None or self.phase not in ("open", "late"):
+        if grade is None or self.view.policy.on_paper or self.phase not in ("open", "late"):
             return False
         if grade.status in (GradeStatus.EXCUSED, GradeStatus.OVERRIDDEN):
             return False

@@ -16,7 +16,7 @@ from grader.errors import Message
 from grader.marking import Rules
 from grader.plugins import Plugin
 from grader.sdk.questions import Question
-from grader.services.base.refusals import NotFound, StaleRead
+from grader.services.base.refusals import Forbidden, NotFound, StaleRead
 from grader.services.base.rows import from_row, to_row
 from grader.services.base.site import Site
 from grader.services.base.versions import State, state_of
@@ -160,6 +160,12 @@ class Policy:
     def marks_hidden(self) -> bool:
         """Whether students, an LMS and integrations must be told nothing of the marks."""
         return self.on_paper and not self.released
+
+    def require_released(self) -> None:
+        if self.marks_hidden:
+            raise Forbidden(
+                Message("This exam is written on paper. Its marks are not released yet.")
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -83,6 +83,8 @@ def checked_draft(
         }
     )
     problems = tuple(_with_defaults(catalogue, problem) for problem in draft.problems)
+    # Otherwise homework that is later put on paper would be released from the start.
+    draft = replace(draft, released=draft.released and draft.on_paper)
     dates = _checked_dates(draft.section_dates, Dates(opens, due, closes), timezone)
     return replace(
         draft, opens=opens, due=due, closes=closes, section_dates=dates, problems=problems

@@ -28,6 +28,7 @@ from grader.storage.tables import (
     attempts,
     exercise_versions,
     marks,
+    paper_sheets,
     problem_versions,
     problems,
     worksheets,
@@ -184,9 +185,13 @@ class FitCheck:
 
 
 def _seen(connection: Connection, use: Use, most: int | None) -> list[Worksheet]:
-    query = select(*worksheets.c["config", "asked", "decimals"])
-    query = query.where(worksheets.c.problem_id == use.problem.id).limit(most)
-    return [Worksheet(*row) for row in connection.execute(query)]
+    """The numbers on an exam's papers count as seen, even if nobody has been given the paper."""
+    tables = (worksheets, paper_sheets) if use.assignment.on_paper else (worksheets,)
+    queries = (
+        select(*table.c["config", "asked", "decimals"]).filter_by(problem_id=use.problem.id)
+        for table in tables
+    )
+    return [Worksheet(*row) for query in queries for row in connection.execute(query.limit(most))]
 
 
 def _does_not_work(cause: Message | str, sheet: Worksheet | None) -> Message:

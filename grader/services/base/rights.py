@@ -164,6 +164,7 @@ class Access:
     username: str | None
     role: str | None
     rights: frozenset[Right]
+    name: str | None = None
 
     def may(self, right: Right) -> bool:
         return right in self.rights
@@ -260,7 +261,7 @@ def _access(caller: Caller, row: Any) -> Access | None:
     else:
         rights &= {Right.VIEW_COURSE}.union(*(_BY_SCOPE[scope] for scope in caller.scopes))
     course = Course(row.id, row.slug, row.title, row.timezone)
-    return Access(caller, course, row.enrolment_id, row.username, row.role, rights)
+    return Access(caller, course, row.enrolment_id, row.username, row.role, rights, row.name)
 
 
 def _courses_with(is_caller: ColumnElement[bool]) -> Query:
@@ -270,7 +271,7 @@ def _courses_with(is_caller: ColumnElement[bool]) -> Query:
     return select(
         *courses.c["id", "slug", "title", "timezone"],
         enrolments.c.id.label("enrolment_id"),
-        *enrolments.c["username", "role"],
+        *enrolments.c["username", "role", "name"],
     ).outerjoin_from(courses, enrolments, enrolled)
 
 

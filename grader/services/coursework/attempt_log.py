@@ -45,7 +45,7 @@ from grader.storage.tables import (
 class AttemptDetail:
     """`marks` holds answer keys, so it is None except for staff. The last mark is current.
 
-    Practice has no `grade`.
+    Practice has no `grade`. An entry from paper `is_withheld` until the marks are released.
     """
 
     attempt: Attempt
@@ -53,6 +53,7 @@ class AttemptDetail:
     marks: tuple[Mark, ...] | None
     grade: AttemptGrade | None
     discussion: Discussion
+    is_withheld: bool = False
 
 
 def list_attempts(
@@ -111,7 +112,8 @@ def load_detail(connection: Connection, caller: Caller, attempt_id: int) -> Atte
                 with_scores = as_staff or row.feedback != "score"
                 discussion = with_comments(connection, discussion, with_scores=with_scores)
     if not as_staff:
-        return AttemptDetail(attempt, {} if row.marks_hidden else config, None, grade, discussion)
+        hidden = bool(row.marks_hidden)
+        return AttemptDetail(attempt, {} if hidden else config, None, grade, discussion, hidden)
     history = select(marks).where(marks.c.attempt_id == attempt_id).order_by(marks.c.id)
     given = tuple(from_row(Mark, mark) for mark in connection.execute(history))
     return AttemptDetail(attempt, config, given, grade, discussion)

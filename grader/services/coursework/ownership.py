@@ -50,13 +50,16 @@ from grader.storage.tables import (
     jobs,
     lti_members,
     lti_scores,
+    paper_entries,
+    problems,
+    sittings,
     standings,
     users,
     worksheets,
     written_answers,
 )
 
-_ABOUT_THE_PERSON = (audit_entries, grade_changes, lti_members, lti_scores)
+_ABOUT_THE_PERSON = (audit_entries, grade_changes, lti_members, lti_scores, sittings)
 _DECISIONS = (
     "due",
     "closes",
@@ -150,6 +153,7 @@ def _merged_details(username: str, newer: Member, older: Member) -> Person:
 def _move_work(connection: Connection, source: Member, target: Member) -> None:
     _merge_worksheets(connection, source, target)
     _merge_standings(connection, source, target)
+    _merge_sittings(connection, source, target)
     for table in tables_with("enrolment_id"):
         _move_rows(connection, table, source.id, target.id)
     # The feed's last entry may now be either member's, so each grade is announced again.
@@ -192,6 +196,16 @@ def _merge_standings(connection: Connection, source: Member, target: Member) -> 
             values[name] = max(given, default=None)
         key = {"assignment_id": kept.assignment_id, "enrolment_id": target.id}
         connection.execute(update(standings).filter_by(**key).values(values))
+
+
+def _merge_sittings(connection: Connection, source: Member, target: Member) -> None:
+    """Of two papers at one exam, the one that was entered last stays."""
+    for other, kept in _pairs(connection, sittings, "assignment_id", source, target):
+        on_either = paper_entries.c.paper_id.in_([other.paper_id, kept.paper_id])
+        latest = select(paper_entries.c.paper_id).where(on_either)
+        latest = latest.order_by(paper_entries.c.attempt_id.desc()).limit(1)
+        if connection.scalar(latest) == other.paper_id:
+            connection.execute(delete(sittings).filter_by(paper_id=kept.paper_id))
 
 
 def _pairs(
@@ -302,6 +316,14 @@ def _give_back(
         _copy_worksheet(connection, worksheet, among)
     own = update(attempts).where(among, attempts.c.enrolment_id == old.id)
     connection.execute(own.values(enrolment_id=fresh.id))
+    # Whoever held the account, an exam on paper was sat by the person.
+    of_exams = select(problems.c.id).join(assignments).where(assignments.c.on_paper)
+    for table in (worksheets, written_answers):
+        sat = update(table).where(table.c.enrolment_id == old.id, table.c.problem_id.in_(of_exams))
+        connection.execute(sat.values(enrolment_id=fresh.id))
+    with_words = select(written_answers.c.assignment_id).filter_by(enrolment_id=fresh.id)
+    theirs = update(standings).filter_by(enrolment_id=fresh.id).values(has_words=True)
+    connection.execute(theirs.where(standings.c.assignment_id.in_(with_words)))
 
 
 def _give_words_back(

@@ -37,7 +37,7 @@ from grader.services.exercises import (
     practice_catalogue,
 )
 from grader.services.people.courses import list_courses
-from grader.storage.tables import courses, enrolments, help_uses
+from grader.storage.tables import courses, enrolments, help_uses, paper_entries
 
 TO_CLEAR = 2  # problems
 SEEDS = 1_000_000  # short enough to read out to a classmate
@@ -83,7 +83,7 @@ class Progress:
 
 def view_progress(site: Site, caller: Caller) -> Progress:
     newest = every_item(lambda paging: own_attempts(site, caller, Filters(), paging))
-    history = list(islice(newest, _MOST_ATTEMPTS))[::-1]
+    history = _without_typing_errors(site, list(islice(newest, _MOST_ATTEMPTS))[::-1])
     helped = helped_attempts(site, [attempt.id for attempt in history])
     own = own_versions(site, history)
     plugins = {each.id: find_plugin(site, each.exercise, own.get(each.id)) for each in history}
@@ -112,6 +112,18 @@ def view_progress(site: Site, caller: Caller) -> Progress:
         list(islice(_unfinished(site, caller, history), _MOST_UNFINISHED)),
         next((plugin for plugin in site.catalogue if plugin.id not in done.keys() | spent), None),
     )
+
+
+def _without_typing_errors(site: Site, history: list[Attempt]) -> list[Attempt]:
+    """Leaves out the entries from paper that staff have corrected since."""
+    latest = {_sheet_of(attempt): attempt.id for attempt in history}
+    earlier = [a.id for a in history if a.submitted_by and a.id != latest[_sheet_of(a)]]
+    if not earlier:
+        return history
+    entered = select(paper_entries.c.attempt_id).where(paper_entries.c.attempt_id.in_(earlier))
+    with site.database.read() as connection:
+        corrected = set(connection.scalars(entered))
+    return [attempt for attempt in history if attempt.id not in corrected]
 
 
 def _sheet_of(attempt: Attempt) -> tuple[str | None, ...]:

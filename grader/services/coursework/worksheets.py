@@ -320,8 +320,7 @@ def require_shown(
 
 def _require_returned(connection: Connection, context: ProblemContext, student: Student) -> None:
     """A student who missed the exam may yet sit it, so release shows them nothing."""
-    if context.assignment.marks_hidden:
-        raise Forbidden(Message("This exam is written on paper. Its marks are not released yet."))
+    context.assignment.require_released()
     record = load_record(connection, context.assignment.id, student.enrolment_id)
     if not record.attempts_at(context.problem.id):
         raise Forbidden(Message("No paper of yours has been entered for this problem."))

@@ -26,6 +26,7 @@ from grader.services.grades.rule import (
     ensure_standing,
     load_record,
     load_records,
+    released_grade,
 )
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.services.people.sections import in_section
@@ -172,7 +173,7 @@ def view_standing(site: Site, caller: Caller, address: StandingAddress) -> Stand
         assignment = find_assignment(site, connection, access.course.id, address.assignment)
         student = find_student(connection, access.course.id, address.username)
         record = load_record(connection, assignment.id, student.id)
-    return _standing(assignment, student.username, record, site.clock())
+    return _shown(caller, assignment, student.username, record, site.clock())
 
 
 def list_standings(
@@ -194,7 +195,9 @@ def list_standings(
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         records = load_records(connection, assignment.id, [row.id for row in rows])
     now = site.clock()
-    return paging.page(rows, lambda row: _standing(assignment, row.username, records[row.id], now))
+    return paging.page(
+        rows, lambda row: _shown(caller, assignment, row.username, records[row.id], now)
+    )
 
 
 def _adjust(
@@ -226,7 +229,8 @@ def _adjust(
         before = _standing(assignment, student.username, record, now)
         values = decide(access, assignment, before)
         after = before.decisions | dict(values)
-        require_version(expected, before.state, state_of(after))
+        seen = _shown(caller, assignment, student.username, record, now)
+        require_version(expected, seen.state, state_of(after))
         connection.execute(update(standings).where(*theirs), values)
         audit(
             connection,
@@ -240,7 +244,18 @@ def _adjust(
         )
         announce_grades(connection, assignment.id, cause, now, [student.id])
         record = load_record(connection, assignment.id, student.id)
-    return _standing(assignment, student.username, record, now)
+    return _shown(caller, assignment, student.username, record, now)
+
+
+def _shown(
+    caller: Caller, assignment: Assignment, username: str, record: Record, now: datetime
+) -> Standing:
+    """An integration is not told of marks that wait for their release."""
+    if not (caller.is_integration and assignment.marks_hidden):
+        return _standing(assignment, username, record, now)
+    undecided = replace(record, override=None, override_reason=None)
+    standing = _standing(assignment, username, undecided, now)
+    return replace(standing, grade=released_grade(assignment, record))
 
 
 def _standing(assignment: Assignment, username: str, record: Record, now: datetime) -> Standing:

@@ -72,6 +72,11 @@ def export_gradebook(
         in_section(connection, course_id, section)
         named = connection.execute(select(lti_members).filter_by(course_id=course_id))
         in_lms = {row.enrolment_id: from_row(LmsNames, row) for row in named}
+    if format != "plain":
+        # The other layouts are for uploading to an LMS, where students would see the marks.
+        if assignment:
+            found[0].require_released()
+        found = [each for each in found if not each.marks_hidden]
     columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
     rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment, section))
     return write_gradebook(

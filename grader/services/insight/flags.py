@@ -183,11 +183,13 @@ def assignment_flags(
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         assignment = find_assignment(site, connection, access.course.id, slug)
+        if caller.is_integration:
+            assignment.require_released()
         students = real_students(connection, access.course.id)
         chosen = real_students(connection, access.course.id, section) if section else students
         names, found = set(chosen.values()), []
         for problem in assignment.problems:
-            work = list(marked_attempts(connection, assignment.id, problem.id, students))
+            work = list(marked_attempts(connection, assignment, problem.id, students))
             keys = load_keys(site, connection, problem, students)
             copies = tuple(c for c in find_copies(keys, work, students) if c.username in names)
             work = [theirs for theirs in work if theirs[0].enrolment_id in chosen]

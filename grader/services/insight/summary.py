@@ -36,15 +36,18 @@ def real_students(connection: Connection, course_id: int, section: str | None = 
 
 
 def marked_attempts(
-    connection: Connection, assignment_id: int, problem_id: int, students: Usernames
+    connection: Connection, assignment: Assignment, problem_id: int, students: Usernames
 ) -> Iterator[list[Any]]:
-    """Each student's marked attempts, oldest first. A few hundred students are held at a time."""
+    """Each student's marked attempts, oldest first. A few hundred students are held at a time.
+
+    An entry from paper that has been corrected is a typing error, and not the student's work.
+    """
     query = (
         select(
             *attempts.c["id", "enrolment_id", "digest"], *marks.c["score", "first_error", "steps"]
         )
         .join_from(attempts, marks, IS_CURRENT_MARK)
-        .where(attempts.c.assignment_id == assignment_id, attempts.c.problem_id == problem_id)
+        .where(attempts.c.assignment_id == assignment.id, attempts.c.problem_id == problem_id)
         .where(marks.c.score.is_not(None))
         .order_by(*attempts.c["enrolment_id", "assignment_id", "id"])
     )
@@ -52,7 +55,7 @@ def marked_attempts(
         theirs: dict[int, list[Any]] = {}
         for row in connection.execute(query.where(attempts.c.enrolment_id.in_(batch))):
             theirs.setdefault(row.enrolment_id, []).append(row)
-        yield from theirs.values()
+        yield from (rows[-1:] if assignment.on_paper else rows for rows in theirs.values())
 
 
 # The summary
@@ -125,6 +128,8 @@ def assignment_insight(
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_WORK)
         assignment = find_assignment(site, connection, access.course.id, slug)
+        if caller.is_integration:
+            assignment.require_released()
         students = real_students(connection, access.course.id, section)
         records: dict[int, Record] = {}
         for batch in batches(list(students)):
@@ -141,7 +146,7 @@ def _insight(
 ) -> ProblemInsight:
     statuses = defaultdict[str, Counter[str]](Counter)
     first_errors, mistakes, stuck = Counter[str | None](), Counter[str](), []
-    for theirs in marked_attempts(connection, assignment.id, problem.id, students):
+    for theirs in marked_attempts(connection, assignment, problem.id, students):
         first, who = theirs[0], theirs[0].enrolment_id
         first_errors[first_error(first.steps, problem.voided)] += 1
         for name, step in first.steps.items():

@@ -49,6 +49,7 @@ from grader.storage.tables import (
     lti_members,
     lti_scores,
     marks,
+    paper_entries,
     problems,
     rate_windows,
     second_looks,
@@ -289,6 +290,10 @@ def _erase(connection: Connection, person: Profile) -> None:
             connection.execute(sent.values(submitted_by=ERASED))
     claimed = update(written_answers).where(written_answers.c.claimed_by.in_(keys))
     connection.execute(claimed.values(claimed_by=None, claimed_until=None))
+    typed = paper_entries.c.actor_key.in_(keys)
+    entered = attempts.c.id.in_(select(paper_entries.c.attempt_id).where(typed))
+    connection.execute(update(attempts).where(entered).values(submitted_by=ERASED))
+    connection.execute(update(paper_entries).where(typed).values(actor_key=None))
     for log in (audit_entries, comments, jobs):
         acted: ColumnElement[bool] = log.c.actor_key.in_(keys)
         for place in person.places:

@@ -120,6 +120,11 @@
     body.delete("form_id"); // Preparing a paper is safe to repeat, so no reply needs to be stored.
     batch.forEach((code) => body.append("code", code));
     const reply = await fetch(form.action, { method: "POST", body });
+    const wait = Number(reply.headers.get("Retry-After"));
+    if (reply.status === 429 && wait) {
+      await new Promise((resume) => setTimeout(resume, wait * 1000));
+      return fetchBatch(batch);
+    }
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     const papers = [...page.querySelectorAll("article[data-code]")];
     if (papers.length !== batch.length) throw new Error(page.querySelector("main p")?.textContent ?? "");

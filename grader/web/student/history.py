@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from grader.errors import Message
 from grader.services.attempts.search import Filters
 from grader.services.attempts.store import Attempt
-from grader.services.base.refusals import Conflict, NotFound
+from grader.services.base.refusals import Conflict, Forbidden, NotFound
 from grader.services.base.rights import Course
 from grader.services.coursework.assignments import list_assignments
 from grader.services.coursework.attempt_log import own_attempts, own_versions, view_attempt
@@ -40,6 +40,8 @@ def attempt(ctx: PageContext, attempt_id: int) -> ResponseReturnValue:
             flash(_carry_out(ctx, attempt_id))
             return redirect(url_for(".attempt", attempt_id=attempt_id), 303)
     detail = view_attempt(ctx.site, ctx.caller, attempt_id)
+    if detail.is_withheld:
+        raise Forbidden(Message("This exam is written on paper. Its marks are not released yet."))
     note_read(ctx.site, detail.discussion)
     sheet, courses = sheet_of_attempt(ctx.site, detail), _courses(ctx)
     page = _render(

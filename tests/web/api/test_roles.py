@@ -145,6 +145,15 @@ ROUTES = {
     ("GET", f"{C}/gradebook.csv"): (STAFF | {"grades"}, {}),
     ("GET", "/attempts.csv"): (PEOPLE | SCOPES, {}),
     ("GET", "/attempts.jsonl"): (PEOPLE | SCOPES, {}),
+    ("POST", f"{A}/papers"): (STAFF, {}),
+    ("POST", f"{A}/spare-papers"): (STAFF, {"json": {"count": 1}}),
+    ("DELETE", f"{A}/papers"): (INSTRUCTORS, {}),
+    ("GET", f"{A}/sittings"): (STAFF, {}),
+    ("PUT", f"{A}/absences/<username>"): (STAFF, {}),
+    ("DELETE", f"{A}/absences/<username>"): (STAFF, {}),
+    ("GET", f"{A}/papers/<code>"): (STAFF, {}),
+    ("PUT", f"{A}/papers/<code>/writer"): (STAFF, {"json": {"username": "ada"}}),
+    ("POST", f"{A}/papers/<code>/entries"): (STAFF, {"json": {"problems": {"p": ANSWERS["json"]}}}),
     ("GET", f"{A}/insight"): (STAFF | {"grades"}, {}),
     ("GET", f"{A}/flags"): (STAFF | {"grades"}, {}),
     ("POST", f"{A}/regrades"): (INSTRUCTORS, {"json": {"apply": True}}),
@@ -182,6 +191,7 @@ def test_each_route_admits_exactly_those_who_may_use_it_and_replies_as_documente
             values = names | _something_to_use_up(classroom, method, rule, who)
             values |= _own_exercise(classroom, method, rule)
             values |= _discussed(classroom, rule, names["attempt_id"])
+            values |= _exam(classroom, rule)
             sent = request(who) if callable(request) else request
             reply = client.send(method, path.format(**values), **sent)
             assert reply.status_code in _expected(rule, who, admitted), (
@@ -212,6 +222,7 @@ def _cast(classroom):
     save(classroom.prof, WITH_PICTURE)
     put_picture(classroom.prof, picture())
     classroom.assign(SHARED, slug="own")
+    classroom.assign(slug="exam", on_paper=True)
     _connect_to_an_lms(classroom.site)
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
     names |= {"link_id": 1, "registration": 1}
@@ -268,6 +279,13 @@ def _own_exercise(classroom, method, rule):
         }
     is_of_own = rule.startswith(E) or "<picture>" in rule
     return {"exercise": "neuron", "picture": "net.png", "assignment": "own"} if is_of_own else {}
+
+
+def _exam(classroom, rule):
+    if not re.search("papers|sittings|absences", rule):
+        return {}
+    made = classroom.prof.post(f"{COURSE}/assignments/exam/papers", expect=200)
+    return {"assignment": "exam", "code": made["items"][0]["code"]}
 
 
 def _expected(rule, who, admitted):

@@ -21,6 +21,8 @@ READ_BY_ASSISTANTS = {
     *("log", "export_log", "attempt", "second_looks", "gradebook", "export_grades"),
     *("exercises", "edit_exercise", "download_exercise", "preview_exercise"),
 }
+ON_PAPER = {"papers", "print_papers", "find_paper", "enter_paper", "paper_writer", "absence"}
+READ_BY_ASSISTANTS |= ON_PAPER - {"absence"}
 # Each would succeed for an instructor. In this order, none takes away what a later one needs.
 FORMS = {
     "new_course": {"title": "Another", "timezone": "UTC"},
@@ -44,6 +46,13 @@ FORMS = {
     "edit_assignment": {"refresh": ""},
     "standing": {"decision": "extension", "extra_attempts": "1"},
     "attempt": {"text": "Well done."},
+    "papers": {},
+    "print_papers": {},
+    "absence": {"username": "bob", "absent": "on"},
+    "paper_writer": {"username": "ada", "holder": "ada"},
+    "enter_paper": {},
+    "release": {"released": ""},
+    "discard_papers": {},
     "regrades": {},
     "settings": {"title": "Renamed", "timezone": "UTC"},
     "tokens": {"scopes": "grades"},
@@ -80,6 +89,9 @@ def requests(app, classroom):
         "token_id": classroom.prof.post(f"{COURSE}/tokens", {"scopes": ["grades"]})["id"],
     }
     classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, expect=200)
+    classroom.assign(slug="exam", on_paper=True)
+    made = classroom.prof.post(f"{COURSE}/assignments/exam/papers", expect=200)
+    values["code"] = made["items"][0]["code"]
     prof = authenticate(classroom.site, classroom.prof.token)
     values["job_id"] = list_jobs(classroom.site, prof, "nn").items[0].id
     found = []
@@ -87,8 +99,12 @@ def requests(app, classroom):
         blueprint, _, page = rule.endpoint.partition(".")
         if blueprint == "teach":
             own = values | ({"assignment": "unused"} if page == "delete_assignment" else {})
+            own |= (
+                {"assignment": "exam"} if page in {*ON_PAPER, "release", "discard_papers"} else {}
+            )
             path = rule.build({name: own[name] for name in {*rule.arguments, "username"}})[1]
             path = path.replace("=ada", "=dee&account=nn/dee") if page == "detach" else path
+            path += "&named=1" if page == "print_papers" else ""
             found += [(page, method, path) for method in rule.methods & {"GET", "POST"}]
     assert {page for page, method, _ in found if method == "POST"} == set(FORMS)
     return sorted(found, key=lambda r: [*FORMS].index(r[0]) if r[1] == "POST" else -1)
@@ -101,7 +117,7 @@ def expected(who, page, method):
         return 403 if who in ("ta", "ada") else "allowed"
     if who == "ta" and (page, method) == ("edit_exercise", "POST"):
         return 403
-    if who in ("prof", "root") or (who == "ta" and page in READ_BY_ASSISTANTS):
+    if who in ("prof", "root") or (who == "ta" and page in READ_BY_ASSISTANTS | ON_PAPER):
         return "allowed"
     return 404 if who == "rival" else 403
 
