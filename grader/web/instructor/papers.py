@@ -14,7 +14,6 @@ from grader.services.exams import printing
 from grader.services.exams.papers import ExamAddress, exam_overview, list_sittings
 from grader.services.exams.sittings import mark_absent
 from grader.services.exercises import Posed
-from grader.services.people.sections import list_sections
 from grader.storage.columns import LARGEST_ID
 from grader.web.figures import Notation
 from grader.web.instructor.context import CourseContext, done
@@ -66,7 +65,7 @@ def papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         view=ctx.assignment(assignment),
         overview=exam_overview(site, caller, address),
         page=list_sittings(site, caller, address, page_paging(), **filters),
-        sections=[each.name for each in list_sections(site, caller, ctx.course)],
+        sections=ctx.sections(),
     )
 
 

@@ -14,7 +14,7 @@
   const size = Number(form.dataset.batch);
   const sum = (blocks) => blocks.reduce((total, block) => total + block.height, 0);
 
-  // Blocks: a paragraph, a row of givens, a step with its boxes. No page break falls inside one.
+  // Blocks: a paragraph, a row of givens, a row of steps. No page break falls inside one.
 
   // A container's children, line by line, each line in a copy of the container.
   function lines(container) {
@@ -46,7 +46,7 @@
     const all = (selector) => papers.flatMap((paper) => [...paper.querySelectorAll(selector)]);
     for (const problem of all(".problem")) problem.replaceWith(...problem.children);
     all("section > *").forEach(wrap);
-    const containers = all(".block > :is(.statement, .formulas, .givens)");
+    const containers = all(".block > :is(.statement, .formulas, .givens, .all-to-fill)");
     const cuts = containers.map(lines);
     containers.forEach((container, place) => {
       const parts = cuts[place]();
@@ -166,6 +166,7 @@
       return;
     }
     pile.classList.add("ready");
+    document.querySelector("#unready").remove();
     form.elements.print.disabled = false;
     form.elements.print.focus();
   }
