@@ -120,8 +120,6 @@ def regrade(
         "{kept_higher} kept higher, {unfit} unfit. Grades: {raised} up, {lowered} down."
     ).format(total=job.total, **job.outcome)
     click.echo(summary)
-    if below := job.outcome.get("below_marker"):
-        click.echo(f"In {below} of the new marks, staff gave a step less than the marker does.")
     if not apply:
         click.echo(f"Preview, nothing saved. --apply --preview {job.id} saves it.")
     if skipped := job.outcome["skipped"]:
@@ -136,6 +134,10 @@ def _print(finding: Finding) -> None:
         click.echo(f"{finding.username}\t{before} -> {after}")
     for unfit in finding.unfit:
         click.echo(f"{finding.username}\tattempt {unfit.attempt_id} keeps its mark: {unfit.cause}")
+    for attempt_id in finding.below_marker:
+        click.echo(
+            f"{finding.username}\tattempt {attempt_id}: staff give less than the marker does"
+        )
 
 
 @click.group()

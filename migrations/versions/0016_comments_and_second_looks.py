@@ -18,6 +18,7 @@ def _belongs_to(table: str, column: str, owner: str) -> sa.ForeignKeyConstraint:
 
 def upgrade() -> None:
     op.add_column("marks", sa.Column("changes", sa.Text()))
+    op.add_column("regrade_findings", sa.Column("below_marker", sa.Text()))
     op.create_table(
         "second_looks",
         sa.Column("id", ID, nullable=False),

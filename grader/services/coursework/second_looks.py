@@ -23,6 +23,7 @@ from grader.services.coursework.discussions import (
     holding,
     store_change,
 )
+from grader.services.people.sections import in_section
 from grader.storage.tables import (
     assignments,
     attempts,
@@ -164,6 +165,7 @@ def list_second_looks(
     course: str,
     assignment: str | None = None,
     *,
+    section: str | None = None,
     answered: bool = False,
     paging: Paging = FIRST_PAGE,
 ) -> Page[Queued]:
@@ -190,6 +192,7 @@ def list_second_looks(
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         query = query.where(second_looks.c.course_id == course_id)
+        query = query.where(in_section(connection, course_id, section))
         if assignment is not None:
             refuse({"assignment": text_fault(assignment)})
             found = find_assignment(site, connection, course_id, assignment)

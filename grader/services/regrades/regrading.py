@@ -308,10 +308,11 @@ def _write_batch(
                 connection, assignment, change.record, "void" if options.step else "regrade", now
             )
         counts.update(change.counts, unfit=len(theirs.unfit))
-        if change.before != change.after or theirs.unfit:
+        if change.before != change.after or theirs.unfit or change.below_marker:
             moved = {"points_before": change.before, "points_after": change.after}
             unfit = [vars(each) for each in theirs.unfit]
-            findings.append({"enrolment_id": student, "unfit": unfit, **moved})
+            noted = {"unfit": unfit, "below_marker": change.below_marker or None}
+            findings.append({"enrolment_id": student, **noted, **moved})
     insert_marks(connection, new)
     if findings:
         connection.execute(insert(regrade_findings).values(job_id=running.job.id), findings)
@@ -355,7 +356,7 @@ _LONGEST_PAGE = Paging(limit=MAX_LIMIT)
 class Finding:
     """A student's points before and after.
 
-    They are equal if only `unfit` has something to report.
+    They are equal if only `unfit` or `below_marker` has something to report.
     """
 
     username: str
@@ -363,6 +364,7 @@ class Finding:
     before: float | None
     after: float | None
     unfit: tuple[Unfit, ...]
+    below_marker: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -399,4 +401,5 @@ def regrade_report(
 
 def _finding(row: Any) -> Finding:
     unfit = tuple(Unfit(**each) for each in row.unfit)
-    return Finding(row.username, row.name, row.points_before, row.points_after, unfit)
+    below = tuple(row.below_marker or ())
+    return Finding(row.username, row.name, row.points_before, row.points_after, unfit, below)

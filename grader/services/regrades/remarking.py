@@ -71,6 +71,7 @@ class PlannedChange:
     before: float | None
     after: float | None
     counts: Counter[str]
+    below_marker: Sequence[int]  # attempts in which staff give a step less than the marker does
 
 
 def plan_change(
@@ -92,11 +93,11 @@ def plan_change(
         newly_marked=first,
         kept_higher=len(new) - len(accepted) + held,
     )
-    if not options.step:
-        counts["below_marker"] = sum(mark.is_below_marker for mark in accepted.values())
+    below = [] if options.step else [key for key, mark in accepted.items() if mark.is_below_marker]
+    counts["below_marker"] = len(below)
     if before != after:
         counts["lowered" if (after or 0) < (before or 0) else "raised"] += 1
-    return PlannedChange(accepted, marked, before, after, counts)
+    return PlannedChange(accepted, marked, before, after, counts, below)
 
 
 def _never_lower(

@@ -63,4 +63,6 @@ regrade_findings = Table(
     Column("points_before", Double),
     Column("points_after", Double),
     Column("unfit", Json, nullable=False),
+    # The attempts in whose new marks staff give a step less than the marker does, if any.
+    Column("below_marker", Json),
 )

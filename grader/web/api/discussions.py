@@ -7,7 +7,7 @@ from marshmallow import Schema, fields
 from grader.services.attempts.comments import CommentKind
 from grader.services.coursework import discussions, second_looks
 from grader.web.api.attempts import ResultSchema, StepResultSchema
-from grader.web.api.fields import PagingSchema, about, page_of, text_or_null
+from grader.web.api.fields import PagingSchema, SectionQuerySchema, about, page_of, text_or_null
 from grader.web.api.routes import COURSE, ApiContext, Routes
 
 routes = Routes("discussions", "Comments on an attempt, changed marks, and second looks.")
@@ -83,7 +83,7 @@ class AnswerSchema(NewCommentSchema):
     score = fields.Float(allow_none=True, metadata=about("Changes the step's mark too.", 0.75))
 
 
-class QueueQuerySchema(PagingSchema):
+class QueueQuerySchema(PagingSchema, SectionQuerySchema):
     assignment = fields.String(metadata=about("Only this assignment."))
     answered = fields.Boolean(load_default=False, metadata=about("In place of the open ones."))
 
@@ -206,7 +206,7 @@ def answer_second_look(ctx: ApiContext, attempt_id: int, look_id: int) -> object
 )
 def list_second_looks(ctx: ApiContext, course: str) -> object:
     """List the open requests with their evidence, oldest first"""
-    assignment, answered = ctx.query.get("assignment"), ctx.query["answered"]
+    only = {name: ctx.query.get(name) for name in ("assignment", "section")}
     return second_looks.list_second_looks(
-        ctx.site, ctx.caller, course, assignment, answered=answered, paging=ctx.paging
+        ctx.site, ctx.caller, course, **only, answered=ctx.query["answered"], paging=ctx.paging
     )

@@ -98,13 +98,24 @@ class RegradeSchema(JobSchema):
         required=True,
         metadata=about("Attempts that the exercise can no longer mark. They keep their marks."),
     )
-    next = text_or_null("Send it as `cursor` to read on in `changes` and `unfit`.")
+    below_marker = fields.List(
+        fields.Integer(),
+        required=True,
+        metadata=about("Attempts in whose new marks staff give a step less than the marker does."),
+    )
+    next = text_or_null("Send it as `cursor` to read on in the three lists.")
 
     @pre_dump
     def flatten(self, report: Report, **_: object) -> dict[str, object]:
         findings = report.findings
         unfit = [{"username": f.username, **vars(u)} for f in findings.items for u in f.unfit]
-        lists = {"changes": report.changes, "unfit": unfit, "next": findings.next}
+        below = [attempt_id for f in findings.items for attempt_id in f.below_marker]
+        lists = {
+            "changes": report.changes,
+            "unfit": unfit,
+            "below_marker": below,
+            "next": findings.next,
+        }
         return (
             vars(report.job) | lists | {"options": report.options, "applied_by": report.applied_by}
         )

@@ -13,7 +13,7 @@ from grader.web.instructor.context import CourseContext
 from grader.web.instructor.names import Names
 from grader.web.pages import page_paging
 from grader.web.pages.fields import EditForm, Flag, Percentage, Text, Whole
-from grader.web.worksheet.answers import written
+from grader.web.worksheet.answers import rounded_key, written
 
 
 class DiscussionForm(EditForm):
@@ -30,7 +30,13 @@ class DiscussionForm(EditForm):
 def second_looks(ctx: CourseContext) -> ResponseReturnValue:
     assignment, answered = request.args.get("assignment") or None, "answered" in request.args
     page = looks.list_second_looks(
-        ctx.site, ctx.caller, ctx.course, assignment, answered=answered, paging=page_paging()
+        ctx.site,
+        ctx.caller,
+        ctx.course,
+        assignment,
+        section=ctx.section,
+        answered=answered,
+        paging=page_paging(),
     )
     return ctx.page(
         "second_looks.html",
@@ -38,7 +44,9 @@ def second_looks(ctx: CourseContext) -> ResponseReturnValue:
         answered=answered,
         view=ctx.assignment(assignment) if assignment else None,
         names=Names(ctx.catalogue(), (each.exercise for each in page.items)),
+        sections=ctx.sections(),
         written=written,
+        rounded=rounded_key,
     )
 
 

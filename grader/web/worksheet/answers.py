@@ -190,6 +190,12 @@ def written(values: Any) -> str:
     return "_" if values is None else str(values)
 
 
+def rounded_key(values: Any) -> Any:
+    if isinstance(values, list):
+        return [rounded_key(each) for each in values]
+    return round(values, _KEY_DECIMALS) if isinstance(values, float) else values
+
+
 def _cells(step: str, texts: Sequence[str]) -> list[CellView]:
     return [CellView(box_name(step, place), text) for place, text in enumerate(texts)]
 
@@ -232,7 +238,7 @@ def _beside_key(view: StepView, evidence: Mapping[str, Any], notation: Notation 
     def text(cell: object) -> str:
         if isinstance(cell, str) and notation:
             return notation.option(cell)
-        return written(round(cell, _KEY_DECIMALS) if isinstance(cell, float) else cell)
+        return written(rounded_key(cell))
 
     key, expected = (
         _cells(view.name, [text(cell) for cell in flat(evidence[part])])

@@ -47,6 +47,19 @@ def test_only_the_latest_grade_is_sent_and_sends_are_spaced(lms, grader, link, o
 
 
 @on_sqlite
+def test_a_changed_mark_reaches_the_lms(grader, link, ada, clock):
+    [attempt] = grader.admin.get("/attempts")["items"]
+    path = f"/attempts/{attempt['id']}"
+    grader.admin.put(f"{path}/changed-steps/y", {"score": 0.25, "reason": "No working."})
+    grader.work()
+    assert link.column.points == {"ada": 9}
+    grader.admin.delete(f"{path}/changed-steps/y", 200)
+    clock.advance(seconds=2)
+    grader.work()
+    assert link.column.points == {"ada": 12}
+
+
+@on_sqlite
 def test_a_policy_edit_and_an_excusal_reach_the_lms(grader, teacher, link, ada, clock):
     hw = f"/courses/{teacher.course}/assignments/hw"
     late = {"due": clock.after(days=-1), "closes": clock.after(days=1), "late_penalty": 0.25}

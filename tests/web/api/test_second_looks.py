@@ -104,7 +104,7 @@ def test_a_step_can_be_changed_while_another_is_voided(classroom, attempt):
 
 
 @on_sqlite
-def test_a_regrade_reports_a_changed_mark_that_the_marker_now_beats(classroom, tmp_path):
+def test_a_regrade_reports_a_changed_mark_that_the_marker_now_beats(classroom, prof, tmp_path):
     install(classroom, tmp_path, "subtracts-the-bias")
     classroom.assign(changing_plugin.PROBLEM)
     attempt = path_of(classroom.ada.submit(by_hand(classroom.ada.get(PROBLEM)["config"])))
@@ -112,6 +112,11 @@ def test_a_regrade_reports_a_changed_mark_that_the_marker_now_beats(classroom, t
     install(classroom, tmp_path, "corrected")
     report = regrade(classroom)
     assert (report["counts"]["below_marker"], classroom.grade()) == (1, 10)
+    assert [f"/attempts/{each}" for each in report["below_marker"]] == [attempt]
+    assert (
+        f'{attempt}">A changed mark'
+        in prof.get(f"/teach/nn/assignments/hw/regrades/{report['id']}").text
+    )
     classroom.ta.delete(f"{attempt}/changed-steps/y", 200)
     assert classroom.grade() == 12
 
@@ -278,6 +283,16 @@ def test_open_requests_are_limited_paged_and_leave_with_a_dropped_student(classr
     assert "".join(each["request"]["step"] for each in both) == "hyzhy"
     classroom.prof.delete(f"{COURSE}/roster/ada")
     assert ta.get(QUEUE)["items"] == []
+
+
+@on_sqlite
+def test_the_queue_can_be_filtered_by_section(classroom, prof, attempt):
+    classroom.prof.put(f"{COURSE}/roster/bob", {"section": "B"})
+    ask(classroom.ada, attempt, text="Ada asks.")
+    ask(classroom.bob, path_of(classroom.bob.submit(NO_RELU)), text="Bob asks.")
+    assert [each["username"] for each in classroom.ta.get(QUEUE, section="B")["items"]] == ["bob"]
+    page = prof.get("/teach/nn/second-looks?assignment=hw&section=B").text
+    assert ("Ada asks." in page, "Bob asks." in page) == (False, True)
 
 
 # What a student may see
