@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser
 from contextlib import ExitStack, nullcontext
 
-from benchmarks.speed import drawing, preview, regrade, repeats, staff, submissions, visit
+from benchmarks.speed import drawing, preview, reading, regrade, repeats, staff, submissions, visit
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.releases import CURRENT, EARLIER_COMMIT, checked_out
 from grader.cli.console import print_table
@@ -18,6 +18,7 @@ PARTS = {
     "regrade": regrade.measure,
     "drawing": drawing.measure,
     "preview": preview.measure,
+    "reading": reading.measure,
 }
 DATABASES = ("sqlite", "postgresql")
 

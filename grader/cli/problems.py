@@ -34,6 +34,7 @@ from grader.marking import (
 )
 from grader.plugins import LANGUAGES, Catalogue, Plugin, Wording, load_catalogue
 from grader.plugins.plugin import formula_files, load_plugin
+from grader.reading import any_effort
 from grader.sdk.exercise import SOURCE_FILE
 from grader.sdk.steps import Step
 from grader.settings import Settings
@@ -232,6 +233,7 @@ def _grade_batch(batch: IO[bytes], defaults: Mapping[str, Any]) -> None:
             print_json({"errors": {"exercise": str(fault)}})
 
 
+@any_effort()
 def _grade_line(catalogue: Catalogue, line: object, defaults: Mapping[str, Any]) -> Result:
     if not isinstance(line, dict):
         raise InputError({"line": Message("Expected an object with an exercise and answers.")})

@@ -30,12 +30,21 @@ from grader.marking.tolerance import (
     reach,
     unmet_needs,
 )
-from grader.reading import Unreadable, formula_digest, read_choices, read_numbers
+from grader.reading import (
+    TooMuchWork,
+    Unreadable,
+    formula_digest,
+    one_effort,
+    read_choices,
+    read_numbers,
+)
 from grader.sdk.config import read_config
 from grader.sdk.exercise import MOST_CELLS, MOST_DECIMALS, Exercise, run_solver
 from grader.sdk.steps import Step, Tolerance, Twin, Work
 
 LARGEST_SETTING = 1_000_000
+
+_MOST_UNKNOWN_NAMED = 100
 
 WIDE_TOLERANCE = 10  # units of the last decimal
 
@@ -299,19 +308,22 @@ def _check_names(setting: str, names: Sequence[str], steps: list[Step]) -> None:
         raise InputError({setting: cause})
 
 
+@one_effort()
 def read_answers(problem: Problem, raw: object, *, may_be_blank: bool = False) -> Answers:
     if not isinstance(raw, Mapping):
         raise InputError({"answers": Message("Expected an object of step names and answers.")})
     asked = [step.name for step in problem.asked]
+    unknown = [name for name in raw if name not in asked][:_MOST_UNKNOWN_NAMED]
     errors = {
         name: Message("No such step is asked. The steps are: {steps}.", steps=", ".join(asked))
-        for name in raw
-        if name not in asked
+        for name in unknown
     }
     answers = {}
     for step in problem.asked:
         try:
             answers[step.name] = read_step(problem, step, raw.get(step.name))
+        except TooMuchWork as refusal:
+            raise InputError({"answers": refusal.message}) from None
         except Unreadable as unreadable:
             errors[step.name] = unreadable.message
     if errors:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from grader.errors import Message
+from grader.reading.effort import spend
 from grader.reading.refusals import (
     MAX_FORMULA_LENGTH,
     MAX_LIST_NESTING,
@@ -38,6 +39,7 @@ def fit(
     cells: list[Cell | None] = []
     waiting = [(answer, shape, 1)]
     while waiting:
+        spend(2)
         node, rest, depth = waiting.pop()
         try:
             if isinstance(node, list):
@@ -148,8 +150,10 @@ def match_brackets(text: str) -> list[Piece]:
     pieces: list[Piece] = []
     opened: list[tuple[int, list[Piece]]] = []
     for match in _PIECE.finditer(text):
+        spend(1)
         piece = match[0]
         if piece in _CLOSERS:
+            spend(2)
             opened.append((match.start(), pieces))
             pieces = []
             if len(opened) > MAX_TEXT_NESTING:
@@ -170,6 +174,7 @@ def match_brackets(text: str) -> list[Piece]:
 
 
 def entries(pieces: list[Piece], level: int = 0) -> Entries:
+    spend(3 + len(pieces) / 4)
     if len(pieces) < 2 or level == len(_SEPARATORS):
         return _entry(pieces)
     parts: list[list[Piece]] = [[]]

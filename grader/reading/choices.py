@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from grader.errors import Message
 from grader.reading.arrays import Shape, entries, fit, match_brackets, misfit, squeezed, tidy_spaces
+from grader.reading.effort import one_effort, spend
 from grader.reading.labels import is_label
 from grader.reading.notation import fold_characters
 from grader.reading.refusals import MAX_TEXT_NESTING, Unreadable, ambiguous, check_length, excerpt
@@ -29,7 +30,8 @@ def read_choices(raw: object, shape: Shape, spellings: Sequence[Sequence[str]]) 
 
     `spellings[i]` holds the accepted texts of option `i`, its name first.
     """
-    return fit(raw, squeezed(shape), _Options(spellings).read)
+    with one_effort():
+        return fit(raw, squeezed(shape), _Options(spellings).read)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class _Options:
     def read(self, value: object, shape: Shape) -> list[int | None]:
         text = self._as_text(value)
         check_length(text)
+        spend(5 + 3 * len(text))
         if not fold_characters(text).strip():
             return [None] * math.prod(shape)
         return self._read_several(text, shape) if shape else [self._read_one(text)]
@@ -65,6 +68,7 @@ class _Options:
         with suppress(ValueError, RecursionError):  # Quotes protect an option that is a comma.
             if isinstance(listed := json.loads(text), list):
                 return fit(listed, shape, self.read)
+        spend(30 + 2 * len(text))
         text = tidy_spaces(_without_label(text, shape))
         with suppress(Unreadable):  # Spaces separate only if they must: an option may hold one.
             return fit(entries(match_brackets(text)), shape, self._read_entry)
@@ -95,9 +99,11 @@ class _Options:
         """The options that `text` spells, by ever looser comparisons."""
         keys: tuple[Callable[[str], str], ...] = (str, str.strip, _compact, _caseless)
         for key in keys:
+            spend(5 + len(text) + len(self.spellings))
             wanted = key(text)
             yield [i for i, texts in enumerate(self.spellings) if wanted in map(key, texts)]
         if self.are_yes_and_no:
+            spend(150)
             yield [
                 i
                 for i, name in enumerate(self.names)

@@ -1,19 +1,17 @@
 """Reads one entry: a number, a formula, or a chain such as `1/3 = 0.333`.
 
-Some text is valid arithmetic but was probably meant as something else, such as `1.2*10-3`. The
-first half of this file refuses such text, and the second half does the arithmetic.
+Some text is valid arithmetic but was probably meant as something else, such as `1.2*10-3`. Such
+text is refused here, and the rest is passed to `arithmetic`.
 """
 
-import decimal
 import math
 import re
-from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from grader.errors import Message
+from grader.reading.arithmetic import NotAFormula, unknown_word, work_out
+from grader.reading.effort import spend
 from grader.reading.refusals import (
     MAX_FORMULA_LENGTH,
     Ambiguous,
@@ -62,6 +60,7 @@ _LAST_BRACKET = re.compile(
 )
 _EQUALS_IN_BRACKETS = re.compile(r"\((=.*)\)$")
 _HAS_SUM = re.compile(r"(?:[\d.%)\]πi]|(?<![\d.])e) *+[-+]")
+_PRODUCT_WITH_NO_SIGN = re.compile(r"(?:[\d.%)\]πi]|e(?!xp)) *+[(\[a-zπ√∛∜]")
 _UNCLEAR = re.compile(
     r"""
       (?:sqrt|cbrt|exp|ln|lg|lb|log|[√∛∜])\ ?[\d.]++\ ?(?:[e^π]|pi)   # √2π, ln 2^2
@@ -140,14 +139,15 @@ def _settled(text: str, meanings: list[float], certain: list[float]) -> float:
 
 def _meanings(text: str) -> list[float]:
     """Each different value that a formula may have."""
+    spend(25 + len(text))
     if _RAISED_POINT.fullmatch(text):
         raise ambiguous(text, text.replace("·", "."), text.replace("·", " × "))
     formula = _respelt(text.lower())
     check_words(formula)
     _check_clear(text, formula)
     try:
-        first, *others = map(_work_out, _interpretations(_without_restatement(text, formula)))
-    except _NotAFormula:
+        first, *others = map(work_out, _interpretations(_without_restatement(text, formula)))
+    except NotAFormula:
         raise Unreadable(
             Message("“{text}” cannot be read as a number or a formula.", text=excerpt(text))
         ) from None
@@ -161,7 +161,7 @@ def _check_clear(text: str, formula: str) -> None:
             Message("“{text}” is unclear. Add brackets, or * for a product.", text=excerpt(text))
         )
     if lost := _LOST_CARET.fullmatch(formula):
-        raise ambiguous(text, _work_out(formula), float(f"{lost[1]}e{lost[2]}"))
+        raise ambiguous(text, work_out(formula), float(f"{lost[1]}e{lost[2]}"))
     if _BROKEN_POWER_OF_TEN.search(_EXPONENT.sub("#", formula)) or _CAPITAL_E.search(text):
         raise Ambiguous(
             Message(
@@ -190,8 +190,8 @@ def _without_restatement(text: str, formula: str) -> str:
         return formula
     head, space, tail = parts[1], parts[2], parts[3].strip()
     try:
-        first, second = (_work_out(_interpretations(part)[0]) for part in (head, tail))
-    except _NotAFormula:
+        first, second = (work_out(_interpretations(part)[0]) for part in (head, tail))
+    except NotAFormula:
         return formula
     has_sum = bool(_HAS_SUM.search(head) or _HAS_SUM.search(tail))
     is_same = not has_sum and _is_rounding(first, second)
@@ -240,142 +240,5 @@ def _mixed_number(match: re.Match[str]) -> str:
 def _interpretations(formula: str) -> list[str]:
     """People differ on the base of `log`, and on whether `1/2e` divides by e."""
     natural = formula.replace("log", "ln")
-    return list(dict.fromkeys([natural, formula.replace("log", "lg"), natural.replace("/", "÷")]))
-
-
-# Decimal arithmetic, in which 23.657% and 1.2*10^-3 come out exact
-
-if TYPE_CHECKING:
-    from lark import Lark
-
-# A product with no sign is a `run`. In a / run the run is the divisor; in a ÷ run only its start.
-_GRAMMAR = r"""
-?sum: product | sum "+" product -> add | sum "-" product -> subtract
-?product: signed
-    | product "*" signed -> multiply
-    | product "/" signed -> divide
-    | product "÷" signed_run -> divide_by_first
-signed: signed_run
-signed_run: SIGN? (leading | following) following*
-?leading: number | number "^" exponent -> power
-?following: term | term "^" exponent -> power
-exponent: SIGN? (leading | following)
-number: NUMBER | NUMBER "%" -> percent
-?term: group
-    | group "%" -> percent
-    | CONSTANT -> constant
-    | FUNCTION (number | term) -> apply
-    | FUNCTION "-" number -> apply_to_negative
-?group: "(" sum ")" | "[" sum "]"
-
-SIGN: "+" | "-"
-NUMBER: /(\d+\.?\d*|\.\d+)(e[-+]?\d+)?/
-CONSTANT: /pi|π|e(?!xp)/
-FUNCTION: /sqrt|cbrt|exp|ln|lg|lb|[√∛∜]/
-%ignore " "
-"""
-_KNOWN_WORD = re.compile(r"(?i)(?:pi|π|e)?(?:(?:sqrt|cbrt|exp|ln|lg|lb|log)(?:pi|π|e)?)*")
-_CONTEXT = decimal.Context(prec=50, Emax=308, Emin=-999)
-
-_PI = Decimal("3.1415926535897932384626433832795028841971693993751")
-_FUNCTIONS: dict[str, Callable[[Decimal], Decimal]] = {
-    **dict.fromkeys(("sqrt", "√"), Decimal.sqrt),
-    **dict.fromkeys(("cbrt", "∛"), lambda x: (abs(x) ** (Decimal(1) / 3)).copy_sign(x)),
-    "∜": lambda x: x.sqrt().sqrt(),
-    "exp": Decimal.exp,
-    "ln": Decimal.ln,
-    "lg": Decimal.log10,
-    "lb": lambda x: x.ln() / Decimal(2).ln(),
-}
-
-
-class _NotAFormula(Exception):
-    """The text does not follow the grammar."""
-
-
-def unknown_word(text: str) -> str | None:
-    """The first word of `text` that no formula may hold."""
-    words: list[str] = re.findall(r"[^\W\d]+", text)
-    return next((word for word in words if not _KNOWN_WORD.fullmatch(word)), None)
-
-
-def _work_out(formula: str) -> float:
-    from lark import UnexpectedInput
-
-    try:
-        with decimal.localcontext(_CONTEXT):
-            value = float(str(_parser().parse(formula)))
-    except UnexpectedInput:
-        raise _NotAFormula from None
-    except decimal.Overflow:
-        raise too_large() from None
-    except ZeroDivisionError:
-        raise Unreadable(Message("This divides by zero.")) from None
-    except decimal.InvalidOperation:
-        raise Unreadable(Message("This has no value among the real numbers.")) from None
-    if math.isinf(value):
-        raise too_large()
-    return value
-
-
-@cache
-def _parser() -> "Lark":
-    """Built, and lark imported, on first use: most answers are plain numbers."""
-    from lark import Lark
-
-    return Lark(_GRAMMAR, start="sum", parser="lalr", transformer=_Rules())
-
-
-class _Rules:
-    """The value of each rule of the grammar. The parser calls these without recursion."""
-
-    def add(self, terms: list[Decimal]) -> Decimal:
-        return terms[0] + terms[1]
-
-    def subtract(self, terms: list[Decimal]) -> Decimal:
-        return terms[0] - terms[1]
-
-    def multiply(self, factors: list[Decimal]) -> Decimal:
-        return math.prod(factors, start=Decimal(1))
-
-    def divide(self, operands: list[Decimal]) -> Decimal:
-        return operands[0] / operands[1]
-
-    def divide_by_first(self, operands: tuple[Decimal, list[Decimal]]) -> Decimal:
-        dividend, (divisor, *factors) = operands
-        return self.multiply([dividend / divisor, *factors])
-
-    def signed_run(self, parts: list[str | Decimal]) -> list[Decimal]:
-        first, *rest = (part for part in parts if isinstance(part, Decimal))
-        return [-first if parts[0] == "-" else first, *rest]
-
-    def signed(self, runs: list[list[Decimal]]) -> Decimal:
-        return self.multiply(runs[0])
-
-    def exponent(self, parts: list[str | Decimal]) -> Decimal:
-        return self.signed_run(parts)[0]
-
-    def power(self, operands: list[Decimal]) -> Decimal:
-        return _finite(operands[0] ** operands[1])
-
-    def number(self, digits: list[str]) -> Decimal:
-        return decimal.getcontext().create_decimal(digits[0])
-
-    def percent(self, amount: list[str | Decimal]) -> Decimal:
-        return decimal.getcontext().create_decimal(amount[0]) / 100
-
-    def constant(self, name: list[str]) -> Decimal:
-        return Decimal(1).exp() if name[0] == "e" else _PI
-
-    def apply(self, call: tuple[str, Decimal]) -> Decimal:
-        return _finite(_FUNCTIONS[call[0]](call[1]))
-
-    def apply_to_negative(self, call: tuple[str, Decimal]) -> Decimal:
-        return self.apply((call[0], -call[1]))
-
-
-def _finite(value: Decimal) -> Decimal:
-    """ln 0 and 0^-1 give an infinity without raising anything."""
-    if not value.is_finite():
-        raise decimal.InvalidOperation
-    return value
+    by_first = natural.replace("/", "÷") if _PRODUCT_WITH_NO_SIGN.search(natural) else natural
+    return list(dict.fromkeys([natural, formula.replace("log", "lg"), by_first]))

@@ -11,8 +11,9 @@ import unicodedata
 from itertools import pairwise
 
 from grader.errors import Message
+from grader.reading.arithmetic import unknown_word
 from grader.reading.arrays import Shape
-from grader.reading.formulas import unknown_word
+from grader.reading.effort import spend
 from grader.reading.notation import fold_characters
 from grader.reading.refusals import Unreadable, excerpt
 
@@ -121,6 +122,7 @@ def formula_digest(formula: str) -> str:
 def without_own_label(text: str, name: str | None, formula: str | None) -> str:
     """The step's own name or formula can mean nothing else, so a plain name takes its place."""
     first = re.match(rf"([^=:≈＝：]{{1,{_LONGEST_LABEL}}}+)[=:≈＝：]", text)
+    spend(20 + 2 * first.end() if first else 0)
     if first and (first[1].strip() == name or formula_digest(first[1]) == formula):
         return f"x{text[first.end(1) :]}"
     return text
@@ -136,6 +138,7 @@ def without_labels(text: str, shape: Shape) -> str:
     text = _without_entry_labels(text, shape)
     start, equals_a_name = 0, False
     while side := _SIDE.match(text, start):
+        spend(20 + len(side[1]))
         label, is_equation = side[1].strip(), side[2] == "="
         if is_label(label, shape) or _lists_entries(label):
             is_name = bool(_LEAD_IN.sub("", label).strip(" ,"))
@@ -154,6 +157,7 @@ def is_label(text: str, shape: Shape) -> bool:
     """Whether `text` is at most one name, among words that leave its value as it is."""
     if len(text) > _LONGEST_LABEL or (len(shape) > 1 and _CHANGES_ORDER.search(text)):
         return False
+    spend(20 + 3 * len(text))
     if _NAME_LIKE_A_FORMULA.fullmatch(text):
         return True
     if re.search(r"\w", text) and not unknown_word(text):

@@ -15,6 +15,7 @@ from itertools import pairwise
 
 from grader.errors import Message
 from grader.reading.arrays import Shape, fit, lay_out, misfit, squeezed, tidy_spaces
+from grader.reading.effort import one_effort, spend
 from grader.reading.formulas import PLAIN_NUMBER, agree, check_words, finite, read_entry
 from grader.reading.labels import without_labels, without_own_label
 from grader.reading.notation import (
@@ -47,11 +48,12 @@ def read_numbers(
     `name` is the step's. It is accepted as a label even if it is one like `W_T` or `columns`.
     So is the step's formula, which `formula` gives as a `formula_digest`.
     """
-    if isinstance(raw, str):
-        raw = without_own_label(raw, name, formula)
-    elif isinstance(raw, list) and len(raw) == 1 and isinstance(raw[0], str):
-        raw = [without_own_label(raw[0], name, formula)]
-    return fit(raw, squeezed(shape), _read_value)
+    with one_effort():
+        if isinstance(raw, str):
+            raw = without_own_label(raw, name, formula)
+        elif isinstance(raw, list) and len(raw) == 1 and isinstance(raw[0], str):
+            raw = [without_own_label(raw[0], name, formula)]
+        return fit(raw, squeezed(shape), _read_value)
 
 
 def _read_value(value: object, shape: Shape) -> list[float | None]:
@@ -74,8 +76,9 @@ def _read_value(value: object, shape: Shape) -> list[float | None]:
 def _read_text(text: str, shape: Shape) -> list[float | None]:
     """Plain numbers and lists are read directly. If that fails, the full reader says why."""
     check_length(text)
-    if not shape and PLAIN_NUMBER.fullmatch(text):
-        return [finite(float(text))]
+    spend(2 + len(text) / 8)
+    if not shape and PLAIN_NUMBER.fullmatch(plain := text.strip(" ").replace("−", "-")):
+        return [finite(float(plain))]
     if _PLAIN_LIST.fullmatch(text):
         with suppress(ValueError, RecursionError, Unreadable):
             return fit(json.loads(text), shape, _read_value)
@@ -105,6 +108,7 @@ _ANGLE_BRACKETS = re.compile(r"^<([^<>]*+)>")
 _BETWEEN_ARRAYS = re.compile(r"= *(?=\[)|(?<=\)) *= *(?=\()")
 _PERCENT_AFTER_LIST = re.compile(r"[\])] *%$")
 _PERCENT_ON_LAST = re.compile(r"[^%]*+%[\s\])]*+")
+_NO_PART_OF_A_NUMBER = re.compile(r"[\[\]]++|[^-\d.]")
 _BULLETS = re.compile(r"(?:^|\n) ?- [^\n]++")
 
 
@@ -112,6 +116,7 @@ def _read_typed(typed: str, shape: Shape) -> list[float | None]:
     text = tidy_spaces(fold_characters(typed))
     if not text:
         return [None] * math.prod(shape)
+    spend(50 + len(typed) / 2 + 2 * len(_NO_PART_OF_A_NUMBER.findall(text)))
     if len(_BULLETS.findall(text)) == math.prod(shape[:1]) > 1:
         raise Ambiguous(
             Message("The dashes could be bullets or minus signs. Write a minus like -1.")
@@ -148,6 +153,7 @@ def _unquoted(text: str) -> str:
 
 def _quoted_cell(match: re.Match[str]) -> str:
     """A spreadsheet quotes a cell so that its commas separate nothing."""
+    spend(30)
     [value] = _only_reading(tidy_spaces(match[1] or match[2]), ())
     return f" {value!r} "
 
@@ -175,6 +181,7 @@ class _Reading:
     doubtful: bool = False
 
     def cells(self, shape: Shape) -> list[float]:
+        spend(25 + len(self.text) / 2)
         array = lay_out(self.text, spaces_separate=self.spaces_separate, several=bool(shape))
         return [cell for cell in fit(array, shape, _read_cell) if cell is not None]
 

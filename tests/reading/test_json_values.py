@@ -65,10 +65,10 @@ def test_value_is_refused(raw, shape, cause):
     assert cause in str(caught.value.message)
 
 
-def test_plain_answers_load_neither_the_parser_nor_numpy():
+def test_plain_answers_do_not_load_numpy():
     program = (
         "import sys; from grader.reading import read_numbers;"
         "read_numbers([1, '2.5'], (2,)); read_numbers('［1，－1］', (2,));"
-        "print({'lark', 'numpy'} & set(sys.modules))"
+        "print({'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

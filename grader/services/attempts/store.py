@@ -132,7 +132,7 @@ def check_answers(answers: Answers) -> None:
 
 
 def check_size(answers: object) -> None:
-    """Reading formulas is slow, so the text is limited. Names count, since errors quote them."""
+    """Names count, since errors quote them. A value takes two characters of JSON at least."""
     waiting, characters = [answers], 0
     for value in waiting:
         if isinstance(value, str):
@@ -141,11 +141,12 @@ def check_size(answers: object) -> None:
             waiting += value
         elif isinstance(value, dict):
             waiting += [*value, *value.values()]
-    if characters > MAX_CHARACTERS:
-        cause = Message(
-            "Together, these answers are longer than {longest} characters.", longest=MAX_CHARACTERS
-        )
-        raise InputError({"answers": cause})
+        if max(characters, 2 * len(waiting)) > MAX_CHARACTERS:
+            cause = Message(
+                "Together, these answers are longer than {longest} characters.",
+                longest=MAX_CHARACTERS,
+            )
+            raise InputError({"answers": cause})
 
 
 # Recognising a repeat

@@ -20,7 +20,7 @@ from grader.marking import guidance, read_answers
 from grader.marking.guidance import CellWorking, WrongLine
 from grader.marking.problem import Answers as Readings
 from grader.marking.result import StepMark
-from grader.reading import Unreadable, read_numbers
+from grader.reading import Unreadable, any_effort, one_effort, read_numbers
 from grader.sdk.steps import Step
 from grader.services.assignments.model import Policy
 from grader.services.attempts.marks import Answers
@@ -154,6 +154,7 @@ def assigned_sheet(site: Site, caller: Caller, address: ProblemAddress) -> HelpS
 # Giving help
 
 
+@one_effort()
 def give_help(
     site: Site, sheet: HelpSheet, request: HelpRequest, names: Mapping[str, str] | None = None
 ) -> Help:
@@ -168,10 +169,12 @@ def give_help(
     check_answers(request.lines)
     with site.database.write() as connection:
         count_use(connection, help_key(sheet.person), site.settings.rate_limit, site.clock())
-    answers = request.answers
     if request.kind == "working" and sheet.submitted is not None:
-        answers = sheet.submitted
-    read, step = read_answers(problem, answers, may_be_blank=True), asked[request.step]
+        with any_effort():
+            read = read_answers(problem, sheet.submitted, may_be_blank=True)
+    else:
+        read = read_answers(problem, request.answers, may_be_blank=True)
+    step = asked[request.step]
 
     def find() -> Help:
         with np.errstate(all="ignore"):
@@ -197,6 +200,7 @@ def note_solution(site: Site, sheet: HelpSheet) -> None:
                 _record(connection, sheet.owner, HelpUse("solution", None, site.clock()))
 
 
+@any_effort()
 def unsettled_steps(posed: Posed, attempt: Attempt) -> set[str]:
     """Those of a practice attempt whose marks could change when its blanks are filled in."""
     problem = posed.problem

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, Text, bindparam, select, type_coerce
 
 from grader.errors import AuthorError, InputError
+from grader.reading import any_effort
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.attempts.marks import (
     IS_CURRENT_MARK,
@@ -219,7 +220,8 @@ def _marked_on(
     for row in rows:
         try:
             # Blank answers have a score only if they were entered from a paper.
-            mark = mark_answers(posed, row.answers, now, may_be_blank=row.score is not None)
+            with any_effort():
+                mark = mark_answers(posed, row.answers, now, may_be_blank=row.score is not None)
         except InputError as error:
             yield str(error)
         else:

@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.marking.result import nest
-from grader.reading import Unreadable, read_numbers
+from grader.reading import Unreadable, one_effort, read_numbers
 from grader.sdk.exercise import MOST_CELLS
 from grader.services.assignments.deadlines import UnacceptedPenalty
 from grader.services.attempts.marks import Answers, first_error
@@ -94,7 +94,8 @@ def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     layout = layout_of(page.posed.problem)
     typed = typed_in(request.form, layout)
     try:
-        receipt = _send(page.submit, answers_in(request.form, layout))
+        with one_effort():
+            receipt = _send(page.submit, answers_in(request.form, layout))
     except (InputError, Forbidden, Conflict, TooOften) as error:
         failure = failure_of(error)
         is_held = isinstance(error, UnacceptedPenalty)
@@ -120,6 +121,7 @@ def _as_left(page: WorksheetPage) -> tuple[Typed, Attempt | None]:
     return typed, page.attempt if typed == submitted else None
 
 
+@one_effort()
 def _help(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     """A help button posts the whole form, with `kind:cell:step`. Nothing is submitted."""
     problem, layout = page.posed.problem, layout_of(page.posed.problem)
@@ -261,6 +263,7 @@ def _draft_owner(ctx: PageContext) -> str:
     return digest([ctx.site.secret_key, "draft", owner])
 
 
+@one_effort()
 def read(ctx: PageContext) -> dict[str, object]:
     """Tell the page's script how a step's boxes would be read. This never sees the answer key.
 

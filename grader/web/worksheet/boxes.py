@@ -12,7 +12,7 @@ import numpy as np
 from grader.errors import InputError, Message
 from grader.marking import Problem, read_step
 from grader.marking.result import nest, plain_values
-from grader.reading import Misfit, Unreadable, read_numbers
+from grader.reading import Misfit, Unreadable, any_effort, one_effort, read_numbers
 from grader.sdk.exercise import MOST_CELLS
 from grader.sdk.steps import Step
 from grader.services.attempts.store import check_size
@@ -73,6 +73,7 @@ def typed_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> Typed:
     }
 
 
+@one_effort()
 def answers_in(form: Mapping[str, str], layout: Sequence[Boxes]) -> dict[str, Any]:
     typed = typed_in(form, layout)
     check_size(typed)
@@ -111,6 +112,7 @@ def fits_one_box(text: str) -> bool:
     return _cells_in(text, ()) is not None
 
 
+@any_effort()
 def boxes_of(answer: object, problem: Problem, step: Step) -> list[str]:
     """A stored answer as it was typed, or else as it was read."""
     if (texts := texts_of(answer, step.shape)) and not step.options:
