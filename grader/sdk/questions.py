@@ -13,6 +13,7 @@ from grader.errors import Message
 MOST_ITEMS = 9  # each has a digit key in the marking queue
 
 _HEADING = re.compile(r"## Written question `([A-Za-z0-9][A-Za-z0-9._-]{0,63})`\s*")
+_LIKE_A_HEADING = re.compile(r"\s*#+\s*written question", re.IGNORECASE)
 _NEXT_SECTION = re.compile(r"##? ")
 _PART = re.compile(r"^### (Rubric|Model answer)[ \t]*$", re.MULTILINE)
 _ITEM = re.compile(r"- ([-+]?\d{1,6}(?:\.\d+)?)\s*[:：]\s*(\S.*)", re.DOTALL)
@@ -61,13 +62,15 @@ def take_questions(rows: list[str | None]) -> tuple[Question, ...]:
     """Read the questions in a file's rows, and put None in their place, since they hold a key."""
     sections: list[tuple[int, str, list[str]]] = []
     is_inside = False
+    last_part = max((n for n, row in enumerate(rows) if row and _PART.match(row)), default=0)
     for place, row in enumerate(rows):
         if row is None:
             continue
         if heading := _HEADING.fullmatch(row):
             sections.append((place + 1, heading[1], []))
             is_inside = True
-        elif row.casefold().startswith("## written question `"):
+        elif _LIKE_A_HEADING.match(row) and place < last_part:
+            # As part of the statement, its key would be shown to students.
             cause = Message("Head a question like this: ## Written question `short-name`")
             raise BadQuestion(place + 1, cause)
         elif _NEXT_SECTION.match(row):

@@ -18,6 +18,7 @@ from grader.services.coursework.course_settings import change_course
 from grader.services.demo import DEMO_JOB as DEMO
 from grader.services.demo import Translator, start_demo
 from grader.services.grades.gradebook import gradebook
+from grader.services.grades.rule import GradeStatus
 from grader.services.people import tokens as integrations
 from grader.services.people.courses import (
     course_state,
@@ -44,6 +45,7 @@ class Progress:
     entry: Entry
     graded: int
     mean: float | None
+    incomplete: int
 
 
 def new_course(ctx: PageContext) -> ResponseReturnValue:
@@ -72,10 +74,11 @@ def home(ctx: CourseContext) -> ResponseReturnValue:
     students = [row for row in rows if not row.student.is_test]
     progress = []
     for view in ctx.assignments():
-        grades = (row.grades.get(view.policy.slug) for row in students)
+        grades = [row.grades.get(view.policy.slug) for row in students]
         points = [grade.points for grade in grades if grade and grade.points is not None]
         entry = Entry(ctx.access, view, site.clock())
-        progress.append(Progress(entry, len(points), fmean(points) if points else None))
+        waiting = sum(grade.status is GradeStatus.INCOMPLETE for grade in grades if grade)
+        progress.append(Progress(entry, len(points), fmean(points) if points else None, waiting))
     unmarked = Filters(course=course, status="unmarked")
     jobs = list_jobs(site, caller, course).items if ctx.access.may(Right.CHANGE_GRADES) else ()
     return ctx.page(

@@ -14,9 +14,11 @@ from grader.errors import Message
 from grader.sdk.questions import MOST_ITEMS, Question, RubricItem
 from grader.services.assignments.questions import question_settings
 from grader.services.base.checks import refuse
+from grader.services.base.rights import Right
 from grader.services.base.versions import Outdated, State
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.written.editing import set_questions, view_questions
+from grader.services.written.marking import Queue, list_queues
 from grader.web.instructor.context import CourseContext, done
 from grader.web.pages import current_language
 from grader.web.pages.fields import (
@@ -130,6 +132,13 @@ class QuestionsForm:
                 yield f"questions.{place}.rubric.{row}", f"questions.{slug}.rubric.{item}"
 
 
+def _queues(ctx: CourseContext, address: ProblemAddress) -> dict[str, Queue]:
+    if not ctx.access.may(Right.VIEW_WORK):  # an LMS's designer
+        return {}
+    found = list_queues(ctx.site, ctx.caller, ctx.course, address.assignment)
+    return {each.question.slug: each for each in found if each.problem.slug == address.problem}
+
+
 def edit_questions(ctx: CourseContext, assignment: str, problem: str) -> ResponseReturnValue:
     address = ProblemAddress(ctx.course, assignment, problem)
     stored = view_questions(ctx.site, ctx.caller, address)
@@ -162,5 +171,6 @@ def edit_questions(ctx: CourseContext, assignment: str, problem: str) -> Respons
         view=ctx.assignment(assignment),
         stored=stored,
         form=form,
+        queues=_queues(ctx, address),
         offered=[each for each in offered.values() if each.slug not in form.slugs],
     )

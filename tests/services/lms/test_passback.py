@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, update
 
+from grader.services.coursework.words import text_version
 from grader.services.grades.changes import announce_grades
 from grader.services.lms.client import client_of
 from grader.storage.tables import lti_members, lti_scores, standings
@@ -12,6 +13,7 @@ from tests.support.databases import on_sqlite
 from tests.support.lms.strict.forgeries import ABSENT
 from tests.support.lms.strict.names import AGS
 from tests.support.lms.tool import RIGHT_BOXES, Tab
+from tests.support.words import WHY
 
 canvas = pytest.mark.parametrize("lms", ["canvas"], indirect=True)
 
@@ -85,6 +87,23 @@ def test_a_move_to_another_section_reaches_the_lms(grader, teacher, link, ada, c
     clock.advance(seconds=2)
     grader.work()
     assert link.column.points == {"ada": 12}
+
+
+@on_sqlite
+@pytest.mark.parametrize("lms", ["moodle", "canvas"], indirect=True)
+def test_words_that_await_marking_are_pending_and_never_a_zero(lms, grader, teacher, link, clock):
+    hw = f"/courses/{teacher.course}/assignments/hw"
+    grader.admin.put(f"{hw}/problems/p/questions", {"questions": [WHY]})
+    words = {"words.why": "It is clipped.", "was:why": text_version("")}
+    Tab(lms.start_url(link, "ada")).post(**RIGHT_BOXES, **words)
+    grader.work()
+    held = link.column.grades["ada"]
+    assert (held.points, held.progress) == (None, "PendingManual")
+    grader.admin.put(f"{hw}/written-answers/1/mark", {"ticked": []})
+    clock.advance(seconds=2)
+    grader.work()
+    # The column is still out of 12, so the LMS scales 12 of 16.
+    assert (link.column.points, link.column.attempts_spent) == ({"ada": 9}, int(lms.is_canvas))
 
 
 def test_an_outbox_entry_is_rolled_back_with_its_change(site, grader, ada, clock):

@@ -15,6 +15,7 @@ from grader.storage.tables import lti_courses, lti_links
 from tests.support.authoring import SHARED, WITH_PICTURE, picture, put_picture, save
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, RIGHT, TEXTBOOK, Client
+from tests.support.words import WHY
 
 SCOPES = {"roster", "assignments", "submit", "grades", "sign-in"}
 INSTRUCTORS = {"prof", "admin"}
@@ -141,6 +142,20 @@ ROUTES = {
     ("DELETE", f"{A}/excusals/<username>"): (INSTRUCTORS, {}),
     ("PUT", f"{A}/overrides/<username>"): (INSTRUCTORS, {"json": {"points": 1, "reason": "Why"}}),
     ("DELETE", f"{A}/overrides/<username>"): (INSTRUCTORS, {}),
+    ("GET", f"{P}/questions"): (READERS, {}),
+    ("PUT", f"{P}/questions"): (AUTHORS, {"json": {"questions": [WHY]}}),
+    ("GET", f"{P}/words"): ((INSIDERS - SCOPES) | {"submit"}, _acting),
+    ("PATCH", f"{P}/words"): (
+        {"ada", "bob", "submit"},
+        lambda who: _acting(who) | {"json": {"words": {"why": "Because."}}},
+    ),
+    ("GET", f"{A}/marking-queues"): (STAFF | {"grades"}, {}),
+    ("GET", f"{A}/written-answers"): (STAFF | {"grades"}, {}),
+    ("GET", f"{A}/written-answers.csv"): (STAFF | {"grades"}, {}),
+    ("GET", f"{A}/written-answers/<answer_id>"): (STAFF | {"grades"}, {}),
+    ("POST", f"{A}/written-answers/next"): (STAFF, {"json": {"problem": "p", "question": "why"}}),
+    ("PUT", f"{A}/written-answers/<answer_id>/mark"): (STAFF, {"json": {"ticked": ["cuts"]}}),
+    ("DELETE", f"{A}/written-answers/<answer_id>/mark"): (STAFF, {}),
     ("GET", f"{C}/gradebook"): (STAFF | {"grades"}, {}),
     ("GET", f"{C}/gradebook.csv"): (STAFF | {"grades"}, {}),
     ("GET", "/attempts.csv"): (PEOPLE | SCOPES, {}),
@@ -227,6 +242,7 @@ def _cast(classroom):
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
     names |= {"link_id": 1, "registration": 1}
     names |= {"mistake": "dropped-bias"}
+    names |= {"answer_id": 1}
     names |= {"step": "h", "job_id": classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
     return callers, names | {"username": "ada", "attempt_id": classroom.ada.submit(RIGHT)["id"]}
 

@@ -5,7 +5,8 @@ import io
 
 from tests.support import changing_plugin
 from tests.support.changing_plugin import by_hand, install
-from tests.support.school import ASSIGNMENT, COURSE, PROBLEM
+from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, RIGHT, wrong_y
+from tests.support.words import QUESTIONS, WHY, WITH_WORDS, mark, write
 
 ROSTER = """第一学期名单
 
@@ -95,12 +96,46 @@ def test_a_term(classroom, clock, tmp_path):
     assert ("ta", "extension.changed", None) in log
 
 
+def test_a_term_with_answers_in_words(classroom, clock):
+    prof, ada, bob = classroom.prof, classroom.ada, classroom.bob
+    times = {"due": clock.after(days=1), "closes": clock.after(days=3)}
+    classroom.assign(WITH_WORDS, late_penalty=0.25, **times)
+
+    def agreed():
+        return [_grade(classroom, "ada", ada), _grade(classroom, "bob", bob)]
+
+    ada.submit(RIGHT)
+    bob.submit(RIGHT)
+    write(ada, "ReLU clips it.")
+    assert agreed() == [None, 12]
+    clock.advance(days=2)
+    write(bob, "It is negative, so it is clipped.")
+    mark(classroom.ta, "cuts")
+    assert agreed() == [15, None]
+    mark(classroom.ta, "cuts", "sign", username="bob")
+    assert agreed() == [15, 15]
+    rubric = [item | {"points": 1} for item in WHY["rubric"]]
+    prof.put(QUESTIONS, {"questions": [WHY | {"rubric": rubric}]})
+    assert agreed() == [13, 13.5]
+
+    # A regrade's preview shows what it does even to a grade that is incomplete.
+    write(ada, "ReLU clips a negative input.")
+    prof.patch(ASSIGNMENT, {"problems": [WITH_WORDS | {"weights": {"y": 2}}]})
+    ada.submit(wrong_y(0))
+    prof.patch(ASSIGNMENT, {"problems": [WITH_WORDS], "keep": "last"})
+    [move] = prof.post(f"{ASSIGNMENT}/regrades", {"apply": True}, 200)["changes"]
+    assert (move["before"], move["after"]) == (4.5, 6)
+    assert agreed() == [None, 15]
+    prof.put(f"{ASSIGNMENT}/overrides/ada", {"points": 14, "reason": "Explained it aloud."})
+    assert agreed() == [14, 15]
+
+
 def _grade(classroom, username, student):
     points = classroom.grade(username)
     assert student.get(ASSIGNMENT)["grade"]["points"] == points
     for format, key in (("plain", "Username"), ("canvas", "SIS Login ID"), ("moodle", "Username")):
         [cell] = [row["Homework"] for row in _sheet(classroom.prof, format) if row[key] == username]
-        assert (None if cell in ("", "-", "EX") else float(cell)) == points
+        assert (None if cell in ("", "-", "EX", "incomplete") else float(cell)) == points
     return points
 
 

@@ -13,6 +13,7 @@ from tests.support.authoring import NEURON, save
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU
 from tests.support.visitor import Visitor
+from tests.support.words import WITH_WORDS, write
 
 pytestmark = on_sqlite
 
@@ -20,6 +21,7 @@ READ_BY_ASSISTANTS = {
     *("home", "roster", "insight", "standings", "standing"),
     *("log", "export_log", "attempt", "second_looks", "gradebook", "export_grades"),
     *("exercises", "edit_exercise", "download_exercise", "preview_exercise"),
+    *("queues", "export_words", "mark_words"),
 }
 ON_PAPER = {"papers", "print_papers", "find_paper", "enter_paper", "paper_writer", "absence"}
 READ_BY_ASSISTANTS |= ON_PAPER - {"absence"}
@@ -53,6 +55,9 @@ FORMS = {
     "enter_paper": {},
     "release": {"released": ""},
     "discard_papers": {},
+    "edit_questions": {"add": ""},
+    "queues": {"problem": "p", "question": "why"},
+    "mark_words": {"problem": "p", "question": "why", "nothing": "on"},
     "regrades": {},
     "settings": {"title": "Renamed", "timezone": "UTC"},
     "tokens": {"scopes": "grades"},
@@ -73,7 +78,8 @@ ROLES = {
 @pytest.fixture
 def requests(app, classroom):
     """(page, method, path) for all that the URL map has."""
-    classroom.assign(max_attempts=3)
+    classroom.assign(WITH_WORDS, max_attempts=3)
+    write(classroom.bob, "Because.")
     classroom.assign(slug="unused")
     save(classroom.prof)
     classroom.account("rival", "instructor").post(
@@ -84,6 +90,8 @@ def requests(app, classroom):
         "assignment": "hw",
         "exercise": "neuron",
         "format": "csv",
+        "answer_id": 1,
+        "problem": "p",
         "username": "ada",
         "attempt_id": classroom.ada.submit(NO_RELU)["id"],
         "token_id": classroom.prof.post(f"{COURSE}/tokens", {"scopes": ["grades"]})["id"],

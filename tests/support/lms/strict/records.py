@@ -42,6 +42,7 @@ class Grade:
     points: float | None
     stamped: datetime
     written: datetime
+    progress: str = "FullyGraded"
 
 
 @dataclass

@@ -88,7 +88,9 @@ def score(course_id, column_id):
         if lms.is_canvas and extension.get("new_submission", True):
             _hand_in(column, user, extension.get("submitted_at", sent["timestamp"]))
         if user.id not in column.typed or not extension.get("prioritize_non_tool_grade"):
-            column.grades[user.id] = Grade(_points(sent, column), stamped, lms.clock())
+            column.grades[user.id] = Grade(
+                _points(sent, column), stamped, lms.clock(), sent["gradingProgress"]
+            )
     return {"resultUrl": f"{lms.line_items_url(course, column)}/results"} if lms.is_canvas else ""
 
 
