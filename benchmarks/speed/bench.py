@@ -36,6 +36,8 @@ class Bench:
     releases: Sequence[Release] = (CURRENT,)
     scale: float = 1
     rounds: int = 5
+    # The last five minutes before a deadline are played four times as fast.
+    rush_seconds: float = 75
 
     def scaled(self, count: int) -> int:
         return max(_FEWEST, round(count * self.scale))

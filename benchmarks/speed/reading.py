@@ -30,9 +30,7 @@ Boxes = Mapping[str, list[str]]
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    """Reading makes no query, so this runs in one process, on SQLite alone."""
-    if bench.cluster:
-        return
+    """Reading makes no query, so this runs in one process, with no server."""
     with tempfile.TemporaryDirectory() as folder:
         site = open_site(Settings(Path(folder), None, rate_limit=0))
         with closing(site.database):

@@ -25,7 +25,7 @@ _CONNECTIONS = 4
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    with bench.course(bench.scaled(500)) as course, opened(course.settings) as site:
+    with bench.course(bench.scaled(200)) as course, opened(course.settings) as site:
         homework = course.hand_out("hw", NETWORK)
         course.work_through(homework, ATTEMPTS)
         tune_garbage_collector()  # as a worker does, and for both sides alike

@@ -45,12 +45,7 @@ class Visitor:
 
     def submit(self, path: str, worksheet: str, answers: Mapping[str, Any]) -> str:
         """Type the answers into the worksheet's boxes, send them, and give the page of marks."""
-        boxes = {
-            box_name(step, place): f"{cell:.12g}"
-            for step, value in answers.items()
-            for place, cell in enumerate(np.ravel(value))
-        }
-        marks = self.post(path, hidden_fields(worksheet) | boxes)
+        marks = self.post(path, hidden_fields(worksheet) | typed(answers))
         assert "attempt=" in self.address, marks
         assert 'id="result"' in marks, marks
         return marks
@@ -74,6 +69,15 @@ class Visitor:
             raise UnexpectedStatus(f"{method} {path}", reply.status)
         self.address = path
         return (gzip.decompress(content) if reply.headers["Content-Encoding"] else content).decode()
+
+
+def typed(answers: Mapping[str, Any]) -> dict[str, str]:
+    """The text for each of a worksheet's boxes, by the box's name."""
+    return {
+        box_name(step, place): np.format_float_positional(cell, trim="-")
+        for step, value in answers.items()
+        for place, cell in enumerate(np.ravel(value))
+    }
 
 
 def hidden_fields(page: str) -> dict[str, str]:
