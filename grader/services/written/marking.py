@@ -26,7 +26,7 @@ from grader.services.assignments.questions import tidied
 from grader.services.base.audit import audit, differences
 from grader.services.base.checks import MAX_REASON, choice_fault, refuse, text_fault
 from grader.services.base.paging import FIRST_PAGE, Page, Paging, Query, every_item
-from grader.services.base.refusals import Forbidden, NotFound
+from grader.services.base.refusals import NotFound
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
@@ -44,8 +44,9 @@ from grader.services.grades.rule import (
     words_points,
 )
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
+from grader.services.people.sections import in_section
 from grader.storage.columns import LARGEST_ID
-from grader.storage.tables import enrolments, worksheets, written_answers
+from grader.storage.tables import enrolments, papers, sittings, worksheets, written_answers
 
 CLAIM_TERM = timedelta(minutes=10)
 STATUSES = ("waiting", "marked")
@@ -65,6 +66,7 @@ class Selection:
     question: str | None = None
     username: str | None = None
     status: str | None = None
+    section: str | None = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class AnswerDetail:
     answer: Answer
     queue: Queue
     posed: Posed | None
+    paper_code: str | None
     attempt_id: int | None
     can_change: bool  # the student still has time
     is_set_by_staff: bool  # an override or an excusal stands in place of their grade
@@ -121,11 +124,14 @@ class AnswerDetail:
 # Reading
 
 
-def list_queues(site: Site, caller: Caller, course: str, slug: str) -> list[Queue]:
+def list_queues(
+    site: Site, caller: Caller, course: str, slug: str, section: str | None = None
+) -> list[Queue]:
     with site.database.read() as connection:
         _, assignment = _open(site, connection, caller, course, slug, Right.VIEW_WORK)
+        among = in_section(connection, assignment.course_id, section)
         return [
-            _queue(connection, problem, question)
+            _queue(connection, problem, question, among)
             for problem in assignment.problems
             for question in problem.questions
         ]
@@ -144,7 +150,10 @@ def list_answers(
     return paging.page(rows, lambda row: _answer(assignment, row, records[row.enrolment_id]))
 
 
-def view_answer(site: Site, caller: Caller, course: str, slug: str, answer_id: int) -> AnswerDetail:
+def view_answer(
+    site: Site, caller: Caller, course: str, slug: str, answer_id: int, section: str | None = None
+) -> AnswerDetail:
+    """The counts of its queue are for `section`."""
     now = site.clock()
     with site.database.read() as connection:
         _, assignment = _open(site, connection, caller, course, slug, Right.VIEW_WORK)
@@ -152,7 +161,9 @@ def view_answer(site: Site, caller: Caller, course: str, slug: str, answer_id: i
         record = load_record(connection, assignment.id, row.enrolment_id)
         answer = _answer(assignment, row, record)
         problem = assignment.problem(answer.problem)
-        queue = _queue(connection, problem, answer.question)
+        among = in_section(connection, assignment.course_id, section)
+        queue = _queue(connection, problem, answer.question, among)
+        code = _paper_code(connection, row) if assignment.on_paper else None
         theirs = select(worksheets).filter_by(problem_id=problem.id, enrolment_id=row.enrolment_id)
         worksheet, posed = connection.execute(theirs).first(), None
     with suppress(AuthorError):
@@ -162,11 +173,19 @@ def view_answer(site: Site, caller: Caller, course: str, slug: str, answer_id: i
         answer,
         queue,
         posed,
+        paper_code=code,
         attempt_id=grade.problems[assignment.problems.index(problem)].attempt_id,
         can_change=not (assignment.on_paper or record.terms(assignment).is_over(now)),
         is_set_by_staff=grade.status in (GradeStatus.OVERRIDDEN, GradeStatus.EXCUSED),
         is_claimed=row.claimed_by not in (None, caller.key) and row.claimed_until > now,
     )
+
+
+def _paper_code(connection: Connection, answer: Any) -> str | None:
+    theirs = select(papers.c.code).join(sittings, sittings.c.paper_id == papers.c.id)
+    key = {"assignment_id": answer.assignment_id, "enrolment_id": answer.enrolment_id}
+    code: str | None = connection.scalar(theirs.filter_by(**key))
+    return code
 
 
 COLUMNS = (
@@ -298,8 +317,8 @@ def _open(
 ) -> tuple[Access, Assignment]:
     access = authorize(connection, caller, course, right)
     assignment = find_assignment(site, connection, access.course.id, slug)
-    if assignment.marks_hidden and caller.is_integration:
-        raise Forbidden(Message("This exam is written on paper. Its marks are not released yet."))
+    if caller.is_integration:
+        assignment.require_released()
     return access, assignment
 
 
@@ -316,16 +335,20 @@ def _conditions(
     if selection.username is not None:
         student = find_student(connection, assignment.course_id, selection.username)
         found.append(written_answers.c.enrolment_id == student.id)
+    if selection.section is not None:
+        found.append(in_section(connection, assignment.course_id, selection.section))
     if selection.status is not None:
         found.append(_IS_WAITING if selection.status == "waiting" else _IS_MARKED)
     return found
 
 
-def _queue(connection: Connection, problem: AssignedProblem, question: Question) -> Queue:
+def _queue(
+    connection: Connection, problem: AssignedProblem, question: Question, among: ColumnElement[bool]
+) -> Queue:
     counts = _ANSWERS.with_only_columns(func.count(), func.count(written_answers.c.ticked)).where(
         written_answers.c.problem_id == problem.id, written_answers.c.question == question.slug
     )
-    everyone, marked = connection.execute(counts).one()
+    everyone, marked = connection.execute(counts.where(among)).one()
     return Queue(problem, question, everyone - marked, marked)
 
 

@@ -11,7 +11,14 @@ from grader.services.written import editing, marking
 from grader.services.written.marking import STATUSES, Selection
 from grader.web.api.assignments import EditableSchema, ProblemQuerySchema
 from grader.web.api.exercises import LanguageQuerySchema, QuestionSchema
-from grader.web.api.fields import PagingSchema, about, page_of, reason, text_or_null
+from grader.web.api.fields import (
+    PagingSchema,
+    SectionQuerySchema,
+    about,
+    page_of,
+    reason,
+    text_or_null,
+)
 from grader.web.api.routes import ASSIGNMENT, PROBLEM, ApiContext, Routes, content
 from grader.web.context import arrival_time
 from grader.web.downloads import download
@@ -80,7 +87,11 @@ class QueueSchema(Schema):
     marked = fields.Integer(required=True)
 
 
-class SelectionSchema(Schema):
+class QueuesQuerySchema(PagingSchema, SectionQuerySchema):
+    pass
+
+
+class SelectionSchema(SectionQuerySchema):
     problem = fields.String()
     question = fields.String()
     username = fields.String()
@@ -113,7 +124,7 @@ class WordsMarkSchema(Schema):
     comment = fields.String(allow_none=True, metadata=about("The student sees it."))
 
 
-class ClaimSchema(Schema):
+class ClaimSchema(SectionQuerySchema):
     problem = fields.String(required=True)
     question = fields.String(required=True)
     after = fields.Integer(strict=True, load_default=0, metadata=about("An answer to skip."))
@@ -165,10 +176,13 @@ def send_words(ctx: ApiContext, **path: str) -> object:
     return get_words(ctx, **path)
 
 
-@routes.add("GET", f"{ASSIGNMENT}/marking-queues", query=PagingSchema, reply=page_of(QueueSchema))
+@routes.add(
+    "GET", f"{ASSIGNMENT}/marking-queues", query=QueuesQuerySchema, reply=page_of(QueueSchema)
+)
 def list_marking_queues(ctx: ApiContext, course: str, assignment: str) -> object:
     """List the written questions, with how many answers wait and how many are marked"""
-    return ctx.paging.page_of_list(marking.list_queues(ctx.site, ctx.caller, course, assignment))
+    found = marking.list_queues(ctx.site, ctx.caller, course, assignment, ctx.query.get("section"))
+    return ctx.paging.page_of_list(found)
 
 
 @routes.add("GET", ANSWERS, query=AnswersQuerySchema, reply=page_of(WrittenAnswerSchema))
@@ -193,8 +207,9 @@ def export_written_answers(ctx: ApiContext, **path: str) -> object:
 @routes.add("POST", f"{ANSWERS}/next", body=ClaimSchema, reply=ClaimedSchema)
 def claim_written_answer(ctx: ApiContext, course: str, assignment: str) -> object:
     """Take the next waiting answer, which no other marker is given for 10 minutes"""
-    selection = Selection(course, assignment, ctx.body["problem"], ctx.body["question"])
-    found = marking.claim_next(ctx.site, ctx.caller, selection, ctx.body["after"])
+    after = ctx.body.pop("after")
+    selection = Selection(course, assignment, **ctx.body)
+    found = marking.claim_next(ctx.site, ctx.caller, selection, after)
     return {"answer": found and get_written_answer(ctx, course, assignment, found)}
 
 

@@ -7,16 +7,20 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from grader.errors import Message
+from grader.plugins import Plugin
+from grader.sdk.questions import Question
 from grader.services.assignments.model import AssignedProblem
+from grader.services.assignments.questions import in_language
 from grader.services.base.checks import range_fault, refuse
 from grader.services.coursework.assignments import change_assignment
 from grader.services.exams import printing
 from grader.services.exams.papers import ExamAddress, exam_overview, list_sittings
 from grader.services.exams.sittings import mark_absent
-from grader.services.exercises import Posed
+from grader.services.exercises import Posed, find_plugin
+from grader.services.written.marking import list_queues
 from grader.storage.columns import LARGEST_ID
 from grader.web.figures import Notation
-from grader.web.instructor.context import CourseContext, done
+from grader.web.instructor.context import CourseContext, assigned_problems, done
 from grader.web.pages import current_language, flash, form_errors, page_paging
 from grader.web.pages.fields import Flag, Form, Several, Text, Whole
 from grader.web.pages.security import local_path
@@ -64,6 +68,7 @@ def papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         errors,
         view=ctx.assignment(assignment),
         overview=exam_overview(site, caller, address),
+        to_mark=sum(each.waiting for each in list_queues(site, caller, ctx.course, assignment)),
         page=list_sittings(site, caller, address, page_paging(), **filters),
         sections=ctx.sections(),
     )
@@ -126,9 +131,12 @@ def print_papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
     if not codes:
         flash(Message("There is no such paper to print."), "info")
         return redirect(url_for(".papers"), 303)
+    view = ctx.assignment(assignment)
+    problems = assigned_problems(view).values()
     return ctx.page(
         "print_papers.html",
-        view=ctx.assignment(assignment),
+        view=view,
+        questions=[q for p in problems for q in _written(p, find_plugin(site, p.exercise, p.own))],
         codes=codes,
         is_key=pile.key.data,
         key_url=f"{url_for('.print_papers')}?{request.query_string.decode(errors='replace')}&key=1",
@@ -151,7 +159,12 @@ def _questions(problem: AssignedProblem, posed: Posed) -> PrintedProblem:
     sheet = problem_sheet(posed)
     steps = form_steps(posed.problem, sheet.wording, {})
     without_hint = replace(sheet, hint=Markup())
+    problem = replace(problem, questions=_written(problem, posed.plugin))
     return PrintedProblem(problem, problem.title or sheet.wording.title, steps, without_hint)
+
+
+def _written(problem: AssignedProblem, plugin: Plugin | None) -> list[Question]:
+    return [in_language(each, plugin, current_language()) for each in problem.questions]
 
 
 def _key(problem: AssignedProblem, posed: Posed) -> PrintedProblem:

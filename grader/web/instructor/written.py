@@ -45,13 +45,15 @@ def queues(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         return _go_on(ctx, _selection(ctx, assignment))
     view, selection = ctx.assignment(assignment), _selection(ctx, assignment)
     problems = assigned_problems(view).values()
-    found = marking.list_queues(site, caller, ctx.course, assignment)
+    found = marking.list_queues(site, caller, ctx.course, assignment, ctx.section)
     return ctx.page(
         "written.html",
         view=view,
         problems=[(each, find_plugin(site, each.exercise, each.own)) for each in problems],
         queues=[_translated(ctx, queue) for queue in found],
         selection=selection,
+        section=ctx.section,
+        sections=ctx.sections(),
         page=marking.list_answers(site, caller, selection, page_paging()),
     )
 
@@ -97,18 +99,19 @@ def _mark(ctx: CourseContext, assignment: str, answer_id: int, form: MarkForm) -
 
 def _selection(ctx: CourseContext, assignment: str) -> Selection:
     chosen = SelectionForm.read(request.form if request.method == "POST" else request.args)
-    return Selection(ctx.course, assignment, **chosen.data)
+    return Selection(ctx.course, assignment, **chosen.data, section=ctx.section)
 
 
 def _go_on(ctx: CourseContext, queue: Selection, after: int = 0) -> ResponseReturnValue:
     site, caller = ctx.site, ctx.caller
     if found := marking.claim_next(site, caller, queue, after):
-        return redirect(url_for(".mark_words", answer_id=found, previous=after or None), 303)
+        place = url_for(".mark_words", answer_id=found, previous=after or None, section=ctx.section)
+        return redirect(place, 303)
     if marking.list_answers(site, caller, replace(queue, status="waiting"), Paging(limit=1)).items:
         flash(Message("Other markers have the remaining answers to this question open."), "info")
     else:
         flash(Message("Every answer to this question is marked."))
-    return redirect(url_for(".queues"), 303)
+    return redirect(url_for(".queues", section=ctx.section), 303)
 
 
 def _show_newer(ctx: CourseContext, theirs: Selection, errors: FormErrors) -> ResponseReturnValue:
@@ -128,7 +131,9 @@ def _show_newer(ctx: CourseContext, theirs: Selection, errors: FormErrors) -> Re
 def _show(
     ctx: CourseContext, assignment: str, answer_id: int, errors: FormErrors
 ) -> ResponseReturnValue:
-    detail = marking.view_answer(ctx.site, ctx.caller, ctx.course, assignment, answer_id)
+    detail = marking.view_answer(
+        ctx.site, ctx.caller, ctx.course, assignment, answer_id, ctx.section
+    )
     is_returned = request.method == "POST"
     ticked = request.form.getlist("ticked") if is_returned else detail.answer.ticked
     return ctx.page(
@@ -140,6 +145,7 @@ def _show(
         queue=_translated(ctx, detail.queue),
         ticked=ticked or (),
         earns_nothing="nothing" in request.form if is_returned else ticked == [],
+        section=ctx.section,
         previous=request.values.get("previous", type=int),
         **_numbers(ctx, detail),
     )

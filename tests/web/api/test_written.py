@@ -221,6 +221,38 @@ def test_words_stay_text_in_a_spreadsheet(classroom):
     assert (row["text"], row["points"], row["status"]) == ("'=1+1\n斜率", "", "waiting")
 
 
+@on_sqlite
+def test_a_marker_can_keep_to_one_section(classroom):
+    classroom.assign(WITH_WORDS)
+    classroom.prof.put(f"{COURSE}/roster/bob", {"section": "B"})
+    write(classroom.ada, "One.")
+    write(classroom.bob, "Two.")
+    taken = classroom.ta.post(f"{ANSWERS}/next", QUEUE | {"section": "B"}, 200)["answer"]
+    [queue] = classroom.ta.get(f"{ASSIGNMENT}/marking-queues", section="B")["items"]
+    assert (taken["username"], queue["waiting"]) == ("bob", 1)
+
+
+def test_words_on_paper_are_marked_from_the_paper_and_hidden_until_release(classroom):
+    prof, ada = classroom.prof, classroom.ada
+    classroom.assign(WITH_WORDS, on_paper=True)
+    papers = classroom.ta.post(f"{ASSIGNMENT}/papers", {}, 200)["items"]
+    # Bob has written words, and left every box empty.
+    for paper, answers in zip(papers, (RIGHT, {}), strict=True):
+        entry = {"problems": {"p": {"answers": answers}}}
+        classroom.ta.post(f"{ASSIGNMENT}/papers/{paper['code']}/entries", entry, 200)
+    assert mark(classroom.ta, "cuts", comment="Good.")["text"] is None
+    ada.get(WORDS, 403)
+    write(ada, "Afterwards.", 403)
+    classroom.integration("grades").get(ANSWERS, 403)
+    assert ada.get(ASSIGNMENT)["grade"]["problems"][0]["questions"][0]["points"] is None
+    prof.patch(ASSIGNMENT, {"released": True})
+    assert [classroom.grade("ada"), classroom.grade("bob")] == [15, None]
+    [own] = ada.get(WORDS)["items"]
+    assert (own["ticked"], own["comment"]) == (["cuts"], "Good.")
+    prof.put(QUESTIONS, {"questions": [WHY, WHY | {"slug": "overlooked"}]})
+    assert classroom.grade("ada") is None
+
+
 # Edits and bad input
 
 

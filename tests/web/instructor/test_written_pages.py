@@ -4,13 +4,14 @@ import pytest
 
 from tests.support.forms import Form, send
 from tests.support.lms.tool import RIGHT_BOXES
-from tests.support.school import ASSIGNMENT, PROBLEM, RIGHT
+from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, RIGHT
 from tests.support.visitor import Visitor
 from tests.support.words import KEYS, QUESTIONS, WHY, WITH_WORDS, WORDS, answers_of, mark, write
 
 SHEET = "/courses/nn/hw/p"
 QUEUES = "/teach/nn/assignments/hw/words"
 EDITOR = "/teach/nn/assignments/hw/questions/p"
+PRINT = "/teach/nn/assignments/hw/print"
 ONLY_WORDS = {"only_words": ""}
 
 
@@ -163,3 +164,28 @@ def test_a_marker_is_shown_a_mark_or_words_that_came_meanwhile(classroom, prof):
     assert (page.status_code, "Theirs." in page.text, classroom.grade()) == (409, True, 1)
     send(prof, path, page, {})
     assert (classroom.grade(), answers_of(classroom.ta)[0]["comment"]) == (3, "Mine.")
+
+
+def test_the_queue_keeps_to_its_section(classroom, prof):
+    classroom.assign(WITH_WORDS)
+    classroom.prof.put(f"{COURSE}/roster/bob", {"section": "B"})
+    write(classroom.ada, "One.")
+    write(classroom.bob, "Two.")
+    assert "One." not in prof.get(f"{QUEUES}?section=B").text
+    path = prof.post(f"{QUEUES}?section=B", {"problem": "p", "question": "why"}).location
+    assert send(prof, path, prof.get(path), {"ticked": "cuts"}).location == f"{QUEUES}?section=B"
+    assert [classroom.grade("ada"), classroom.grade("bob")] == [None, 3]
+
+
+def test_a_paper_asks_in_its_language_and_the_queue_gives_its_code(classroom, prof):
+    classroom.assign({"slug": "p", "exercise": "relu-kink", "points": 10}, on_paper=True)
+    classroom.prof.put(QUESTIONS, {"questions": classroom.prof.get(QUESTIONS)["ready_made"]})
+    paper = classroom.ta.post(f"{ASSIGNMENT}/papers", {}, 200)["items"][0]
+    in_chinese = {"headers": {"Accept-Language": "zh-CN"}}
+    printed = prof.post(PRINT, {"code": paper["code"]}, **in_chinese).text
+    assert 'class="ruled"' in printed
+    assert "Explain why" not in printed
+    assert "words-key" not in printed
+    classroom.ta.post(f"{PROBLEM}/attempts?username=ada", {"answers": {"one_line": "no"}})
+    path = prof.post(QUEUES, {"problem": "p", "question": "why-no-line"}).location
+    assert paper["code"] in prof.get(path).text
