@@ -17,6 +17,7 @@ from grader.services.base.jobs import (
     unattended_jobs,
 )
 from grader.services.base.site import Site
+from grader.services.coursework.collecting import COLLECT_QUIZ, collect_quiz, sweep_quizzes
 from grader.services.demo import DEMO_JOB, demo_batch
 from grader.services.grades.changes import ANNOUNCE_JOB, announce_batch
 from grader.services.lms.courses import SYNC_ROSTER, sweep_rosters, sync_lms_roster
@@ -51,11 +52,17 @@ KINDS: Mapping[str, Batch] = {
 # arguments. It may run twice or never: huey forgets a task before it runs it.
 TASKS: Mapping[str, Callable[..., None]] = {
     RUN_JOB: resume_job,
+    COLLECT_QUIZ: collect_quiz,
     SEND_GRADES: send_grades,
     SYNC_ROSTER: sync_lms_roster,
 }
 # Each looks in our tables for work that nobody is doing, and enqueues it.
-SWEEPS: tuple[Callable[[Site], None], ...] = (sweep_jobs, sweep_outbox, sweep_rosters)
+SWEEPS: tuple[Callable[[Site], None], ...] = (
+    sweep_jobs,
+    sweep_quizzes,
+    sweep_outbox,
+    sweep_rosters,
+)
 
 
 class _Scheduler(Scheduler):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from grader.services.assignments.deadlines import last_moment
@@ -37,6 +37,19 @@ class Entry:
         """The share of its points that an attempt would lose if it were sent now."""
         return penalty_at(self.view.policy, self.view.terms, self.now)
 
+    @property
+    def is_running(self) -> bool:
+        return self.view.terms.is_running(self.now)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether a timed quiz that was started now would close before its minutes were up."""
+        terms = self.view.terms
+        start = max(self.now, terms.opens or self.now)
+        return bool(
+            terms.closes and terms.closes < start + timedelta(minutes=terms.time_limit or 0)
+        )
+
     def seconds_until(self, deadline: datetime) -> float:
         return (last_moment(deadline) - self.now).total_seconds()
 
@@ -52,6 +65,8 @@ class Entry:
             return False
         if grade.status in (GradeStatus.EXCUSED, GradeStatus.OVERRIDDEN):
             return False
+        if self.view.terms.awaits_start or self.view.terms.is_over(self.now):
+            return self.view.terms.awaits_start
         return any(self._can_rise(problem) for problem in grade.problems)
 
     def _can_rise(self, problem: ProblemGrade) -> bool:

@@ -25,14 +25,15 @@ def upgrade() -> None:
     op.add_column("standings", sa.Column("started_at", MOMENT))
     op.add_column("standings", sa.Column("finished_at", MOMENT))
     op.add_column("attempts", sa.Column("collected_at", MOMENT))
-    op.add_column("attempts", sa.Column("unreadable", sa.Text()))
     op.create_table(
         "saved_answers",
         *(sa.Column(name, ID, nullable=False) for name in OWNERS),
         sa.Column("answers", sa.Text(), nullable=False),
+        sa.Column("saved_at", MOMENT),
         sa.Column("words", sa.Text(), nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("saved_at", MOMENT, nullable=False),
+        sa.Column("words_saved_at", MOMENT),
+        sa.Column("boxes", sa.Text(), nullable=False),
+        sa.Column("word_boxes", sa.Text(), nullable=False),
         sa.Column("is_pending", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("problem_id", "enrolment_id", name="pk_saved_answers"),
         *(
@@ -42,6 +43,5 @@ def upgrade() -> None:
             for name, table in OWNERS.items()
         ),
     )
-    op.create_index(
-        "ix_saved_answers_is_pending_course_id", "saved_answers", ["is_pending", "course_id"]
-    )
+    index = ["is_pending", "assignment_id", "enrolment_id"]
+    op.create_index(f"ix_saved_answers_{'_'.join(index)}", "saved_answers", index)

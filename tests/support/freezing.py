@@ -61,6 +61,11 @@ def fill(site, app):
     room.assign(WITH_WORDS, slug="words")
     room.ada.patch(f"{COURSE}/assignments/words/problems/p/words", {"words": {"why": "斜率变了"}})
     room.ta.put(f"{COURSE}/assignments/words/written-answers/1/mark", {"ticked": ["cuts"]})
+    room.assign(slug="quiz", time_limit=20)
+    room.prof.put(f"{COURSE}/extra-time/ada", {"percent": 50})
+    room.ada.post(f"{COURSE}/assignments/quiz/start", expect=200)
+    room.ada.put(f"{COURSE}/assignments/quiz/problems/p/saved", {"answers": {"z": ["1", "-"]}})
+    room.ada.post(f"{COURSE}/assignments/quiz/finish", expect=200)
     with serve(app) as port, StrictLms("moodle", site.clock) as lms:
         grader = Grader(site, app, f"http://127.0.0.1:{port}")
         _teach_through(lms, grader)

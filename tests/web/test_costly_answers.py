@@ -1,6 +1,7 @@
 import pytest
 
 from grader.reading import effort
+from tests.support.quizzes import SAVED, start
 from tests.support.school import ASSIGNMENT
 from tests.support.visitor import Visitor
 
@@ -45,3 +46,10 @@ def test_an_endless_list_is_refused_unread(classroom):
     classroom.assign()
     errors = classroom.ada.submit({"z": [0] * 300_000}, 422)["errors"]
     assert "40000 characters" in errors["answers"].replace(",", "")
+
+
+def test_a_quiz_saves_nothing_that_it_could_not_read_later(classroom):
+    classroom.assign(time_limit=20)
+    start(classroom.ada)
+    refused = classroom.ada.put(SAVED, {"answers": ANSWERS}, 422)
+    assert "too much to work out" in refused["errors"]["answers"]

@@ -93,6 +93,10 @@ class Terms:
         """Whether the assignment has closed, or the student's own time has ended."""
         return self.has_closed(now) or (self.ends_at is not None and now >= self.ends_at)
 
+    def is_running(self, now: datetime) -> bool:
+        """Whether the student has started a timed quiz, and still has time."""
+        return self.ends_at is not None and now < self.ends_at
+
     def is_late(self, submitted_at: datetime) -> bool:
         return not self.on_paper and is_past(self.due, submitted_at)
 

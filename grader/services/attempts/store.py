@@ -66,6 +66,7 @@ class Attempt:
     submitted_at: datetime
     submitted_by: str | None = None
     late: bool = False
+    collected: bool = False  # from a timed quiz, when the time ended
     score: float | None
     first_error: str | None
     steps: Steps | None
@@ -263,7 +264,7 @@ def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
     dates = Dates(None, row.due, None).for_member(section_dates, row.section)
     due = put_off(extended(dates.due, row.extended_due), extra)
     late = not row.on_paper and is_past(due, row.submitted_at)
-    attempt = from_row(Attempt, row, late=late)
+    attempt = from_row(Attempt, row, late=late, collected=row.collected_at is not None)
     if row.marks_hidden and not as_staff:
         return replace(
             attempt, answers={}, score=None, first_error=None, steps=None, new_comments=0

@@ -54,6 +54,7 @@ from grader.storage.tables import (
     papers,
     problem_versions,
     problems,
+    saved_answers,
     worksheets,
 )
 
@@ -131,6 +132,9 @@ def _view(
     record = load_record(connection, assignment.id, access.enrolment_id)
     terms = record.terms(policy)
     grade = released_grade(assignment, record)
+    if terms.awaits_start:
+        # Even the name of an exercise would tell a student what to look up before they start.
+        outlines, grade = (), replace(grade, problems=())
     return AssignmentView(assignment.id, policy, terms, assignment.points, outlines, grade=grade)
 
 
@@ -211,6 +215,8 @@ def change_assignment(
         if strict:
             _refuse_idle(draft, old)
         _refuse_unknown_sections(connection, old.course_id, draft, old.section_dates)
+        if old.time_limit and not draft.time_limit:
+            _require_collected(connection, old)
         if draft.on_paper != old.on_paper:
             _require_unworked(connection, old)
         row = update(assignments).where(assignments.c.id == old.id)
@@ -244,6 +250,7 @@ def delete_assignment(
         require_version(expected, draft_of(old, old.problems).state, {})
         # This waits for submissions that are under way. Later ones get StaleRead and retry.
         announce_grades(connection, assignment.id, "policy", site.clock())
+        _require_collected(connection, old)
         for at_stake in (
             on_assignment(assignment.id),
             grade_changes.c.assignment_id == assignment.id,
@@ -360,6 +367,18 @@ def set_version(connection: Connection, problem_id: int, own: ExerciseVersion | 
     if connection.scalar(version.with_for_update(read=True)) is None:
         raise Conflict(Message("The exercise has been deleted."))
     connection.execute(insert(problem_versions).values(problem_id=problem_id, version_id=own.id))
+
+
+def _require_collected(connection: Connection, assignment: Assignment) -> None:
+    lock_standings(connection, assignment.id, None)
+    pending = select(saved_answers).filter_by(is_pending=True, assignment_id=assignment.id)
+    if connection.scalar(select(pending.exists())):
+        raise Conflict(
+            Message(
+                "Students are sitting this quiz, and would lose what they have typed. "
+                "Wait until their time has ended, or change the number of minutes."
+            )
+        )
 
 
 def _require_unworked(connection: Connection, assignment: Assignment) -> None:

@@ -25,6 +25,7 @@ from grader.sdk.steps import Step
 from grader.services.assignments.model import Policy
 from grader.services.attempts.marks import Answers
 from grader.services.attempts.store import Attempt, check_answers
+from grader.services.attempts.unfinished import readable
 from grader.services.base.checks import choice_fault, refuse
 from grader.services.base.rate_limit import count_use, help_key, person_key
 from grader.services.base.refusals import Conflict, Forbidden
@@ -67,6 +68,8 @@ class HelpSheet:
     person: str
     owner: Mapping[str, Any] | None
     submitted: Answers | None = None
+    # Its timed quiz has ended, so what cannot be read can no longer be put right.
+    is_collected: bool = False
 
 
 @dataclass(frozen=True)
@@ -148,6 +151,7 @@ def assigned_sheet(site: Site, caller: Caller, address: ProblemAddress) -> HelpS
         person_key(student.user_id, student.enrolment_id),
         theirs | {"course_id": context.assignment.course_id, "exercise": context.problem.exercise},
         None if view.solution_visible else submitted,
+        is_collected=view.terms.ends_at is not None and not view.can_submit,
     )
 
 
@@ -171,9 +175,10 @@ def give_help(
         count_use(connection, help_key(sheet.person), site.settings.rate_limit, site.clock())
     if request.kind == "working" and sheet.submitted is not None:
         with any_effort():
-            read = read_answers(problem, sheet.submitted, may_be_blank=True)
+            read = read_answers(problem, readable(problem, sheet.submitted), may_be_blank=True)
     else:
-        read = read_answers(problem, request.answers, may_be_blank=True)
+        answers = readable(problem, request.answers) if sheet.is_collected else request.answers
+        read = read_answers(problem, answers, may_be_blank=True)
     step = asked[request.step]
 
     def find() -> Help:

@@ -52,6 +52,7 @@ from grader.storage.tables import (
     lti_scores,
     paper_entries,
     problems,
+    saved_answers,
     sittings,
     standings,
     users,
@@ -114,6 +115,7 @@ def merge_members(
         )
         if not dry_run:
             assignment_ids = _lock_work(connection, access, kept, other)
+            _require_collected(connection, kept, other)
             end(connection, other.dependents, now)
             if newer is other and _has_row(connection, lti_members, other):
                 connection.execute(delete(lti_members).filter_by(enrolment_id=kept.id))
@@ -141,6 +143,13 @@ def _check_merge(connection: Connection, access: Access, kept: Member, other: Me
         )
 
 
+def _require_collected(connection: Connection, *members: Member) -> None:
+    """Saved answers belong to one member's numbers and start, which a merge may replace."""
+    theirs = saved_answers.c.enrolment_id.in_([member.id for member in members])
+    if connection.scalar(select(exists().where(theirs, saved_answers.c.is_pending))):
+        raise Conflict(Message("One of them is sitting a quiz. Wait until their time has ended."))
+
+
 def _merged_details(username: str, newer: Member, older: Member) -> Person:
     details = {name: getattr(newer, name) or getattr(older, name) for name in DETAILS}
     known = names_of(Person(username, **details))
@@ -154,6 +163,7 @@ def _move_work(connection: Connection, source: Member, target: Member) -> None:
     _merge_worksheets(connection, source, target)
     _merge_standings(connection, source, target)
     _merge_sittings(connection, source, target)
+    _pass_on_extra_time(connection, source, target)
     for table in tables_with("enrolment_id"):
         _move_rows(connection, table, source.id, target.id)
     # The feed's last entry may now be either member's, so each grade is announced again.
@@ -361,6 +371,7 @@ def _start_afresh(connection: Connection, old: Member, now: datetime) -> Member:
     connection.execute(new, asdict(from_row(Person, old)))
     join_operator_accounts(connection, enrolments.c.course_id == old.course_id)
     fresh = find_member(connection, old.course_id, old.username)
+    _pass_on_extra_time(connection, old, fresh)
     for table in _ABOUT_THE_PERSON:
         _move_rows(connection, table, old.id, fresh.id)
     decided = select(*standings.c["assignment_id", *_DECISIONS, *_NOT_ANNOUNCED])
@@ -373,6 +384,12 @@ def _start_afresh(connection: Connection, old: Member, now: datetime) -> Member:
 
 
 # What both share
+
+
+def _pass_on_extra_time(connection: Connection, source: Member, target: Member) -> None:
+    both = enrolments.c.id.in_([source.id, target.id])
+    most = connection.scalar(select(func.max(enrolments.c.extra_time)).where(both))
+    connection.execute(update(enrolments).filter_by(id=target.id).values(extra_time=most))
 
 
 def _has_row(connection: Connection, table: Table, member: Member) -> bool:

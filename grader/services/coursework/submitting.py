@@ -140,7 +140,7 @@ def _store(
 
     # An extension may have changed since the context was loaded.
     terms = record.terms(assignment)
-    if terms.attempts_left(record.attempts_used(problem.id)) == 0:
+    if terms.attempts_left(record.attempts_used(problem.id, now)) == 0:
         # This same request, sent twice at once, may be what used the last attempt.
         if earlier := find_by_key(connection, submission):
             return earlier

@@ -88,7 +88,7 @@ def load_context(
     access, row = _AUTHORIZER.authorize(
         connection, caller, address.course, Right.VIEW_COURSE, **names
     )
-    student = _student(connection, access, address.username)
+    student = student_for(connection, access, address.username)
     if row.assignment_id is None:
         raise no_such_assignment(address.assignment)
     access.require_launched(row.assignment_id)
@@ -172,7 +172,7 @@ def pose_worksheet(site: Site, problem: AssignedProblem, worksheet: Worksheet) -
         raise _misfit(problem, error) from error
 
 
-def _student(connection: Connection, access: Access, username: str | None) -> Student | None:
+def student_for(connection: Connection, access: Access, username: str | None) -> Student | None:
     if access.may(Right.SUBMIT) and username in (None, access.username):
         assert access.enrolment_id is not None
         assert access.username is not None
@@ -349,7 +349,7 @@ def may_see_solution(
     if waits and assignment.section_dates and _open_sections(connection, assignment, now):
         return False
     # A quiz tests the method too, which a solution on any numbers gives away.
-    is_harmless = context.problem.has_own_numbers and not (waits and assignment.time_limit)
+    is_harmless = context.problem.has_own_numbers and assignment.time_limit is None
     return is_harmless or not _anyone_can_submit(connection, context, now)
 
 

@@ -269,7 +269,30 @@ def _standing(assignment: Assignment, username: str, record: Record, now: dateti
         record.override_reason,
         record.terms(assignment),
         derive_grade(assignment, record),
-        tuple(filter(None, [*idle, above_maximum(record.override, assignment.points)])),
+        tuple(
+            filter(
+                None,
+                [
+                    *idle,
+                    above_maximum(record.override, assignment.points),
+                    _spent(assignment, record, now),
+                ],
+            )
+        ),
+    )
+
+
+def _spent(assignment: Assignment, record: Record, now: datetime) -> Message | None:
+    """A warning for a quiz that was opened again after its saved answers took the last attempt."""
+    terms = record.terms(assignment)
+    collected = {attempt.problem_id for attempt in record.attempts if attempt.collected_at}
+    if terms.is_over(now) or all(
+        terms.attempts_left(record.attempts_used(each)) != 0 for each in collected
+    ):
+        return None
+    return Message(
+        "The answers that were collected used this student's last attempt. "
+        "Give an extra attempt too."
     )
 
 
@@ -292,4 +315,6 @@ def _idle_parts(
             "Extra attempts have no effect: the assignment has closed for this student. "
             "Give a later closing time too."
         )
+    if extension.extra_minutes and policy.time_limit is None:
+        idle["extra_minutes"] = Message("Extra minutes have no effect: there is no time limit.")
     return idle

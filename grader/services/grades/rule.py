@@ -45,6 +45,7 @@ class ScoredAttempt(NamedTuple):
     submitted_at: datetime
     digest: str
     score: float | None
+    collected_at: datetime | None = None
 
 
 class Words(NamedTuple):
@@ -99,9 +100,16 @@ class Record:
         theirs = self.attempts_at(problem_id)
         return max(theirs, key=lambda attempt: (attempt.submitted_at, attempt.id), default=None)
 
-    def attempts_used(self, problem_id: int) -> int:
-        """An attempt that we failed to mark costs the student nothing."""
-        return sum(attempt.score is not None for attempt in self.attempts_at(problem_id))
+    def attempts_used(self, problem_id: int, by: datetime | None = None) -> int:
+        """An attempt that we failed to mark costs the student nothing.
+
+        Answers that arrived in time may wait for a worker until their quiz has been collected.
+        With the time of their arrival as `by`, that collection does not take their attempt.
+        """
+        return sum(
+            attempt.score is not None and not (by and (attempt.collected_at or by) > by)
+            for attempt in self.attempts_at(problem_id)
+        )
 
 
 def load_records(
@@ -201,7 +209,11 @@ def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Word
     )
 
 
-_SCORED = (*attempts.c["id", "problem_id", "submitted_at", "digest"], marks.c.score)
+_SCORED = (
+    *attempts.c["id", "problem_id", "submitted_at", "digest"],
+    marks.c.score,
+    attempts.c.collected_at,
+)
 _WORDS = (
     select(
         *written_answers.c["enrolment_id", "id", "problem_id", "question", "submitted_at"],
@@ -247,6 +259,8 @@ _HISTORY = Prebuilt(
 
 # Enough to hide the noise of binary fractions, and far finer than any gradebook.
 _DECIMALS = 10
+# The part of a problem's points that an attempt earns.
+_Share = tuple[float, ScoredAttempt]
 
 
 class GradeStatus(StrEnum):
@@ -419,7 +433,17 @@ def _numbers_grade(
     if assignment.keep == "best" and not assignment.on_paper:
         share, attempt = max(shares, key=lambda pair: pair[0])
     else:
-        share, attempt = max(shares, key=lambda pair: (pair[1].submitted_at, pair[1].id))
+        share, attempt = max(_since_last_sent(shares), key=lambda pair: pair[0])
     late = terms.is_late(attempt.submitted_at)
     points = round(share * problem.points, _DECIMALS)
     return ProblemGrade(problem.slug, points, problem.points, len(shares), attempt.id, late, points)
+
+
+def _since_last_sent(shares: Sequence[_Share]) -> Sequence[_Share]:
+    """The last attempt that the student chose to send, and any that were collected after it.
+
+    Collected answers may be half changed, so they replace that attempt only if they earn more.
+    """
+    in_order = sorted(shares, key=lambda pair: (pair[1].submitted_at, pair[1].id))
+    sent = [place for place, (_, attempt) in enumerate(in_order) if attempt.collected_at is None]
+    return in_order[max(sent, default=0) :]

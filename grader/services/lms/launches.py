@@ -214,5 +214,7 @@ def _at_next_work(
     record = load_record(connection, assignment_id, landing.enrolment_id)
     if not record.terms(assignment).has_opened(now):
         return landing
+    if assignment.time_limit:
+        return landing  # The quiz's own page has the button that starts it.
     untried = (problem for problem in assignment.problems if not record.attempts_at(problem.id))
     return replace(landing, problem=next(untried, assignment.problems[0]).slug)

@@ -80,6 +80,7 @@ _ATTEMPT = (
     "config",
     "worksheet",
     "answers",
+    "collected_at",
 )
 _WORDS = ("question", "text", "submitted_at", "submitted_by", "ticked", "comment", "marked_at")
 _DECISIONS = (
@@ -152,7 +153,8 @@ def _sections(person: Profile) -> dict[str, Query]:
             tokens.c.user_id == person.user_id
         ),
         "enrolments": select(
-            course, *enrolments.c["username", "role", *DETAILS, "created_at", "dropped_at"]
+            course,
+            *enrolments.c["username", "role", *DETAILS, "extra_time", "created_at", "dropped_at"],
         )
         .join_from(enrolments, courses)
         .where(enrolments.c.id.in_([place.id for place in person.places])),
@@ -185,7 +187,9 @@ def _sections(person: Profile) -> dict[str, Query]:
         .join_from(attempts, second_looks)
         .where(theirs(attempts))
         .order_by(second_looks.c.id),
-        "standings": select(course, assignment, *standings.c[*_DECISIONS])
+        "standings": select(
+            course, assignment, *standings.c[*_DECISIONS, "started_at", "finished_at"]
+        )
         .select_from(standings.join(assignments).join(courses, in_course))
         .where(theirs(standings)),
         "grade_changes": select(

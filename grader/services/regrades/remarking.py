@@ -22,10 +22,12 @@ from grader.services.attempts.marks import (
     with_changes,
     with_voids,
 )
+from grader.services.attempts.unfinished import mark_unfinished
 from grader.services.base.paging import batches
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
+from grader.services.exercises import Posed
 from grader.services.grades.rule import GradeStatus, Record, derive_grade
 from grader.storage.tables import attempts, marks, worksheets
 
@@ -219,14 +221,20 @@ def _marked_on(
         return
     for row in rows:
         try:
-            # Blank answers have a score only if they were entered from a paper.
             with any_effort():
-                mark = mark_answers(posed, row.answers, now, may_be_blank=row.score is not None)
+                mark = _mark_of(posed, row, now)
         except InputError as error:
             yield str(error)
         else:
             kept = with_changes(mark, row.changes) if row.changes else mark
             yield mark.fault or _with_earlier_voids(kept, row)
+
+
+def _mark_of(posed: Posed, row: Any, now: datetime) -> Mark:
+    if row.collected_at:
+        return mark_unfinished(posed, row.answers, now)
+    # Other blank answers have a score only if they were entered from a paper.
+    return mark_answers(posed, row.answers, now, may_be_blank=row.score is not None)
 
 
 def _with_earlier_voids(new: Mark, row: Any) -> Mark:
@@ -257,7 +265,7 @@ def _reweighed(row: Any, problem: AssignedProblem, options: RegradeOptions, now:
 
 _WORK = (
     select(
-        *attempts.c["id", "enrolment_id", "problem_id", "answers", "worksheet"],
+        *attempts.c["id", "enrolment_id", "problem_id", "answers", "worksheet", "collected_at"],
         *marks.c["fault", *_SUMMARY],
         marks.c.id.label("mark_id"),
         worksheets.c.decimals,

@@ -66,7 +66,7 @@ worksheets = Table(
     Column("decimals", Integer),
 )
 
-# What a student has typed on a timed quiz, as it is in the boxes.
+# What a student has typed on a timed quiz. It is marked when their time ends.
 saved_answers = Table(
     "saved_answers",
     metadata,
@@ -75,11 +75,13 @@ saved_answers = Table(
     belongs_to("assignment_id", "assignments"),
     belongs_to("course_id", "courses"),
     Column("answers", Json, nullable=False),
+    Column("saved_at", Moment),
     Column("words", Json, nullable=False),
-    # It counts the saves, so that one from an outdated page can be refused.
-    Column("revision", Integer, nullable=False),
-    Column("saved_at", Moment, nullable=False),
-    # False once the answers have been submitted or collected.
+    Column("words_saved_at", Moment),
+    # The text of each box on the page and when it was typed, by which two tabs are merged.
+    Column("boxes", Json, nullable=False),
+    Column("word_boxes", Json, nullable=False),
+    # False once the answers have been collected.
     Column("is_pending", Boolean, nullable=False),
-    Index(None, "is_pending", "course_id"),
+    Index(None, "is_pending", "assignment_id", "enrolment_id"),
 )

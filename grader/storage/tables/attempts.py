@@ -30,8 +30,6 @@ attempts = numbered_table(
     Column("worksheet", Json),
     # Set if these are saved answers, collected when the time for a quiz ended.
     Column("collected_at", Moment),
-    # What was typed in those of their steps that could not be read in full.
-    Column("unreadable", Json),
     CheckConstraint("(user_id IS NULL) <> (enrolment_id IS NULL)", name="one_owner"),
     Index(None, "enrolment_id", "assignment_id", "id"),
     # Only a query that says so can use it. PostgreSQL takes a new assignment for an empty one,

@@ -48,6 +48,7 @@ class StepResultSchema(Schema):
     read = fields.Raw(required=True, metadata=about("In the step's shape; blank is null.", [1, -1]))
     cells = fields.Raw(required=True, metadata=about("Each cell's status.", ["correct", "wrong"]))
     mistake = text_or_null("Null if none is named, or if it is withheld.", "skipped-activation")
+    unreadable = fields.Boolean(metadata=about("Present if collected text counted as blank."))
     voided = fields.Boolean(metadata=about("Present, and true, if the step does not count."))
 
 
@@ -76,6 +77,7 @@ class AttemptSchema(ResultSchema):
     submitted_by = text_or_null("Whose integration sent it, or who entered it from paper.")
     late = fields.Boolean(required=True)
     new_comments = fields.Integer(required=True, metadata=about("That its student has not read."))
+    collected = fields.Boolean(required=True, metadata=about("Saved on a quiz, not submitted."))
     status = fields.String(required=True, metadata=about(enum=[*map(str, AttemptStatus)]))
 
 

@@ -58,6 +58,7 @@ class PolicyFields(Form):
     closes = LocalTime()
     late_penalty = Percentage(blank=0.0)
     max_attempts = Whole()
+    time_limit = Whole()
     keep = Text()
     feedback = Text()
     solutions = Text()
@@ -95,8 +96,8 @@ class AssignmentForm:
             {name: getattr(draft, name) for name in ("slug", "title", *CHOICES)}
             | {name: local_text(getattr(draft, name), self.zone) for name in TIMES}
             | {"late_penalty": percentage_text(draft.late_penalty)}
-            | {"max_attempts": number_text(draft.max_attempts)}
             | ({"on_paper": "on"} if draft.on_paper else {})
+            | {name: number_text(getattr(draft, name)) for name in ("max_attempts", "time_limit")}
         )
         self.values.update(list(date_values(draft.section_dates, self.zone)))
         for problem in draft.problems:

@@ -12,6 +12,7 @@ from grader.services.base.checks import refuse
 from grader.services.base.paging import MAX_LIMIT, Paging, every_item
 from grader.services.base.versions import State
 from grader.services.coursework.attempt_log import list_attempts
+from grader.services.coursework.quizzes import allow_restart
 from grader.services.grades import adjustments
 from grader.services.grades.adjustments import Standing, StandingAddress
 from grader.services.grades.gradebook import export_gradebook
@@ -49,12 +50,14 @@ class DecisionForm(EditForm):
     extension_reason = Text(blank=None)
     override_reason = Text(blank=None)
     excusal_reason = Text(blank=None)
+    restart_reason = Text(blank=None)
 
 
 class ExtensionForm(Form):
     due = LocalTime()
     closes = LocalTime()
     extra_attempts = Whole(blank=0)
+    extra_minutes = Whole(blank=0)
 
 
 class OverrideForm(Form):
@@ -119,6 +122,8 @@ def _decide(
     if form.decision.data == "override":
         points, reason = None if undo else _points(out_of), form.override_reason.data
         adjustments.override(site, caller, address, points, reason, expected=expected)
+    elif form.decision.data == "restart":
+        allow_restart(site, caller, address, form.restart_reason.data)
     elif form.decision.data == "excusal":
         reason = form.excusal_reason.data
         adjustments.excuse(site, caller, address, not undo, reason, expected=expected)

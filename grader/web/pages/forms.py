@@ -22,7 +22,7 @@ from grader.web.pages.fields import ExactText, Form, local_text, percentage_text
 from grader.web.pages.security import local_path, public_address, this_path
 
 ROWS_A_PAGE = 50
-_TIMES = ("opens", "due", "closes")
+_TIMES = ("opens", "due", "closes", "started_at")
 _SHARES = ("late_penalty", "follow_through", "score")
 
 # Hidden fields, which are left out when a held form is shown as text.

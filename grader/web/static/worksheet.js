@@ -12,6 +12,7 @@
   const fields = [...form.querySelectorAll(".step input:not([type=hidden]), .step select")];
   const submitButton = form.querySelector("button[type=submit]");
   const isLocked = "locked" in form.dataset;
+  const keepsDrafts = !("timed" in form.dataset); // A timed quiz saves to the server instead.
   const boxesOf = (step) => [...step.querySelectorAll("input.box")];
   const stepOf = (field) => field.closest(".step");
   const isBox = (target) => target.matches("input.box");
@@ -87,6 +88,7 @@
     const boxes = boxesOf(step);
     boxes.forEach((box, place) => (box.value = cells[place]));
     edited(boxes);
+    form.dispatchEvent(new Event("filled"));
     // What is typed next then replaces the focused cell, and is not added to its end.
     if (boxes.slice(1).includes(document.activeElement)) document.activeElement.select();
   }
@@ -116,7 +118,7 @@
   // A mark is about what was submitted, so it fades once its step is changed.
   function edited(changed) {
     changed.forEach((field) => stepOf(field).classList.add("edited"));
-    withStorage((storage) => saveDraft(storage, changed));
+    if (keepsDrafts) withStorage((storage) => saveDraft(storage, changed));
   }
 
   // Drafts: one for each person and worksheet. Another person's are removed, never shown.
@@ -182,6 +184,7 @@
   }
 
   function restoreDraft(storage) {
+    if (!keepsDrafts) return;
     const draft = loadDraft(storage);
     const isBehind = attempt < draft.attempt && !("returned" in form.dataset);
     const isNewer = (name) => name in draft.unsent || (isBehind && name in draft.values);

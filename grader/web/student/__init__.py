@@ -2,7 +2,7 @@
 
 from grader.web import pictures
 from grader.web.pages import Pages
-from grader.web.student import coursework, history, practice, submitting
+from grader.web.student import coursework, history, practice, quizzes, submitting
 
 _COURSE = "/courses/<course>"
 
@@ -11,6 +11,10 @@ _pages.add("GET", "/")(coursework.home)
 _pages.add("GET", _COURSE)(coursework.course)
 _pages.add("GET", f"{_COURSE}/<assignment>")(coursework.assignment)
 _pages.add("GET POST", f"{_COURSE}/<assignment>/<problem>", once=False)(coursework.problem)
+_pages.add("GET POST", f"{_COURSE}/<assignment>/<problem>/saved", once=False)(quizzes.saved_boxes)
+_pages.add("POST", f"{_COURSE}/<assignment>/quiz/start", once=False)(quizzes.start)
+_pages.add("POST", f"{_COURSE}/<assignment>/quiz/finish", once=False)(quizzes.finish)
+_pages.add("GET", f"{_COURSE}/<assignment>/quiz/time")(quizzes.quiz_time)
 _pages.add("GET", "/practice")(practice.catalogue)
 _pages.add("GET POST", "/practice/<exercise>", once=False)(practice.practice)
 _pages.add("GET", "/practice/<exercise>/new")(practice.new_numbers)

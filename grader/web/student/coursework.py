@@ -1,11 +1,13 @@
 """A student's courses, their assignments, and the worksheet of an assigned problem."""
 
+from dataclasses import replace
 from functools import partial
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import AuthorError, Message
+from grader.services.assignments.deadlines import NotStarted
 from grader.services.attempts.search import Filters
 from grader.services.base.paging import Paging
 from grader.services.base.rights import Access, Right, may_create_courses
@@ -13,6 +15,7 @@ from grader.services.coursework.assignments import list_assignments, view_assign
 from grader.services.coursework.attempt_log import own_attempts
 from grader.services.coursework.discussions import unread_comments
 from grader.services.coursework.help import assigned_sheet, kinds_on_assignment
+from grader.services.coursework.quizzes import QuizAddress, view_quiz
 from grader.services.coursework.submitting import submit
 from grader.services.coursework.worksheets import ProblemAddress, show_problem
 from grader.services.grades.rule import grade_attempt
@@ -21,7 +24,14 @@ from grader.web.agenda import Entry, coming_up
 from grader.web.context import arrival_time
 from grader.web.figures.typesetting import typeset
 from grader.web.pages import PageContext, flash
-from grader.web.student.submitting import WorksheetPage, keep_unmarked, named_attempt, serve
+from grader.web.student.quizzes import after_saving, quiz_sheet
+from grader.web.student.submitting import (
+    WorksheetPage,
+    draft_owner,
+    keep_unmarked,
+    named_attempt,
+    serve,
+)
 from grader.web.student.words import assigned_words, take_words
 
 _ATTEMPTS_LISTED = 10
@@ -58,24 +68,53 @@ def course(ctx: PageContext, course: str) -> str:
 
 def assignment(ctx: PageContext, course: str, assignment: str) -> str:
     entry = _entry(ctx, course, assignment)
-    return render_template("student/assignment.html", entry=entry, catalogue=ctx.site.catalogue)
+    pending: frozenset[str] = frozenset()
+    if entry.view.terms.ends_at:
+        pending = view_quiz(ctx.site, ctx.caller, QuizAddress(course, assignment)).pending
+        entry = _entry(ctx, course, assignment)
+    return _assignment_page(ctx, entry, pending)
+
+
+def _assignment_page(ctx: PageContext, entry: Entry, pending: frozenset[str] = frozenset()) -> str:
+    return render_template(
+        "student/assignment.html",
+        entry=entry,
+        catalogue=ctx.site.catalogue,
+        pending=pending,
+        draft_owner=draft_owner(ctx),
+    )
 
 
 def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> ResponseReturnValue:
     site, caller = ctx.site, ctx.caller
     address = ProblemAddress(course, assignment, problem)
-    send = partial(submit, site, caller, address, arrived_at=arrival_time())
     words = take_words(ctx, address)
+    arrived_at = arrival_time()
+    send = partial(submit, site, caller, address, arrived_at=arrived_at)
     try:
         view = show_problem(site, caller, address)
+    except NotStarted:
+        return _assignment_page(ctx, _entry(ctx, course, assignment)), 403
     except AuthorError:
         if words.is_saved:
             flash(Message("Your words are saved."))
-        if request.method != "POST" or request.form.keys() & {"help", "only_words"}:
+        if "shown" in request.form:
+            quiz_sheet(ctx, address, arrived_at)
+        if request.method != "POST" or request.form.keys() & {"help", "only_words", "save"}:
             raise
         return keep_unmarked(send)
+    quiz, is_running = None, view.terms.is_running(site.clock())
+    if view.terms.ends_at:
+        quiz = quiz_sheet(ctx, address, arrived_at, only_words=is_running and not view.can_submit)
+        if "save" in request.form and not quiz.failure:
+            return after_saving(ctx, address)
+        if not is_running:
+            # This collects the saved answers, in case no worker has yet.
+            view_quiz(site, caller, QuizAddress(course, assignment))
+            view = show_problem(site, caller, address)
     if view.has_questions:
         words = assigned_words(ctx, address, words, is_preview=view.preview)
+        words = replace(words, on_quiz=quiz.texts if quiz and is_running else None)
     entry = _entry(ctx, course, assignment)
     filters = Filters(course=course, assignment=assignment, problem=problem)
     earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
@@ -110,6 +149,7 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
             },
             grade=grade,
             words=words,
+            quiz=quiz,
         ),
     )
 

@@ -28,11 +28,13 @@ from grader.services.coursework.help import (
     note_solution,
     unsettled_steps,
 )
+from grader.services.coursework.saving import NOT_TIMED
 from grader.services.exercises import Posed
 from grader.services.grades.rule import AttemptGrade
 from grader.web.failures import Failure, failure_of
 from grader.web.figures import Notation
 from grader.web.pages import PageContext, current_language, flash, translate
+from grader.web.student.quizzes import QuizSheet
 from grader.web.student.words import NO_WORDS, WordsPart
 from grader.web.worksheet.answers import Marks, StepMarks, form_steps, with_sources, written
 from grader.web.worksheet.boxes import (
@@ -80,19 +82,27 @@ class WorksheetPage:
     context: Mapping[str, object]
     grade: AttemptGrade | None = None
     words: WordsPart = NO_WORDS
+    quiz: QuizSheet | None = None
 
 
 def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
     if request.method != "POST":
         if "solution" in request.args and page.may_see_solution:
             note_solution(ctx.site, page.help_sheet())
-        return _render(ctx, page, _as_submitted(page), page.attempt)
+        typed = submitted = _as_submitted(page)
+        if page.quiz and page.can_submit:
+            typed = typed_in(page.quiz.texts, layout_of(page.posed.problem))
+        return _render(ctx, page, typed, page.attempt if typed == submitted else None)
     if "help" in request.form:
         return _help(ctx, page)
     if "only_words" in request.form or page.words.error:
         return _after_words(ctx, page)
     layout = layout_of(page.posed.problem)
     typed = typed_in(request.form, layout)
+    if "save" in request.form:
+        # Saving never submits, even from a page whose quiz has since lost its time limit.
+        failure = (page.quiz and page.quiz.failure) or failure_of(Conflict(NOT_TIMED))
+        return _render(ctx, page, typed, None, failure), failure.status
     try:
         with one_effort():
             receipt = _send(page.submit, answers_in(request.form, layout))
@@ -169,7 +179,7 @@ def _render_working(
         failure=failure,
         asked=request.form["help"],
         carried=[(name, text) for name, text in request.form.items() if name not in own],
-        draft_owner=_draft_owner(ctx),
+        draft_owner=draft_owner(ctx),
         draft_sheet=digest([page.url(), page.posed.config, request.form["help"]]),
         is_checked="checked" in request.form,
         is_unreadable=given and given.unreadable,
@@ -236,7 +246,7 @@ def _render(
         hint=given and hint_view(given, sheet.notation),
         is_returned=request.method == "POST",
         form_key=secrets.token_urlsafe(16),
-        draft_owner=_draft_owner(ctx),
+        draft_owner=draft_owner(ctx),
         draft_sheet=digest([page.url(), page.posed.config]),
         accepted_key=None if request.method == "POST" else session.pop(_ACCEPTED, None),
         **page.context,
@@ -257,7 +267,7 @@ def _marks_to_show(
     return StepMarks(settled, marked.first_error), unsettled
 
 
-def _draft_owner(ctx: PageContext) -> str:
+def draft_owner(ctx: PageContext) -> str:
     """An anonymous id, which keeps apart the drafts of people who share a browser."""
     owner = person_key(ctx.caller.user_id, ctx.caller.enrolment_id)
     return digest([ctx.site.secret_key, "draft", owner])

@@ -4,7 +4,7 @@ A box is named `words.SLUG`, and `was:SLUG` identifies the stored text that it b
 box that was changed is sent, so a tab that was left open cannot undo newer words.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from flask import request
@@ -35,6 +35,8 @@ class WordsPart:
     is_practice: bool = False
     is_saved: bool = False
     error: InputError | Forbidden | Conflict | TooOften | None = None
+    # While a timed quiz runs, its saved boxes, by name. The quiz hands the words in when it ends.
+    on_quiz: Mapping[str, str] | None = None
 
     @property
     def is_shown(self) -> bool:
@@ -58,6 +60,9 @@ class WordsPart:
         return text is not None and text_version(text) != text_version(own.text)
 
     def text(self, own: OwnWords) -> str:
+        if self.on_quiz is not None:
+            name = f"words.{own.question.slug}"
+            return request.form.get(name, self.on_quiz.get(name, ""))
         return _changed()[own.question.slug] if self.is_typed(own) else own.text or ""
 
     def stored_version(self, own: OwnWords) -> str:

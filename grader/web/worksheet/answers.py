@@ -75,6 +75,7 @@ class StepView:
     is_voided: bool = False
     score: float | None = None
     marker_score: float | None = None  # only if staff have changed `score`
+    is_unreadable: bool = False  # in part, when it was collected from a quiz
     mistake: str | None = None
     feedback: Message | str = ""
     error: Message | None = None
@@ -205,6 +206,8 @@ def _as_stored(attempt: Attempt, name: str, notation: Notation | None) -> StepVi
     read = attempt.steps[name]["read"] if attempt.steps else answer
     shape, plain = shape_of(read), [as_text(cell) for cell in flat(read)]
     texts = texts_of(answer, shape) or plain
+    if attempt.steps and "unreadable" in attempt.steps[name]:
+        texts = texts_of(answer, shape) or [str(answer), *plain[1:]]
     is_choice = bool(attempt.steps) and any(isinstance(cell, str) for cell in flat(read))
     if is_choice and notation:
         texts = plain = [notation.option(option) for option in plain]
@@ -231,6 +234,7 @@ def _marked(view: StepView, attempt: Marks, wording: Wording | None) -> StepView
         is_voided=is_voided,
         mistake=mistake,
         feedback=(mistake and explain(mistake)) or "",
+        is_unreadable="unreadable" in mark,
     )
 
 

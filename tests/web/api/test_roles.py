@@ -23,6 +23,7 @@ STAFF = INSTRUCTORS | {"ta"}
 INSIDERS = STAFF | {"ada", "bob"} | SCOPES
 OUTSIDERS = {"rival", "stranger", "dropped"}
 PEOPLE = (INSIDERS - SCOPES) | OUTSIDERS
+SITTERS = {"ada", "bob", "submit"}
 
 C = "/courses/<course>"
 A = f"{C}/assignments/<assignment>"
@@ -130,6 +131,13 @@ ROUTES = {
         (INSIDERS - SCOPES) | {"submit"},
         lambda who: _acting(who) | ANSWERS,
     ),
+    ("POST", f"{A}/start"): (SITTERS, _acting),
+    ("GET", f"{P}/saved"): (SITTERS, _acting),
+    ("PUT", f"{P}/saved"): (SITTERS, lambda who: _acting(who) | ANSWERS),
+    ("POST", f"{A}/finish"): (SITTERS, _acting),
+    ("DELETE", f"{A}/starts/<username>"): (STAFF | {"assignments"}, {}),
+    ("GET", f"{C}/extra-time"): (STAFF | {"grades"}, {}),
+    ("PUT", f"{C}/extra-time/<username>"): (STAFF | {"assignments"}, {"json": {"percent": 50}}),
     ("GET", f"{A}/standings"): (STAFF | {"grades"}, {}),
     ("GET", f"{A}/standings/<username>"): (STAFF | {"grades"}, {}),
     ("PUT", f"{A}/extensions/<username>"): (
@@ -238,6 +246,7 @@ def _cast(classroom):
     put_picture(classroom.prof, picture())
     classroom.assign(SHARED, slug="own")
     classroom.assign(slug="exam", on_paper=True)
+    classroom.assign(slug="quiz", time_limit=20)
     _connect_to_an_lms(classroom.site)
     names = {"course": "nn", "assignment": "hw", "problem": "p", "exercise": "mlp-forward"}
     names |= {"link_id": 1, "registration": 1}
@@ -261,6 +270,8 @@ def _something_to_use_up(classroom, method, rule, who):
     prof = classroom.prof
     if rule == f"{A}/regrades/<job_id>/apply":
         return {"job_id": prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["id"]}
+    if rule.endswith(("/start", "/saved", "/finish", "/starts/<username>")):
+        return {"assignment": "quiz"}
     if method != "DELETE":
         return {}
     if rule == A:

@@ -5,6 +5,7 @@ import io
 
 from tests.support import changing_plugin
 from tests.support.changing_plugin import by_hand, install
+from tests.support.quizzes import SAVED, collect_all, start
 from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, RIGHT, wrong_y
 from tests.support.words import QUESTIONS, WHY, WITH_WORDS, mark, write
 
@@ -128,6 +129,25 @@ def test_a_term_with_answers_in_words(classroom, clock):
     assert agreed() == [None, 15]
     prof.put(f"{ASSIGNMENT}/overrides/ada", {"points": 14, "reason": "Explained it aloud."})
     assert agreed() == [14, 15]
+
+
+def test_a_timed_quiz_in_a_term(classroom, clock):
+    students = {"ada": classroom.ada, "bob": classroom.bob}
+    classroom.assign(time_limit=20, keep="last")
+    classroom.ta.put(f"{COURSE}/extra-time/bob", {"percent": 50})
+    for student in students.values():
+        start(student)
+        student.put(SAVED, {"answers": {"z": ["1", "-1"], "h": ["1", "1/"]}})
+
+    def agreed_after(minutes):
+        clock.advance(minutes=minutes)
+        collect_all(classroom.site)
+        return [_grade(classroom, name, student) for name, student in students.items()]
+
+    assert agreed_after(19) == [None, None]
+    assert agreed_after(1) == [6, None]
+    classroom.bob.put(SAVED, {"answers": {"z": [1, -1], "h": [1, 0], "y": 3}})
+    assert agreed_after(10) == [6, 12]
 
 
 def _grade(classroom, username, student):

@@ -18,6 +18,7 @@ from tests.support.words import WITH_WORDS, write
 pytestmark = on_sqlite
 
 READ_BY_ASSISTANTS = {
+    "extra_time",
     *("home", "roster", "insight", "standings", "standing"),
     *("log", "export_log", "attempt", "second_looks", "gradebook", "export_grades"),
     *("exercises", "edit_exercise", "download_exercise", "preview_exercise"),
@@ -58,6 +59,7 @@ FORMS = {
     "edit_questions": {"add": ""},
     "queues": {"problem": "p", "question": "why"},
     "mark_words": {"problem": "p", "question": "why", "nothing": "on"},
+    "extra_time": {"username": "ada", "percent": "50"},
     "regrades": {},
     "settings": {"title": "Renamed", "timezone": "UTC"},
     "tokens": {"scopes": "grades"},
