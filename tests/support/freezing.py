@@ -66,6 +66,9 @@ def fill(site, app):
     room.ada.post(f"{COURSE}/assignments/quiz/start", expect=200)
     room.ada.put(f"{COURSE}/assignments/quiz/problems/p/saved", {"answers": {"z": ["1", "-"]}})
     room.ada.post(f"{COURSE}/assignments/quiz/finish", expect=200)
+    exam = f"{COURSE}/assignments/{room.assign(slug='exam', on_paper=True)['slug']}"
+    room.ta.post(f"{exam}/papers", expect=200)
+    room.ta.post(f"{exam}/problems/p/attempts?username=ada", {"answers": NO_RELU})
     with serve(app) as port, StrictLms("moodle", site.clock) as lms:
         grader = Grader(site, app, f"http://127.0.0.1:{port}")
         _teach_through(lms, grader)

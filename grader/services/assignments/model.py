@@ -223,8 +223,6 @@ class Assignment(Policy):
         raise NotFound(Message("This assignment has no problem called {slug}.", slug=slug))
 
 
-# `Policy.marks_hidden`, for a query.
-MARKS_HIDDEN = assignments.c.on_paper & ~assignments.c.released
 HAS_SECTION_DATES = assignments.c.section_dates != []
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, or_, select, true
 
 from grader.errors import InputError, Message
-from grader.services.assignments.model import MARKS_HIDDEN
 from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, on_assignment
 from grader.services.base.checks import choice_fault, in_utc, refuse, text_fault
 from grader.services.base.paging import Query
@@ -17,7 +16,15 @@ from grader.services.people.directory import mentions
 from grader.services.people.roster import Member
 from grader.services.people.sections import in_section
 from grader.storage.columns import folded
-from grader.storage.tables import assignments, attempts, enrolments, marks, problems, users
+from grader.storage.tables import (
+    MARKS_HIDDEN,
+    assignments,
+    attempts,
+    enrolments,
+    marks,
+    problems,
+    users,
+)
 
 # Whose attempts a caller may see
 

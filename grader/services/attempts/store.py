@@ -15,7 +15,7 @@ from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
 from grader.errors import InputError, Message
 from grader.services.assignments.deadlines import Dates, extended, extra_minutes, is_past, put_off
-from grader.services.assignments.model import MARKS_HIDDEN, Feedback, SectionDates
+from grader.services.assignments.model import Feedback, SectionDates
 from grader.services.attempts.marks import (
     IS_CURRENT_MARK,
     Answers,
@@ -32,6 +32,7 @@ from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import (
+    MARKS_HIDDEN,
     assignments,
     attempts,
     comments,

@@ -13,7 +13,6 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select, update
 
 from grader.errors import InputError, Message
-from grader.services.assignments.model import MARKS_HIDDEN
 from grader.services.attempts.comments import (
     CommentKind,
     Discussion,
@@ -38,7 +37,15 @@ from grader.services.base.site import Site
 from grader.services.base.versions import Expected, require_version, state_of
 from grader.services.coursework.attempt_log import load_detail, own_visibility, view_attempt
 from grader.services.grades.changes import announce_grades, lock_standings
-from grader.storage.tables import assignments, attempts, comments, courses, problems, second_looks
+from grader.storage.tables import (
+    MARKS_HIDDEN,
+    assignments,
+    attempts,
+    comments,
+    courses,
+    problems,
+    second_looks,
+)
 
 MOST_COMMENTS = 100  # on one attempt, which keeps its page and its reply short
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import delete, func, insert, select, update
 
 from grader.errors import Message
-from grader.services.assignments.model import MARKS_HIDDEN, find_assignment
+from grader.services.assignments.model import find_assignment
 from grader.services.attempts.comments import CommentKind, Discussion, SecondLook, insert_comment
 from grader.services.attempts.marks import IS_CURRENT_MARK
 from grader.services.base.checks import refuse, text_fault
@@ -25,6 +25,7 @@ from grader.services.coursework.discussions import (
 )
 from grader.services.people.sections import in_section
 from grader.storage.tables import (
+    MARKS_HIDDEN,
     assignments,
     attempts,
     comments,

@@ -5,7 +5,7 @@ their rows by cascade. Where they acted on other people, only their name is remo
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -34,6 +34,7 @@ from grader.services.people.issuers import NOTHING, Ending, end, of_account, pre
 from grader.services.people.roster import DETAILS
 from grader.storage.columns import tables_with
 from grader.storage.tables import (
+    MARKS_HIDDEN,
     assignments,
     attempts,
     audit_entries,
@@ -120,6 +121,7 @@ def export_person(
     with site.database.read() as connection:
         person = find_person(connection, username, course, person_id)
         data = {name: _rows(connection, query) for name, query in _sections(person).items()}
+        data = _without_unreleased(connection, person, data)
         # So a table that is added later is exported even if nobody remembers it here.
         other = {
             table.name: _rows(connection, select(table).where(_rows_of(person, table)))
@@ -213,6 +215,24 @@ def _sections(person: Profile) -> dict[str, Query]:
         .where(theirs(audit_entries))
         .order_by(audit_entries.c.id),
     }
+
+
+def _without_unreleased(
+    connection: Connection, person: Profile, data: Mapping[str, Sequence[dict[str, Any]]]
+) -> dict[str, Sequence[dict[str, Any]]]:
+    """An exam's numbers and marks wait for their release. The export says which exams those are."""
+    query = select(courses.c.slug.label("course"), assignments.c.slug.label("assignment"))
+    in_theirs = courses.c.id.in_([place.course_id for place in person.places])
+    exams = _rows(connection, query.join_from(courses, assignments).where(in_theirs, MARKS_HIDDEN))
+
+    def is_of_exam(row: Mapping[str, Any]) -> bool:
+        return {"course": row.get("course"), "assignment": row.get("assignment")} in exams
+
+    entries = {row["id"] for row in data["attempts"] if is_of_exam(row)}
+    return {
+        name: [row for row in rows if not is_of_exam(row) and row.get("attempt_id") not in entries]
+        for name, rows in data.items()
+    } | {"unreleased_exams": exams}
 
 
 def _rows(connection: Connection, query: Query) -> Sequence[dict[str, Any]]:

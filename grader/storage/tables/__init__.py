@@ -2,7 +2,13 @@
 
 from grader.storage.columns import metadata
 from grader.storage.tables.accounts import tokens, users
-from grader.storage.tables.assignments import assignments, problems, saved_answers, worksheets
+from grader.storage.tables.assignments import (
+    MARKS_HIDDEN,
+    assignments,
+    problems,
+    saved_answers,
+    worksheets,
+)
 from grader.storage.tables.attempts import attempts, help_uses, idempotency_keys, marks
 from grader.storage.tables.comments import comments, second_looks
 from grader.storage.tables.courses import audit_entries, courses, enrolments
@@ -34,6 +40,7 @@ from grader.storage.tables.site import (
 from grader.storage.tables.written import written_answers
 
 __all__ = [
+    "MARKS_HIDDEN",
     "assignments",
     "attempts",
     "audit_entries",

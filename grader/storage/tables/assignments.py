@@ -28,6 +28,9 @@ assignments = numbered_table(
     UniqueConstraint("course_id", "slug"),
 )
 
+# `Policy.marks_hidden`, for a query.
+MARKS_HIDDEN = assignments.c.on_paper & ~assignments.c.released
+
 problems = numbered_table(
     "problems",
     belongs_to("assignment_id", "assignments"),

@@ -62,6 +62,20 @@ def test_a_changed_mark_reaches_the_lms(grader, link, ada, clock):
 
 
 @on_sqlite
+def test_an_exams_grade_is_in_the_lms_only_while_it_is_released(lms, grader, teacher, link, clock):
+    hw = f"/courses/{teacher.course}/assignments/hw"
+    grader.admin.patch(hw, {"on_paper": True})
+    Tab(lms.start_url(link, "ada"))
+    username = grader.roster(teacher.course)["Ada"]["username"]
+    grader.admin.post(f"{hw}/problems/p/attempts?username={username}", {"answers": {"y": 3}})
+    for released, points in ((False, {}), (True, {"ada": 4}), (False, {"ada": None})):
+        grader.admin.patch(hw, {"released": released})
+        clock.advance(seconds=2)
+        grader.work()
+        assert link.column.points == points
+
+
+@on_sqlite
 def test_a_policy_edit_and_an_excusal_reach_the_lms(grader, teacher, link, ada, clock):
     hw = f"/courses/{teacher.course}/assignments/hw"
     late = {"due": clock.after(days=-1), "closes": clock.after(days=1), "late_penalty": 0.25}

@@ -10,6 +10,7 @@ from grader.services.exams.codes import ALPHABET, as_code, code_of
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, TEXTBOOK, wrong_y
 from tests.support.visitor import Visitor
+from tests.support.words import WITH_WORDS, mark
 
 PAPERS = f"{ASSIGNMENT}/papers"
 OWN_NUMBERS = TEXTBOOK | {"variant": "per-student"}
@@ -155,6 +156,25 @@ def test_a_spare_that_was_given_to_the_wrong_student_moves_with_its_entries(clas
     assert classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["changes"] == []
 
 
+def test_marks_go_with_a_corrected_entry_and_with_the_paper_but_a_request_does_not(classroom):
+    classroom.assign(WITH_WORDS, on_paper=True, released=True)
+    ada = make_papers(classroom)["ada"]
+    first = enter(classroom.ta, ada, p=wrong_y(0) | {"z": [1, None]})["problems"][0]["entries"][0]
+    assert classroom.ada.get(ASSIGNMENT)["grade"]["status"] == "incomplete"
+    mark(classroom.ta, "cuts")
+    attempt = f"/attempts/{first['id']}"
+    [look] = classroom.ada.post(f"{attempt}/second-looks", {"step": "y", "text": "I was ill"})[
+        "second_looks"
+    ]
+    classroom.ta.put(f"{attempt}/second-looks/{look['id']}/answer", {"text": "Half", "score": 0.5})
+    latest = enter(classroom.ta, ada, p=wrong_y(0))["problems"][0]["entries"][0]
+    assert classroom.grade("ada") == 4 + 4 + 2 + 3
+    give(classroom, ada, "bob")
+    assert (classroom.grade("ada"), classroom.grade("bob")) == (None, 13)
+    told = classroom.bob.send("GET", f"/attempts/{latest['id']}/discussion").text
+    assert ("Half" in told, "I was ill" in told) == (True, False)
+
+
 def test_neighbours_who_swapped_papers_swap_entries(classroom, own_papers):
     enter(classroom.ta, own_papers["ada"], p=key(own_papers["ada"]))
     enter(classroom.ta, own_papers["bob"], p={})
@@ -212,7 +232,7 @@ def test_nothing_reaches_a_student_or_an_integration_before_release(
     assert feed == ({"ada": None, "bob": None} if was_released else {})
 
     logs = ("/attempts.csv", "/attempts.jsonl", f"/attempts/{entry['id']}")
-    visitor = Visitor(app).sign_in_as(site, "ada")
+    visitor, admin = Visitor(app).sign_in_as(site, "ada"), classroom.account("root", "admin")
     told = [
         *(client.send("GET", path).text for client in (ada, lms) for path in logs),
         *(
@@ -225,6 +245,7 @@ def test_nothing_reaches_a_student_or_an_integration_before_release(
         ),
         json.dumps(lms.put(f"{ASSIGNMENT}/extensions/bob", {})),
         json.dumps(ada.get("/progress")),
+        *(admin.send("GET", f"/people/{name}").text for name in ("ada", "bob")),
         *(visitor.get(path).text for path in ("/", "/attempts", "/progress", logs[2], PROBLEM)),
     ]
     secrets = (":7654", ">7654", "7.654", "skipped-activation", "Oral exam")

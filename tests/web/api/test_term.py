@@ -6,7 +6,7 @@ import io
 from tests.support import changing_plugin
 from tests.support.changing_plugin import by_hand, install
 from tests.support.quizzes import SAVED, collect_all, start
-from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, RIGHT, wrong_y
+from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, wrong_y
 from tests.support.words import QUESTIONS, WHY, WITH_WORDS, mark, write
 
 ROSTER = """第一学期名单
@@ -148,6 +148,21 @@ def test_a_timed_quiz_in_a_term(classroom, clock):
     assert agreed_after(1) == [6, None]
     classroom.bob.put(SAVED, {"answers": {"z": [1, -1], "h": [1, 0], "y": 3}})
     assert agreed_after(10) == [6, 12]
+
+
+def test_a_midterm_on_paper(classroom):
+    prof, ta, students = classroom.prof, classroom.ta, {"ada": classroom.ada, "bob": classroom.bob}
+    classroom.assign(on_paper=True)
+    ta.post(f"{ASSIGNMENT}/papers", expect=200)
+    [spare] = ta.post(f"{ASSIGNMENT}/spare-papers", {"count": 1})["items"]
+    ta.put(f"{ASSIGNMENT}/papers/{spare['code']}/writer", {"username": "bob"})
+    for username, answers in (("ada", RIGHT), ("bob", RIGHT), ("ada", NO_RELU)):
+        ta.post(f"{PROBLEM}/attempts?username={username}", {"answers": answers})
+    assert [row["Homework"] for row in _sheet(prof, "plain")] == ["10", "12"]
+    assert "Homework" not in _sheet(prof, "moodle")[0]
+    assert prof.get(f"{COURSE}/grade-changes")["items"] == []
+    prof.patch(ASSIGNMENT, {"released": True})
+    assert [_grade(classroom, *each) for each in students.items()] == [10, 12]
 
 
 def _grade(classroom, username, student):
