@@ -139,13 +139,13 @@ def insert_comment(
     connection.execute(insert(comments), comment)
 
 
-def carry_over(
+def pass_discussion_on(
     connection: Connection, access: Access, earlier_id: int, later_id: int, now: datetime
-) -> Mark:
+) -> None:
     """Hand the comments and requests of a paper's entry on to the entry that corrects it.
 
     A changed mark goes along unless the step's values differ, since staff judged those values.
-    Returns the later entry's mark. Lock the student's record first, and announce the grade after.
+    Lock the student's record first, and announce the grade after.
     """
     for table in (comments, second_looks):
         moved = update(table).filter_by(attempt_id=earlier_id)
@@ -162,9 +162,7 @@ def carry_over(
         else:
             insert_comment(connection, access, later_id, CommentKind.LAPSED, "", now, step=step)
     if kept:
-        later = with_changes(later, kept)
-        insert_mark(connection, later_id, later)
-    return later
+        insert_mark(connection, later_id, with_changes(later, kept))
 
 
 def _typed(connection: Connection, attempt_id: int, step: str) -> object:

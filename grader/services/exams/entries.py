@@ -14,7 +14,7 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from grader.errors import InputError, Message
 from grader.services.assignments.model import PER_STUDENT, AssignedProblem, hold_revision
-from grader.services.attempts.comments import carry_over
+from grader.services.attempts.comments import pass_discussion_on
 from grader.services.attempts.marks import Answers, Mark, mark_answers
 from grader.services.attempts.store import (
     Attempt,
@@ -267,7 +267,7 @@ def _store(
         latest[each.problem.id] = _insert(connection, exam, paper, student, each, now)
         set_worksheet(site, connection, student.id, each.problem.id, each.sheet)
         if corrected := record.latest_at(each.problem.id):
-            carry_over(connection, exam.access, corrected.id, latest[each.problem.id], now)
+            pass_discussion_on(connection, exam.access, corrected.id, latest[each.problem.id], now)
             details = {"code": paper.code, "problem": each.problem.slug}
             audit_exam(site, connection, exam, "entry.corrected", details, student.id)
     if new:

@@ -314,6 +314,60 @@ def test_a_discussion_shows_no_more_than_the_feedback_allows(classroom, feedback
         assert "ETag" not in reply.headers
 
 
+# Exams on paper
+
+
+def enter(classroom, answers):
+    path = f"{PROBLEM}/attempts?username=ada"
+    return path_of(classroom.ta.post(path, {"answers": answers}))
+
+
+def test_a_discussion_waits_for_the_release_of_an_exam(classroom):
+    ada, ta, grades = classroom.ada, classroom.ta, classroom.integration("grades")
+    classroom.assign(on_paper=True)
+    entry = enter(classroom, NO_RELU)
+    change(ta, entry, "h", 0.75)
+
+    def assert_hidden():
+        for client in (ada, grades):
+            talk = client.post(f"{entry}/discussion/read", expect=200)
+            assert (talk["comments"], talk["second_looks"], talk["mark"]["score"]) == ([], [], None)
+            assert client.get(entry)["new_comments"] == 0
+        assert ada.get("/unread-comments")["items"] == grades.get(QUEUE)["items"] == []
+        ada.post(f"{entry}/second-looks", {"step": "y", "text": "Is it right?"}, 403)
+
+    assert_hidden()
+    assert ta.get(f"{COURSE}/grade-changes")["items"] == []
+    classroom.prof.patch(ASSIGNMENT, {"released": True})
+    assert (classroom.grade(), ada.get(entry)["new_comments"]) == (11, 1)
+    ask(ada, entry)
+    classroom.prof.patch(ASSIGNMENT, {"released": False})
+    assert_hidden()
+
+
+def test_a_corrected_entry_takes_the_discussion_and_the_changes_that_still_apply(classroom):
+    ada, ta = classroom.ada, classroom.ta
+    classroom.assign(on_paper=True)
+    first = enter(classroom, NO_RELU | {"y": 20})
+    classroom.prof.patch(ASSIGNMENT, {"released": True})
+    change(ta, first, "h", 0.75)
+    change(ta, first, "y", 0.25)
+    ask(ada, first, "y", "I wrote 2.0.")
+    assert classroom.grade() == 8
+
+    second = enter(classroom, NO_RELU)
+    assert classroom.grade() == 11
+    kinds = [(kind, step) for kind, step, *_ in said(ada, second)]
+    assert kinds == [("changed", "h"), ("changed", "y"), ("lapsed", "y")]
+    [queued] = ta.get(QUEUE)["items"]
+    assert (f"/attempts/{queued['attempt_id']}", queued["result"]["read"]) == (second, [2])
+    assert ta.get(f"{first}/discussion")["corrected_by"] == queued["attempt_id"]
+    change(ta, first, "z", 0, expect=409)
+    ada.post(f"{first}/second-looks", {"step": "z", "text": "And this?"}, 409)
+    regrade(classroom)
+    assert classroom.grade() == 11
+
+
 # Personal data
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support.databases import on_sqlite
-from tests.support.school import ASSIGNMENT, COURSE, NO_RELU
+from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT
 from tests.support.visitor import Visitor
 
 pytestmark = on_sqlite
@@ -106,6 +106,23 @@ def test_pages_that_show_only_the_score_show_no_mark_of_a_step(classroom, own, a
     pages = [ada.get(path).text for path in (own, WORKSHEET)]
     assert "Nearly." in pages[0]
     assert not any(re.search(r"\b(75|50)%|<option[^>]* selected>h", page) for page in pages)
+
+
+def test_a_corrected_entry_points_to_the_one_that_counts(classroom, ada, prof):
+    classroom.assign(on_paper=True)
+    path = f"{PROBLEM}/attempts?username=ada"
+    first = f"/attempts/{classroom.ta.post(path, {'answers': NO_RELU})['id']}"
+    classroom.ta.put(f"{first}/changed-steps/h", {"score": 0.75, "reason": "Nearly."})
+    second = f"/attempts/{classroom.ta.post(path, {'answers': RIGHT})['id']}"
+    assert not any("new comments" in ada.get(page).text for page in ("/", "/courses/nn"))
+    classroom.prof.patch(ASSIGNMENT, {"released": True})
+    for visitor, prefix in ((ada, ""), (prof, "/teach/nn")):
+        old, new = (visitor.get(prefix + entry).text for entry in (first, second))
+        assert f'{second}">Open the entry that counts' in old
+        assert ('name="text"' in old, 'name="text"' in new) == (False, True)
+        assert "its changed mark no longer applies" in new
+    found = prof.get(re.search('href="([^"]*)">Find their paper', new)[1])
+    assert found.location.startswith("/teach/nn/assignments/hw/papers/")
 
 
 def test_a_dropped_student_reads_their_comments_but_cannot_ask(classroom, own, ada):
