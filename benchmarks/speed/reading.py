@@ -43,9 +43,11 @@ def _measure(room: Classroom, rounds: int) -> Iterator[Row]:
     problem = plugin.pose(plugin.configure()).asking_all()
     browser = Visitor(room.app).sign_in_as(room.site, "ada")
     token = {"csrf_token": browser.csrf_token()}
+    post: Callable[..., TestResponse] = browser.post
+    submit: Callable[..., TestResponse] = room.ada.submit
 
     def live(text: str) -> TestResponse:
-        return browser.post("/read", token | {"shape": "40", "box": [text, *[""] * 39]})
+        return post("/read", token | {"shape": "40", "box": [text, *[""] * 39]})
 
     def over_rest(boxes: Boxes) -> TestResponse:
         answers = {
@@ -53,11 +55,11 @@ def _measure(room: Classroom, rounds: int) -> Iterator[Row]:
             for step in problem.asked
             if (cells := boxes.get(step.name))
         }
-        return room.ada.submit(answers, None)
+        return submit(answers, None)
 
     def on_the_page(boxes: Boxes) -> TestResponse:
         form = {f"{step}[{n}]": text for step in boxes for n, text in enumerate(boxes[step])}
-        return browser.post("/courses/nn/hw/p", token | form)
+        return post("/courses/nn/hw/p", token | form)
 
     def slowest(send: Callable[..., TestResponse], cases: Mapping[str, object]) -> str:
         costs = {name: _cost(partial(send, case), rounds) for name, case in cases.items()}

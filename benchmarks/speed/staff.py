@@ -12,7 +12,8 @@ from benchmarks.speed.bench import Bench, Row, milliseconds, ratio, target
 from benchmarks.speed.course import COURSE, SLUG, Course
 from benchmarks.speed.history import WEEKS, fill
 from benchmarks.speed.load import MOST_SECONDS
-from benchmarks.speed.visitor import Visitor
+from benchmarks.speed.releases import CURRENT
+from benchmarks.speed.visitor import UnexpectedStatus, Visitor
 
 SIZES = (300, 3000)
 _TEACH = f"/teach/{SLUG}"
@@ -53,7 +54,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         visitors = {course: course.sign_in(course.instructor) for course in stored}
         for page in _PAGES:
             for pair in zip(few, many, strict=True):
-                yield _compare(bench, page, [(course, visitors[course]) for course in pair])
+                try:
+                    yield _compare(bench, page, [(course, visitors[course]) for course in pair])
+                except UnexpectedStatus as failure:
+                    # An earlier release may give up on so large a course.
+                    if pair[0].release == CURRENT:
+                        raise
+                    yield f"{page.name}, {pair[0].release.name}", str(failure), ""
         for course in many:
             name = f"a worker's peak memory, {course.release.name}"
             yield name, f"{course.server.peak_megabytes():.0f} MB", target(course, "under 200 MB")
@@ -76,7 +83,10 @@ def _compare(bench: Bench, page: _Page, both: Sequence[tuple[Course, Visitor]]) 
 def _ask(course: Course, visitor: Visitor, path: str, shows: str) -> None:
     if path.startswith(COURSE):
         signed = {"Authorization": f"Bearer {course.instructor.token}"}
-        text = requests.get(course.server.url + path, headers=signed, timeout=5 * MOST_SECONDS).text
+        reply = requests.get(course.server.url + path, headers=signed, timeout=5 * MOST_SECONDS)
+        if not reply.ok:
+            raise UnexpectedStatus(f"GET {path}", reply.status_code)
+        text = reply.text
     else:
         text = visitor.get(path)
         visitor.leave()
