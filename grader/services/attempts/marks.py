@@ -13,7 +13,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, TypedDict
 
-from sqlalchemy import ColumnElement, Connection, and_, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Label, and_, func, insert, select
 
 from grader.marking import MARKING_VERSION, Rules, mark, read_answers
 from grader.marking.problem import Answers as Readings
@@ -35,6 +35,15 @@ IS_CURRENT_MARK = marks.c.id == (
     .correlate(attempts)
     .scalar_subquery()
 )
+
+
+def of_current_mark(name: str) -> Label[Any]:
+    """A column of an attempt's newest mark, for a query that reads many students' attempts.
+
+    Given a join instead, PostgreSQL reads every mark for each batch of students.
+    """
+    theirs = select(marks.c[name]).where(marks.c.attempt_id == attempts.c.id).correlate(attempts)
+    return theirs.order_by(marks.c.id.desc()).limit(1).scalar_subquery().label(name)
 
 
 class AttemptStatus(StrEnum):

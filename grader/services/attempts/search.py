@@ -1,5 +1,6 @@
 """Finds the attempts that a caller may see, with queries that each use one index."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,9 +12,7 @@ from grader.services.attempts.marks import IS_CURRENT_MARK, AttemptStatus, on_as
 from grader.services.base.checks import choice_fault, in_utc, refuse, text_fault
 from grader.services.base.paging import Query
 from grader.services.base.rights import Caller, Course, Right, accesses, authorize
-from grader.services.base.rows import from_row
-from grader.services.people.directory import mentions
-from grader.services.people.roster import Member
+from grader.services.people.roster import is_mentioned
 from grader.services.people.sections import in_section
 from grader.storage.columns import folded
 from grader.storage.tables import (
@@ -108,7 +107,8 @@ def visibility_of(connection: Connection, caller: Caller) -> Visibility:
 
 
 Condition = ColumnElement[bool]
-_MOST_PEOPLE = 10_000  # Each is a parameter of the query.
+# Up to this many people's attempts are looked up one by one, rather than sifted from the course's.
+_FEW_PEOPLE = 25
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,9 @@ def matching(
     course = None
     if filters.course is not None:
         course = authorize(connection, caller, filters.course, Right.VIEW_COURSE).course
-    staff = _taught(connection, visibility, filters, course)
+    people = None if filters.person is None else _people(visibility, filters.person, course)
+    few = _if_few(connection, people) if course and people is not None else None
+    staff = _taught(connection, visibility, filters, course, few)
     own = _of_enrolments(connection, enrolments.c.id.in_(visibility.enrolment_ids), filters, course)
     if filters.mistake is not None:
         # Otherwise the filter would tell a student what their assignment withholds.
@@ -155,30 +157,36 @@ def matching(
         if visibility.is_integration:
             staff = [place & told for place in staff]
     query = _filtered(filters, course)
-    if filters.person is not None:
-        query = query.where(_by_person(connection, visibility, filters.person, course))
+    if few is not None:
+        query = query.where(attempts.c.enrolment_id.in_(few))
+    elif people is not None:
+        query = query.where(_by_person(people, filters.person or ""))
     if filters.section:
         query = query.where(_by_section(connection, visibility, filters.section, course))
     return [query.where(place) for place in (*staff, *own, *_practice(visibility, filters))]
 
 
-def _by_person(
-    connection: Connection, visibility: Visibility, search: str, course: Course | None
-) -> Condition:
-    """Only the details on a roster that the caller may see are searched."""
-    listed = select(enrolments)
+def _people(visibility: Visibility, search: str, course: Course | None) -> Query:
+    """The enrolments that match. Only the rosters that the caller may see are searched."""
+    listed = select(enrolments.c.id).where(is_mentioned(search))
     if course:
         listed = listed.where(enrolments.c.course_id == course.id)
     if not visibility.everything:
         taught = enrolments.c.course_id.in_(visibility.course_ids)
         listed = listed.where(taught | enrolments.c.id.in_(visibility.enrolment_ids))
-    found = [row for row in connection.execute(listed) if mentions(from_row(Member, row), search)]
-    if len(found) > _MOST_PEOPLE:
-        raise InputError({"person": Message("This fits too many people. Type more of it.")})
+    return listed
+
+
+def _if_few(connection: Connection, people: Query) -> Sequence[int] | None:
+    found = connection.scalars(people.limit(_FEW_PEOPLE + 1)).all()
+    return found if len(found) <= _FEW_PEOPLE else None
+
+
+def _by_person(people: Query, search: str) -> Condition:
     named = select(users.c.id).where(users.c.folded_name.contains(folded(search), autoescape=True))
     return or_(
-        attempts.c.enrolment_id.in_([row.id for row in found]),
-        attempts.c.user_id.in_([row.user_id for row in found if row.user_id]),
+        attempts.c.enrolment_id.in_(people),
+        attempts.c.user_id.in_(people.with_only_columns(enrolments.c.user_id)),
         attempts.c.user_id.in_(named),
     )
 
@@ -208,13 +216,21 @@ def _filtered(filters: Filters, course: Course | None) -> Query:
         query = query.join_from(attempts, marks, IS_CURRENT_MARK)
     if filters.status is not None:
         query = query.where(marks.c.status == filters.status)
+    if filters.status == AttemptStatus.UNMARKED:
+        # Such attempts are rare, so an index of their own saves reading all the others.
+        failed = select(marks.c.attempt_id).where(marks.c.score.is_(None)).correlate(None)
+        query = query.where(attempts.c.id.in_(failed))
     if filters.mistake is not None:
         query = query.where(marks.c.mistakes.contains(f" {filters.mistake} ", autoescape=True))
     return query
 
 
 def _taught(
-    connection: Connection, visibility: Visibility, filters: Filters, course: Course | None
+    connection: Connection,
+    visibility: Visibility,
+    filters: Filters,
+    course: Course | None,
+    few: Sequence[int] | None,
 ) -> list[Condition]:
     """Conditions for the attempts that the caller sees as staff.
 
@@ -226,6 +242,9 @@ def _taught(
         taught = true() if visibility.everything else course_id.in_(visibility.course_ids)
         return and_(taught, course_id == course.id) if course else taught
 
+    if few is not None:
+        among = is_visible(enrolments.c.course_id) & enrolments.c.id.in_(few)
+        return _of_enrolments(connection, among, filters, course)
     if filters.username is not None:
         return _of_enrolments(connection, is_visible(enrolments.c.course_id), filters, course)
     if filters.assignment is not None:

@@ -60,6 +60,15 @@ class Paging:
         end = self.after + self.limit
         return Page(tuple(items[self.after : end]), str(end) if end < len(items) else None)
 
+    def by_offset(self, query: Query) -> Query:
+        """For a list whose order has no single key. The query must be ordered."""
+        return self._limited(query.offset(self.after))
+
+    def page_by_offset(self, items: Sequence[T]) -> Page[T]:
+        """Make a page from an item for each row of `by_offset`."""
+        more = len(items) > self.limit
+        return Page(tuple(items[: self.limit]), str(self.after + self.limit) if more else None)
+
     def _limited(self, query: Query) -> Query:
         # One extra row shows whether another page follows.
         return query.limit(self.limit + 1)

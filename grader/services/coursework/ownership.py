@@ -37,7 +37,14 @@ from grader.services.people.invitations import issue_invitation
 from grader.services.people.issuers import Ending, end, preview_end
 from grader.services.people.links import Link, require_right_over
 from grader.services.people.matching import key_of, names_of
-from grader.services.people.roster import DETAILS, Member, Person, find_any_member, find_member
+from grader.services.people.roster import (
+    DETAILS,
+    Member,
+    Person,
+    find_any_member,
+    find_member,
+    member_row,
+)
 from grader.storage.columns import folded, tables_with
 from grader.storage.tables import (
     assignments,
@@ -121,7 +128,10 @@ def merge_members(
                 connection.execute(delete(lti_members).filter_by(enrolment_id=kept.id))
             _move_work(connection, other, kept)
             connection.execute(delete(enrolments).filter_by(id=other.id))
-            values = asdict(outcome.member) | {"user_id": user_id, "dropped_at": newer.dropped_at}
+            values = member_row(outcome.member) | {
+                "user_id": user_id,
+                "dropped_at": newer.dropped_at,
+            }
             connection.execute(update(enrolments).filter_by(id=kept.id), values | _NOT_SET_ASIDE)
             details = {"merged": other.username, "attempts": outcome.attempts}
             audit(connection, access, "member.merged", details, now, enrolment_id=kept.id)
@@ -356,7 +366,8 @@ def _set_aside(
     taken = set(connection.scalars(named))
     name = next(n for n in numbered_names(f"set-aside-{member.id}", MAX_TEXT) if n not in taken)
     blank = dict.fromkeys((*DETAILS, "user_id")) | {"detached_user_id": member.user_id}
-    values = blank | {"username": name, "folded_name": folded(name), "dropped_at": now}
+    names = {"username": name, "folded_name": folded(name), "folded_details": folded(name)}
+    values = blank | names | {"dropped_at": now}
     connection.execute(update(enrolments).filter_by(id=member.id), values)
     end(connection, member.dependents, now)
     # Otherwise the stranger's keys would lead them to these attempts, wherever they submit next.

@@ -24,8 +24,7 @@ from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.coursework.worksheets import Worksheet
 from grader.services.exams.codes import as_code
-from grader.services.people.directory import mentions
-from grader.services.people.roster import IS_CURRENT_STUDENT, Member
+from grader.services.people.roster import IS_CURRENT_STUDENT, Member, is_mentioned
 from grader.services.people.sections import in_section
 from grader.storage.tables import (
     assignments,
@@ -227,8 +226,8 @@ def list_sittings(
         if not search:
             rows = connection.execute(paging.oldest_first(query, enrolments.c.id)).all()
             return paging.page(rows, _sitting)
-        found = map(_sitting, connection.execute(query.order_by(enrolments.c.id)))
-        fitting = [each for each in found if mentions(each.student, search)]
+        query = query.where(is_mentioned(search)).order_by(enrolments.c.id)
+        fitting = [_sitting(row) for row in connection.execute(query)]
     # Whoever is called exactly that comes first, so that Enter opens Li Wei and not Li Weiming.
     fitting.sort(key=lambda each: not _is_called(each.student, search))
     return paging.page_of_list(fitting)

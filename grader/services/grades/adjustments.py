@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import or_, select, update
 
 from grader.errors import Message
 from grader.services.assignments.deadlines import Extension, Sitting, Terms, order_faults, terms_of
@@ -16,6 +16,7 @@ from grader.services.base.audit import audit, differences
 from grader.services.base.checks import MAX_REASON, in_utc, range_fault, refuse, required_text_fault
 from grader.services.base.paging import FIRST_PAGE, Page, Paging
 from grader.services.base.rights import Access, Caller, Right, authorize
+from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.base.versions import Expected, State, require_version, state_of
 from grader.services.grades.changes import Cause, announce_grades
@@ -28,7 +29,7 @@ from grader.services.grades.rule import (
     load_records,
     released_grade,
 )
-from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
+from grader.services.people.roster import IS_CURRENT_STUDENT, Member, find_student, is_mentioned
 from grader.services.people.sections import in_section
 from grader.storage.tables import assignments, enrolments, standings
 
@@ -198,6 +199,42 @@ def list_standings(
     return paging.page(
         rows, lambda row: _shown(caller, assignment, row.username, records[row.id], now)
     )
+
+
+def search_standings(
+    site: Site,
+    caller: Caller,
+    course: str,
+    slug: str,
+    paging: Paging,
+    section: str | None,
+    search: str,
+) -> Page[tuple[Member, Standing]]:
+    """The students who match, starting with those for whom something has been decided."""
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_WORK)
+        assignment = find_assignment(site, connection, access.course.id, slug)
+        decided = select(standings.c.enrolment_id).filter_by(assignment_id=assignment.id)
+        query = select(enrolments).where(
+            enrolments.c.course_id == access.course.id,
+            IS_CURRENT_STUDENT,
+            in_section(connection, access.course.id, section),
+            is_mentioned(search),
+        )
+        query = query.order_by(enrolments.c.id.not_in(decided.where(_HAS_DECISION)), "id")
+        found = [from_row(Member, row) for row in connection.execute(paging.by_offset(query))]
+        records = load_records(connection, assignment.id, [member.id for member in found])
+    now = site.clock()
+    return paging.page_by_offset(
+        [(each, _standing(assignment, each.username, records[each.id], now)) for each in found]
+    )
+
+
+_HAS_DECISION = or_(
+    standings.c.excused,
+    *(column.is_not(None) for column in standings.c["override", "due", "closes"]),
+    *(column > 0 for column in standings.c["extra_attempts", "extra_minutes"]),
+)
 
 
 def _adjust(

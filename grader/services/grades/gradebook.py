@@ -19,7 +19,7 @@ from grader.services.grades.rule import (
     load_records,
     released_grade,
 )
-from grader.services.people.roster import IS_CURRENT_STUDENT, Member
+from grader.services.people.roster import IS_CURRENT_STUDENT, Member, is_mentioned
 from grader.services.people.sections import in_section
 from grader.storage.tables import enrolments, lti_members
 
@@ -38,12 +38,13 @@ def gradebook(
     paging: Paging = FIRST_PAGE,
     assignment: str | None = None,
     section: str | None = None,
+    search: str = "",
 ) -> Page[GradebookRow]:
     with site.database.read() as connection:
         course_id = authorize(connection, caller, course, Right.VIEW_WORK).course.id
         columns = _one_or_all(site, connection, course_id, assignment)
         students = select(enrolments).where(enrolments.c.course_id == course_id, IS_CURRENT_STUDENT)
-        students = students.where(in_section(connection, course_id, section))
+        students = students.where(in_section(connection, course_id, section), is_mentioned(search))
         rows = connection.execute(paging.oldest_first(students, enrolments.c.id)).all()
         grades: dict[int, dict[str, Grade]] = {row.id: {} for row in rows}
         grade_of = released_grade if caller.is_integration else derive_grade

@@ -22,7 +22,7 @@ from grader.services.assignments.deadlines import (
     terms_of,
 )
 from grader.services.assignments.model import AssignedProblem, Assignment, Policy
-from grader.services.attempts.marks import IS_CURRENT_MARK
+from grader.services.attempts.marks import IS_CURRENT_MARK, of_current_mark
 from grader.services.base.refusals import StaleRead
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import (
@@ -117,8 +117,8 @@ def load_records(
 ) -> dict[int, Record]:
     """A record for each of up to a few hundred enrolments, even for one who has done nothing."""
     scored = defaultdict(list)
-    theirs = select(attempts.c.enrolment_id, *_SCORED).join_from(attempts, marks, IS_CURRENT_MARK)
-    theirs = theirs.where(
+    columns = (*_ATTEMPT, of_current_mark("score"), attempts.c.collected_at)
+    theirs = select(attempts.c.enrolment_id, *columns).where(
         attempts.c.assignment_id == assignment_id, attempts.c.enrolment_id.in_(enrolment_ids)
     )
     # Sorting in the index's order keeps the query planner from scanning the whole class.
@@ -209,11 +209,8 @@ def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Word
     )
 
 
-_SCORED = (
-    *attempts.c["id", "problem_id", "submitted_at", "digest"],
-    marks.c.score,
-    attempts.c.collected_at,
-)
+_ATTEMPT = attempts.c["id", "problem_id", "submitted_at", "digest"]
+_SCORED = (*_ATTEMPT, marks.c.score, attempts.c.collected_at)
 _WORDS = (
     select(
         *written_answers.c["enrolment_id", "id", "problem_id", "question", "submitted_at"],

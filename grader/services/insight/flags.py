@@ -8,7 +8,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,14 @@ from sqlalchemy import Connection, select
 
 from grader.errors import AuthorError
 from grader.marking.tolerance import agree, margin
-from grader.services.assignments.model import PER_STUDENT, AssignedProblem, find_assignment
+from grader.services.assignments.model import (
+    PER_STUDENT,
+    AssignedProblem,
+    Assignment,
+    find_assignment,
+)
 from grader.services.base.rights import Caller, Right, authorize
-from grader.services.base.site import Site
+from grader.services.base.site import Cache, Site
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
 from grader.services.insight.summary import Usernames, marked_attempts, real_students
 from grader.storage.tables import worksheets
@@ -79,6 +84,8 @@ def load_keys(
     rows = [row for row in shown if row.enrolment_id in students]
     by_cell = defaultdict[Cell, NDArray[np.float64]](lambda: np.full(len(rows), np.nan))
     tolerance = 0.0
+    # A whole class's numbers would push those of students at work out of the shared cache.
+    site = replace(site, posed_problems=Cache(1))
     for place, row in enumerate(rows):
         with suppress(AuthorError):
             worksheet = Worksheet(row.config, row.asked, row.decimals)
@@ -177,7 +184,12 @@ class ProblemFlags:
 
 
 def assignment_flags(
-    site: Site, caller: Caller, course: str, slug: str, section: str | None = None
+    site: Site,
+    caller: Caller,
+    course: str,
+    slug: str,
+    section: str | None = None,
+    problem: str | None = None,
 ) -> list[ProblemFlags]:
     """Only the `section` is flagged, but its answers may have been copied from anyone."""
     with site.database.read() as connection:
@@ -187,15 +199,29 @@ def assignment_flags(
             assignment.require_released()
         students = real_students(connection, access.course.id)
         chosen = real_students(connection, access.course.id, section) if section else students
-        names, found = set(chosen.values()), []
-        for problem in assignment.problems:
-            work = list(marked_attempts(connection, assignment, problem.id, students))
-            keys = load_keys(site, connection, problem, students)
-            copies = tuple(c for c in find_copies(keys, work, students) if c.username in names)
-            work = [theirs for theirs in work if theirs[0].enrolment_id in chosen]
-            shared, doubtful = _shared(work, problem.voided), _doubtful(work, problem.voided)
-            found.append(ProblemFlags(problem.slug, len(work), shared, doubtful, copies))
-    return found
+        wanted = assignment.problems if problem is None else [assignment.problem(problem)]
+        return [_flags(site, connection, assignment, each, students, chosen) for each in wanted]
+
+
+def _flags(
+    site: Site,
+    connection: Connection,
+    assignment: Assignment,
+    problem: AssignedProblem,
+    students: Usernames,
+    chosen: Usernames,
+) -> ProblemFlags:
+    work = list(marked_attempts(connection, assignment, problem.id, students))
+    copies = find_copies(load_keys(site, connection, problem, students), work, students)
+    work = [theirs for theirs in work if theirs[0].enrolment_id in chosen]
+    names = set(chosen.values())
+    return ProblemFlags(
+        problem.slug,
+        len(work),
+        _shared(work, problem.voided),
+        _doubtful(work, problem.voided),
+        tuple(copy for copy in copies if copy.username in names),
+    )
 
 
 def _shared(work: Work, voided: Sequence[str]) -> tuple[SharedAnswer, ...]:

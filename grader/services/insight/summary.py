@@ -9,14 +9,14 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from grader.services.assignments.model import AssignedProblem, Assignment, find_assignment
-from grader.services.attempts.marks import IS_CURRENT_MARK, final_status, first_error
+from grader.services.attempts.marks import final_status, first_error, of_current_mark
 from grader.services.base.paging import batches
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Site
 from grader.services.grades.rule import Record, derive_grade, load_records
 from grader.services.people.roster import IS_CURRENT_STUDENT
 from grader.services.people.sections import in_section
-from grader.storage.tables import attempts, enrolments, marks, worksheets
+from grader.storage.tables import attempts, enrolments, worksheets
 
 Usernames = Mapping[int, str]
 
@@ -42,19 +42,17 @@ def marked_attempts(
 
     An entry from paper that has been corrected is a typing error, and not the student's work.
     """
+    of_mark = map(of_current_mark, ("score", "first_error", "steps"))
     query = (
-        select(
-            *attempts.c["id", "enrolment_id", "digest"], *marks.c["score", "first_error", "steps"]
-        )
-        .join_from(attempts, marks, IS_CURRENT_MARK)
+        select(*attempts.c["id", "enrolment_id", "digest"], *of_mark)
         .where(attempts.c.assignment_id == assignment.id, attempts.c.problem_id == problem_id)
-        .where(marks.c.score.is_not(None))
         .order_by(*attempts.c["enrolment_id", "assignment_id", "id"])
     )
     for batch in batches(list(students)):
         theirs: dict[int, list[Any]] = {}
         for row in connection.execute(query.where(attempts.c.enrolment_id.in_(batch))):
-            theirs.setdefault(row.enrolment_id, []).append(row)
+            if row.score is not None:
+                theirs.setdefault(row.enrolment_id, []).append(row)
         yield from (rows[-1:] if assignment.on_paper else rows for rows in theirs.values())
 
 
@@ -134,7 +132,11 @@ def assignment_insight(
         records: dict[int, Record] = {}
         for batch in batches(list(students)):
             records |= load_records(connection, assignment.id, batch)
-        return [_insight(connection, assignment, p, students, records) for p in assignment.problems]
+        counted = _counted_scores(assignment, records.values())
+        return [
+            _insight(connection, assignment, problem, students, records, counted[problem.id])
+            for problem in assignment.problems
+        ]
 
 
 def _insight(
@@ -143,6 +145,7 @@ def _insight(
     problem: AssignedProblem,
     students: Usernames,
     records: Mapping[int, Record],
+    scores: Sequence[float],
 ) -> ProblemInsight:
     statuses = defaultdict[str, Counter[str]](Counter)
     first_errors, mistakes, stuck = Counter[str | None](), Counter[str](), []
@@ -171,7 +174,7 @@ def _insight(
             _step_counts(problem, name, first_errors[name], seen) for name, seen in statuses.items()
         ),
         mistakes=dict(sorted(mistakes.items(), key=lambda item: (-item[1], item[0]))),
-        scores=_distribution(_counted_scores(assignment, problem, records.values())),
+        scores=_distribution(scores),
         stuck=tuple(stuck),
         not_started=_not_started(connection, problem, students, records),
     )
@@ -191,14 +194,14 @@ def _is_stuck(assignment: Assignment, record: Record, theirs: Sequence[Any]) -> 
     return len(theirs) >= STUCK_AFTER or left == 0
 
 
-def _counted_scores(
-    assignment: Assignment, problem: AssignedProblem, records: Iterable[Record]
-) -> list[float]:
-    place = assignment.problems.index(problem)
-    scores = []
+def _counted_scores(assignment: Assignment, records: Iterable[Record]) -> dict[int, list[float]]:
+    """The scores of the attempts that count, by the problem's id."""
+    scores: dict[int, list[float]] = {problem.id: [] for problem in assignment.problems}
     for record in records:
-        counted = derive_grade(assignment, record).problems[place].attempt_id
-        scores += [each.score or 0.0 for each in record.attempts if each.id == counted]
+        counted = {problem.attempt_id for problem in derive_grade(assignment, record).problems}
+        for attempt in record.attempts:
+            if attempt.id in counted:
+                scores[attempt.problem_id].append(attempt.score or 0.0)
     return scores
 
 

@@ -73,11 +73,8 @@ class Profile:
         return f"{self.username} ({details})" if details else self.username
 
 
-def mentions(who: Identified, search: str) -> bool:
-    """Whether each word of the search is in a name, an email or a number.
-
-    This is not done in SQL, because SQLite knows letter case only in ASCII.
-    """
+def _mentions(who: Identified, search: str) -> bool:
+    """Whether each word of the search is in a name, an email or a number."""
     details = (who.username, who.name, who.login, who.email, who.student_number)
     return _holds(details, search)
 
@@ -93,7 +90,7 @@ def list_people(
         person
         for person in everyone
         if _holds([person.username, *person.courses], search)
-        or any(mentions(place, search) for place in person.places)
+        or any(_mentions(place, search) for place in person.places)
     ]
     return paging.page_of_list(found)
 

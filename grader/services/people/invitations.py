@@ -7,7 +7,7 @@ as course/username, and an account that exists joins only through its holder's o
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from grader.errors import Message
 from grader.services.base.audit import audit
@@ -82,17 +82,25 @@ def invite_members(site: Site, caller: Caller, course: str, *, renew: bool = Tru
         return [issue_invitation(connection, access, member, now) for member in waiting]
 
 
-def invited_members(site: Site, caller: Caller, course: str) -> set[int]:
-    """The ids of the members who have an invitation that still works."""
+def count_waiting(site: Site, caller: Caller, course: str) -> tuple[int, int]:
+    """How many members have not joined, and how many of them have no invitation that works."""
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_ROSTER)
-        return _invited(connection, access, site.clock())
+        waiting = select(func.count()).select_from(enrolments)
+        waiting = waiting.filter_by(course_id=access.course.id, user_id=None, dropped_at=None)
+        invited = select(links).where(links.c.enrolment_id == enrolments.c.id)
+        uninvited = waiting.where(~invited.where(_is_live(site.clock())).exists())
+        return connection.scalar(waiting) or 0, connection.scalar(uninvited) or 0
+
+
+def _is_live(now: datetime) -> ColumnElement[bool]:
+    return (links.c.kind == str(LinkKind.INVITATION)) & (links.c.expires_at > now)
 
 
 def _invited(connection: Connection, access: Access, now: datetime) -> set[int]:
     query = select(enrolments.c.id).join(links, links.c.enrolment_id == enrolments.c.id)
-    live = (links.c.kind == str(LinkKind.INVITATION)) & (links.c.expires_at > now)
-    return set(connection.scalars(query.where(live, enrolments.c.course_id == access.course.id)))
+    query = query.where(_is_live(now), enrolments.c.course_id == access.course.id)
+    return set(connection.scalars(query))
 
 
 def read_invitation(site: Site, secret: str) -> Invitation:

@@ -5,12 +5,23 @@ Every change takes the same three steps, whether it comes from a form, a file or
 `write_changes` stores it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    and_,
+    bindparam,
+    case,
+    func,
+    insert,
+    select,
+    true,
+    update,
+)
 
 from grader.errors import InputError, Message
 from grader.services.base.audit import audit, differences
@@ -37,6 +48,7 @@ from grader.services.people.sections import in_section, respelt
 from grader.storage.columns import folded
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import enrolments, users
+from grader.storage.tables.courses import folded_details
 
 ROLES = ("instructor", "ta", "student")
 _LONGEST_SECTIONS = 500
@@ -97,6 +109,13 @@ def find_student(connection: Connection, course_id: int, username: str) -> Membe
     if member.role != "student":
         raise NotFound(Message("{username} is not a student in this course.", username=username))
     return member
+
+
+def is_mentioned(search: str) -> ColumnElement[bool]:
+    """Whether each word of the search is in a member's names, email or student number."""
+    refuse({"search": text_fault(search)})
+    words = folded(search).split()
+    return and_(true(), *(enrolments.c.folded_details.contains(w, autoescape=True) for w in words))
 
 
 _MEMBER = Prebuilt(
@@ -268,12 +287,19 @@ def write_changes(
     join_operator_accounts(connection, enrolments.c.course_id == course_id)
 
 
+def member_row(person: Person) -> dict[str, Any]:
+    """The values with which to update a row of `enrolments`."""
+    return asdict(person) | {"folded_details": folded_details(asdict(person))}
+
+
 def _rewrite(
     connection: Connection, access: Access, change: Change, member: Member, now: datetime
 ) -> None:
     values = asdict(change.after)
     dropped_at = now if change.action == "dropped" else None
-    connection.execute(_REWRITE, {**values, "dropped_at": dropped_at, "member": member.id})
+    connection.execute(
+        _REWRITE, {**member_row(change.after), "dropped_at": dropped_at, "member": member.id}
+    )
     if change.ends_access:
         end(connection, member.dependents, now)
     details = differences(asdict(from_row(Person, member)), values)
@@ -300,14 +326,54 @@ def list_members(
     """The current members, or else those who were dropped."""
     with site.database.read() as connection:
         access = authorize(connection, caller, course, Right.VIEW_ROSTER)
-        gone = enrolments.c.dropped_at.is_not(None)
-        query = select(enrolments).where(
-            enrolments.c.course_id == access.course.id,
-            gone if dropped else ~gone,
-            in_section(connection, access.course.id, section),
-        )
+        query = select(enrolments).where(_listed(connection, access, dropped, section))
         rows = connection.execute(paging.oldest_first(query, enrolments.c.id)).all()
     return paging.page(rows, lambda row: from_row(Member, row))
+
+
+def search_roster(
+    site: Site,
+    caller: Caller,
+    course: str,
+    paging: Paging,
+    dropped: bool,
+    section: str | None,
+    search: str,
+) -> tuple[Page[Member], int]:
+    """The members who match, with staff first, and the number of students before the search."""
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_ROSTER)
+        listed = _listed(connection, access, dropped, section)
+        rank = case({role: place for place, role in enumerate(ROLES)}, value=enrolments.c.role)
+        query = select(enrolments).where(listed, is_mentioned(search))
+        rows = connection.execute(paging.by_offset(query.order_by(rank, enrolments.c.id))).all()
+        students = select(func.count()).where(listed, enrolments.c.role == "student")
+        page = paging.page_by_offset([from_row(Member, row) for row in rows])
+        return page, connection.execute(students).scalar_one()
+
+
+def members_named(
+    site: Site, caller: Caller, course: str, usernames: Collection[str]
+) -> dict[str, Member]:
+    """By username, with the dropped. Ask for no more than a page shows."""
+    for username in usernames:
+        refuse({"username": text_fault(username)})
+    with site.database.read() as connection:
+        access = authorize(connection, caller, course, Right.VIEW_ROSTER)
+        query = select(enrolments).filter_by(course_id=access.course.id)
+        rows = connection.execute(query.where(enrolments.c.username.in_(usernames)))
+        return {row.username: from_row(Member, row) for row in rows}
+
+
+def _listed(
+    connection: Connection, access: Access, dropped: bool, section: str | None
+) -> ColumnElement[bool]:
+    gone = enrolments.c.dropped_at.is_not(None)
+    return and_(
+        enrolments.c.course_id == access.course.id,
+        gone if dropped else ~gone,
+        in_section(connection, access.course.id, section),
+    )
 
 
 @dataclass(frozen=True)

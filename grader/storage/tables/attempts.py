@@ -6,6 +6,7 @@ from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_
 
 _OWNED_BY_ACCOUNT = text("user_id IS NOT NULL")
 _IN_A_COURSE = text("course_id IS NOT NULL")
+_FAILED = text("score IS NULL")
 
 attempts = numbered_table(
     "attempts",
@@ -62,6 +63,7 @@ marks = numbered_table(
     # The scores that staff gave in place of the marker's, by step, if there are any.
     Column("changes", Json),
     Index(None, "attempt_id", "id"),
+    Index(None, "attempt_id", sqlite_where=_FAILED, postgresql_where=_FAILED),
 )
 
 # A hint, a check or an opened solution. It has the owner that an attempt there would have.

@@ -1,5 +1,8 @@
 """Courses, the people in them, and the record of what their staff changed."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -14,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-from grader.storage.columns import Id, Json, Moment, belongs_to, folded_name, numbered_table
+from grader.storage.columns import Id, Json, Moment, belongs_to, folded, folded_name, numbered_table
 
 courses = numbered_table(
     "courses",
@@ -25,6 +28,13 @@ courses = numbered_table(
     Column("feed_length", BigInteger, nullable=False, server_default=text("0")),
     Column("created_at", Moment, nullable=False),
 )
+
+
+def folded_details(member: Mapping[str, Any]) -> str:
+    """The text that a search looks through. An update of these details must store it again."""
+    details = map(member.get, ("username", "name", "login", "email", "student_number"))
+    return folded(" ".join(filter(None, details)))
+
 
 # An enrolment, not an account, owns a person's details and work in one course.
 enrolments = numbered_table(
@@ -39,6 +49,7 @@ enrolments = numbered_table(
     Column("login", Text),
     Column("email", Text),
     Column("student_number", Text),
+    Column("folded_details", Text, default=lambda c: folded_details(c.get_current_parameters())),
     Column("lms_id", Text),
     # What Canvas's gradebook files call ID. Other LMSs number their users too.
     Column("canvas_id", Text),

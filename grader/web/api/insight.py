@@ -97,6 +97,10 @@ class ProblemFlagsSchema(Schema):
     borrowed_answers = _several(BorrowedSchema, "Answers that fit another student's numbers.")
 
 
+class FlagsQuerySchema(SectionQuerySchema):
+    problem = fields.String(metadata=about("Only this problem."))
+
+
 class FlagsSchema(Schema):
     problems = _several(ProblemFlagsSchema)
 
@@ -107,7 +111,7 @@ def get_insight(ctx: ApiContext, course: str, assignment: str) -> object:
     return {"problems": assignment_insight(ctx.site, ctx.caller, course, assignment, **ctx.query)}
 
 
-@routes.add("GET", f"{ASSIGNMENT}/flags", query=SectionQuerySchema, reply=FlagsSchema)
+@routes.add("GET", f"{ASSIGNMENT}/flags", query=FlagsQuerySchema, reply=FlagsSchema)
 def get_flags(ctx: ApiContext, course: str, assignment: str) -> object:
     """Get wrong answers that many share, and answers that fit another student's numbers
 

@@ -72,7 +72,7 @@ def log(ctx: CourseContext) -> ResponseReturnValue:
         problems=sorted(
             {(problem.slug, problem.slug) for view in views for problem in view.problems}
         ),
-        members=ctx.members(),
+        members=ctx.members_named(*(each.username for each in page.items)),
         sections=ctx.sections(),
         names=Names(ctx.catalogue(), [*assigned, *(each.exercise for each in page.items)]),
     )
@@ -111,7 +111,7 @@ def _attempt_page(
         marks=detail.marks,
         grade=detail.grade,
         view=ctx.assignment(attempt.assignment) if attempt.assignment else None,
-        member=ctx.members().get(attempt.username),
+        member=ctx.members_named(attempt.username).get(attempt.username),
         sheet=sheet,
         steps=attempt_steps(attempt, sheet.notation if sheet else None, mark.evidence),
         cells=list(cell_evidence(mark, step_name)),

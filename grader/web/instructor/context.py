@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial, wraps
 from itertools import count
@@ -23,8 +23,7 @@ from grader.services.coursework.assignments import AssignmentView, list_assignme
 from grader.services.coursework.worksheets import draw_worksheet, pose_worksheet
 from grader.services.exercises import CourseCatalogue, course_catalogue
 from grader.services.people.courses import open_course, time_zones
-from grader.services.people.directory import mentions
-from grader.services.people.roster import Member, list_members
+from grader.services.people.roster import Member, list_members, members_named
 from grader.services.people.sections import list_sections
 from grader.web.context import current_site
 from grader.web.pages import PageContext, Pages, current_caller, current_language, flash
@@ -76,11 +75,17 @@ class CourseContext(PageContext):
     def sections(self) -> list[str]:
         return [each.name for each in list_sections(self.site, self.caller, self.course)]
 
-    def members(self, dropped: bool = False, section: str | None = None) -> dict[str, Member]:
-        fetch = partial(
-            list_members, self.site, self.caller, self.course, dropped=dropped, section=section
-        )
+    @property
+    def search(self) -> str:
+        return request.args.get("search", "")
+
+    def members(self, dropped: bool = False) -> dict[str, Member]:
+        """The whole roster. A page that shows a few people asks `members_named` for them."""
+        fetch = partial(list_members, self.site, self.caller, self.course, dropped=dropped)
         return {member.username: member for member in every_item(fetch)}
+
+    def members_named(self, *usernames: str) -> dict[str, Member]:
+        return members_named(self.site, self.caller, self.course, set(usernames))
 
     def page(
         self, template: str, errors: FormErrors | None = None, **context: object
@@ -126,11 +131,6 @@ class CoursePages(Pages):
 def done(message: Message, endpoint: str, **values: Any) -> ResponseReturnValue:
     flash(message)
     return redirect(url_for(endpoint, **values), 303)
-
-
-def searched(members: Iterable[Member]) -> list[Member]:
-    """The members who match the page's search box."""
-    return [member for member in members if mentions(member, request.args.get("search", ""))]
 
 
 def zone_choices() -> list[tuple[str, str]]:

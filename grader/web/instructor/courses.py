@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -11,14 +10,13 @@ from grader.errors import Message
 from grader.services.attempts.search import Filters
 from grader.services.base import audit
 from grader.services.base.jobs import list_jobs
-from grader.services.base.paging import Paging, every_item
+from grader.services.base.paging import Paging
 from grader.services.base.rights import Right
 from grader.services.coursework.attempt_log import list_attempts
 from grader.services.coursework.course_settings import change_course
 from grader.services.demo import DEMO_JOB as DEMO
 from grader.services.demo import Translator, start_demo
-from grader.services.grades.gradebook import gradebook
-from grader.services.grades.rule import GradeStatus
+from grader.services.grades.totals import Total, course_totals
 from grader.services.people import tokens as integrations
 from grader.services.people.courses import (
     course_state,
@@ -43,9 +41,7 @@ class Progress:
     """How far the class has come with one assignment."""
 
     entry: Entry
-    graded: int
-    mean: float | None
-    incomplete: int
+    total: Total
 
 
 def new_course(ctx: PageContext) -> ResponseReturnValue:
@@ -70,22 +66,18 @@ def home(ctx: CourseContext) -> ResponseReturnValue:
     site, caller, course = ctx.site, ctx.caller, ctx.course
     if not ctx.access.may(Right.VIEW_WORK):  # an LMS's designer
         return redirect(url_for("student.course", course=course), 303)
-    rows = every_item(partial(gradebook, site, caller, course))
-    students = [row for row in rows if not row.student.is_test]
-    progress = []
-    for view in ctx.assignments():
-        grades = [row.grades.get(view.policy.slug) for row in students]
-        points = [grade.points for grade in grades if grade and grade.points is not None]
-        entry = Entry(ctx.access, view, site.clock())
-        waiting = sum(grade.status is GradeStatus.INCOMPLETE for grade in grades if grade)
-        progress.append(Progress(entry, len(points), fmean(points) if points else None, waiting))
+    totals = course_totals(site, caller, course)
+    progress = [
+        Progress(Entry(ctx.access, view, site.clock()), totals.by_assignment.get(view.id, Total()))
+        for view in ctx.assignments()
+    ]
     unmarked = Filters(course=course, status="unmarked")
     jobs = list_jobs(site, caller, course).items if ctx.access.may(Right.CHANGE_GRADES) else ()
     return ctx.page(
         "home.html",
         progress=progress,
-        students=len(students),
-        joined=sum(row.student.joined for row in students),
+        students=totals.students,
+        joined=totals.joined,
         has_unmarked=bool(list_attempts(site, caller, unmarked, Paging(limit=1)).items),
         demo=next((job for job in jobs if job.kind == DEMO and job.state != "done"), None),
     )

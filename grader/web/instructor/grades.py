@@ -1,7 +1,5 @@
 """The gradebook, each student's standing, and extensions, excusals and overrides."""
 
-from functools import partial
-
 from flask import request
 from flask.typing import ResponseReturnValue
 
@@ -9,7 +7,7 @@ from grader.errors import Message
 from grader.services.assignments.deadlines import NO_EXTENSION, Extension
 from grader.services.attempts.search import Filters
 from grader.services.base.checks import refuse
-from grader.services.base.paging import MAX_LIMIT, Paging, every_item
+from grader.services.base.paging import Paging
 from grader.services.base.versions import State
 from grader.services.coursework.attempt_log import list_attempts
 from grader.services.coursework.quizzes import allow_restart
@@ -18,7 +16,7 @@ from grader.services.grades.adjustments import Standing, StandingAddress
 from grader.services.grades.gradebook import export_gradebook
 from grader.services.grades.gradebook import gradebook as gradebook_page
 from grader.web.downloads import download
-from grader.web.instructor.context import CourseContext, done, searched
+from grader.web.instructor.context import CourseContext, done
 from grader.web.instructor.names import Names
 from grader.web.pages import form_errors, page_paging
 from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Text, Whole
@@ -26,10 +24,10 @@ from grader.web.pages.fields import EditForm, Flag, Form, LocalTime, Number, Tex
 
 def gradebook(ctx: CourseContext) -> ResponseReturnValue:
     views = ctx.assignments()
-    fetch = partial(gradebook_page, ctx.site, ctx.caller, ctx.course, section=ctx.section)
-    rows = {row.student: row for row in every_item(fetch)}
-    found = [rows[student] for student in searched(rows)]
-    page = Paging(request.args.get("cursor"), MAX_LIMIT).page_of_list(found)
+    paging = Paging(request.args.get("cursor"))
+    page = gradebook_page(
+        ctx.site, ctx.caller, ctx.course, paging, section=ctx.section, search=ctx.search
+    )
     return ctx.page("gradebook.html", views=views, page=page, sections=ctx.sections())
 
 
@@ -67,18 +65,9 @@ class OverrideForm(Form):
 
 
 def standings(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
-    fetch = partial(
-        adjustments.list_standings,
-        ctx.site,
-        ctx.caller,
-        ctx.course,
-        assignment,
-        section=ctx.section,
+    page = adjustments.search_standings(
+        ctx.site, ctx.caller, ctx.course, assignment, page_paging(), ctx.section, ctx.search
     )
-    found = {member.username: member for member in searched(ctx.members().values())}
-    rows = [(found[each.username], each) for each in every_item(fetch) if each.username in found]
-    rows.sort(key=lambda row: not _has_decision(row[1]))
-    page = page_paging().page_of_list(rows)
     return ctx.page(
         "standings.html", view=ctx.assignment(assignment), page=page, sections=ctx.sections()
     )
@@ -105,14 +94,10 @@ def standing(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         errors,
         view=view,
         standing=now,
-        member=ctx.members()[username],
+        member=ctx.members_named(username)[username],
         names=Names(ctx.catalogue(), (problem.exercise for problem in view.problems)),
         attempts=list_attempts(ctx.site, ctx.caller, theirs, page_paging()),
     )
-
-
-def _has_decision(standing: Standing) -> bool:
-    return standing.excused or standing.override is not None or standing.extension != NO_EXTENSION
 
 
 def _decide(

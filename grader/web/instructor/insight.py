@@ -21,7 +21,7 @@ def insight(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
     insights = assignment_insight(site, caller, ctx.course, assignment, ctx.section)
     wanted = request.args.get("problem")
     shown = max(insights, key=lambda each: (each.slug == wanted, _tripped(each)))
-    flags = assignment_flags(site, caller, ctx.course, assignment, ctx.section)
+    [flags] = assignment_flags(site, caller, ctx.course, assignment, ctx.section, shown.slug)
     sample = sample_of(site, assigned_problems(view)[shown.slug])
     notation = Notation(sample.problem, sample.wording) if sample else None
     return ctx.page(
@@ -30,7 +30,7 @@ def insight(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         insights=insights,
         shown=shown,
         worst=_worst_step(shown),
-        flags=next(each for each in flags if each.slug == shown.slug),
+        flags=flags,
         flow=_flow(shown, notation) if notation else None,
         label=sample.wording.label if sample else lambda _: "",
         explain=sample.wording.feedback if sample else feedback_for,

@@ -14,19 +14,19 @@ from grader.services.base.refusals import NotFound
 from grader.services.base.versions import Outdated, version_of
 from grader.services.coursework.enrolling import ImportOptions, import_roster, set_member
 from grader.services.coursework.ownership import detach_account, merge_members
-from grader.services.people.invitations import invite_member, invite_members, invited_members
+from grader.services.people.invitations import count_waiting, invite_member, invite_members
 from grader.services.people.matching import key_of
 from grader.services.people.resets import reset_member
 from grader.services.people.roster import (
-    ROLES,
     Member,
     Person,
     drop_member,
     member_access,
     member_state,
+    search_roster,
 )
 from grader.web.downloads import download
-from grader.web.instructor.context import CourseContext, done, searched
+from grader.web.instructor.context import CourseContext, done
 from grader.web.pages import page_paging, public_address
 from grader.web.pages.fields import EditForm, Flag, Form, Several, Text
 from grader.web.pages.forms import kept_errors
@@ -64,26 +64,27 @@ class MergeForm(Form):
 
 def roster(ctx: CourseContext) -> ResponseReturnValue:
     dropped = "dropped" in request.args
-    members = ctx.members(dropped, ctx.section).values()
-    found = sorted(searched(members), key=lambda member: ROLES.index(member.role))
+    site, caller, course = ctx.site, ctx.caller, ctx.course
+    page, students = search_roster(
+        site, caller, course, page_paging(), dropped, ctx.section, ctx.search
+    )
     # Invitations are issued for the whole course, whatever the filter.
-    everyone = ctx.members(dropped).values() if ctx.section else members
-    waiting = {member.id for member in everyone if not member.joined}
+    waiting, uninvited = count_waiting(site, caller, course)
     return ctx.page(
         "roster.html",
-        page=page_paging().page_of_list(found),
+        page=page,
         dropped=dropped,
         sections=ctx.sections(),
-        students=sum(member.role == "student" for member in members),
-        waiting=len(waiting),
-        uninvited=len(waiting - invited_members(ctx.site, ctx.caller, ctx.course)),
+        students=students,
+        waiting=waiting,
+        uninvited=uninvited,
     )
 
 
 def member(ctx: CourseContext) -> ResponseReturnValue:
     """Changes the member whom the address names, or else adds one."""
     username = request.args.get("username")
-    known = (ctx.members(dropped=True) | ctx.members()).get(username) if username else None
+    known = ctx.members_named(username).get(username) if username else None
     if username and known is None:
         raise NotFound(Message("Nobody called {username} is on this roster.", username=username))
     with kept_errors() as errors:
@@ -118,7 +119,9 @@ def detach(ctx: CourseContext) -> ResponseReturnValue:
         ctx.site, ctx.caller, ctx.course, username, form.account.data, dry_run=asks
     )
     if asks:
-        return ctx.page("detach.html", outcome=outcome, member=ctx.members()[username])
+        return ctx.page(
+            "detach.html", outcome=outcome, member=ctx.members_named(username)[username]
+        )
     if outcome.invitation:
         return ctx.page("link.html", link=outcome.invitation, set_aside_as=outcome.set_aside_as)
     told = Message(
