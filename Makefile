@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SELECTION := $(if $(filter true,$(CI)),,-m 'not slow')
 
-.PHONY: run test lint peers bench pins
+.PHONY: run test lint oldest peers bench pins
 
 run: .venv/with-postgresql
 	@$(BIN)/grader serve $(ARGS)
@@ -18,6 +18,9 @@ lint: .venv/with-lint .venv/with-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+oldest:
+	PYTHON=$(PYTHON) .ci/oldest .venv/oldest --numprocesses auto --maxprocesses 4 $(SELECTION) $(ARGS)
 
 peers: .venv/with-peers
 
