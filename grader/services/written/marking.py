@@ -182,9 +182,9 @@ def view_answer(
 
 
 def _paper_code(connection: Connection, answer: Any) -> str | None:
-    theirs = select(papers.c.code).join(sittings, sittings.c.paper_id == papers.c.id)
     key = {"assignment_id": answer.assignment_id, "enrolment_id": answer.enrolment_id}
-    code: str | None = connection.scalar(theirs.filter_by(**key))
+    theirs = select(sittings.c.paper_id).filter_by(**key)
+    code: str | None = connection.scalar(select(papers.c.code).where(papers.c.id.in_(theirs)))
     return code
 
 

@@ -115,11 +115,15 @@ class QuestionSchema(Schema):
         return Question(rubric=tuple(data.pop("rubric")), **data)
 
 
-class PracticeProblemSchema(PosedSchema):
-    questions = fields.List(
+class PracticeQuestionsQuerySchema(LanguageQuerySchema, CourseQuerySchema):
+    pass
+
+
+class PracticeQuestionsSchema(Schema):
+    items = fields.List(
         fields.Nested(QuestionSchema),
         required=True,
-        metadata=about("To answer in words. A key is empty while the caller is asked for a grade."),
+        metadata=about("A key is empty while the caller can answer its question for a grade."),
     )
 
 
@@ -184,14 +188,25 @@ def list_exercises(ctx: ApiContext) -> object:
     return ctx.paging.page_of_list(entries)
 
 
-@routes.add("GET", "/exercises/<exercise>", query=VariantQuerySchema, reply=PracticeProblemSchema)
+@routes.add("GET", "/exercises/<exercise>", query=VariantQuerySchema, reply=PosedSchema)
 def get_exercise(ctx: ApiContext, exercise: str) -> object:
     """Get an exercise's numbers and steps, for practice"""
     plugin = find_exercise(_catalogue(ctx), exercise)
     posed = pose_practice(ctx.site, plugin, ctx.query["variant"])
-    language = ctx.query["language"]
-    questions = [own.question for own in practice_questions(ctx.site, ctx.caller, plugin, language)]
-    return plugin.describe(posed.problem, language) | {"questions": questions}
+    return plugin.describe(posed.problem, ctx.query["language"])
+
+
+@routes.add(
+    "GET",
+    "/exercises/<exercise>/questions",
+    query=PracticeQuestionsQuerySchema,
+    reply=PracticeQuestionsSchema,
+)
+def get_practice_questions(ctx: ApiContext, exercise: str) -> object:
+    """Get an exercise's ready-made written questions with their model answers, for practice"""
+    plugin = find_exercise(_catalogue(ctx), exercise)
+    found = practice_questions(ctx.site, ctx.caller, plugin, ctx.query["language"])
+    return {"items": [own.question for own in found]}
 
 
 def _catalogue(ctx: ApiContext) -> CourseCatalogue:

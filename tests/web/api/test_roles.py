@@ -53,6 +53,7 @@ ROUTES = {
     ("DELETE", "/tokens/<token_id>"): ({"ada"}, {}),
     ("GET", "/exercises"): (PEOPLE | SCOPES, {}),
     ("GET", "/exercises/<exercise>"): (PEOPLE | SCOPES, {}),
+    ("GET", "/exercises/<exercise>/questions"): (PEOPLE | SCOPES, {}),
     ("POST", "/exercises/<exercise>/attempts"): (PEOPLE, ANSWERS),
     ("POST", "/exercises/<exercise>/help"): (PEOPLE, HINT),
     ("GET", "/progress"): (PEOPLE, {}),

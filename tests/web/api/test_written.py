@@ -162,8 +162,8 @@ def test_a_ready_made_question_is_asked_only_when_chosen(classroom, clock, exerc
     assert classroom.assign(KINK | {"exercise": exercise}, due=clock.after(days=1))["points"] == 10
     assert ada.get(WORDS)["items"] == []
     [offered] = prof.get(QUESTIONS)["ready_made"]
-    practice = ada.get(f"/exercises/{exercise}")
-    assert practice["questions"] == [offered]
+    practice = ada.get(f"/exercises/{exercise}/questions")
+    assert practice["items"] == [offered]
     assert offered["model_answer"][-30:] not in json.dumps(ada.get(PROBLEM))
     assert "public" in prof.put(QUESTIONS, {"questions": [offered]})["warnings"][0]
     assert ada.get(ASSIGNMENT)["points"] == 13
@@ -171,10 +171,10 @@ def test_a_ready_made_question_is_asked_only_when_chosen(classroom, clock, exerc
         [theirs] = prof.get(QUESTIONS, language=language)["ready_made"]
         [own] = ada.get(WORDS, language=language)["items"]
         assert own["question"]["prompt"] == theirs["prompt"] != offered["prompt"]
-    [hidden] = ada.get(f"/exercises/{exercise}")["questions"]
+    [hidden] = ada.get(f"/exercises/{exercise}/questions")["items"]
     assert (hidden["rubric"], hidden["model_answer"]) == ([], "")
     clock.advance(days=2)
-    assert ada.get(f"/exercises/{exercise}") == practice
+    assert ada.get(f"/exercises/{exercise}/questions") == practice
 
 
 # Marking
