@@ -478,4 +478,7 @@ def _numbers_in(value: Any) -> Iterator[float]:
 
 
 def _place_of(at: Cell, shape: tuple[int, ...]) -> int:
-    return int(np.ravel_multi_index(at, shape)) if shape else 0
+    place = 0
+    for index, length in zip(at, shape, strict=False):
+        place = place * length + int(index)
+    return place

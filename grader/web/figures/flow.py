@@ -11,6 +11,7 @@ own in each, so that it passes between the boxes. Then each layer is moved towar
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
 from statistics import fmean
 
@@ -42,14 +43,43 @@ class Badge:
     spoken: str
 
 
+@dataclass(frozen=True)
+class _Node:
+    """All that a drawing shows of a step. Each source is a name and the words that stand for it."""
+
+    name: str
+    words: str
+    label: str
+    sources: tuple[tuple[str, str], ...]
+    is_asked: bool
+    badge: Badge | None
+
+    @property
+    def spoken(self) -> str:
+        sources = ", ".join(words for _, words in self.sources)
+        name = f"{sources} → {self.words}" if sources else self.words
+        return ": ".join(filter(None, (name, self.label, self.badge and self.badge.spoken)))
+
+
 def draw_flow(
     notation: Notation, badges: Mapping[str, Badge] | None = None, known: Collection[Step] = ()
 ) -> Markup:
     """An asked step has a filled box, another step a hollow one, and an input none."""
     sources = flow_of(notation, known)
     steps = [step for step in notation.problem.steps if step.name in sources]
-    panels = (_Panel(notation, sources, part, badges or {}) for part in _cut(steps, sources))
-    return element("div", *(panel.drawn() for panel in panels), class_="flow")
+
+    def node(step: Step) -> _Node:
+        return _Node(
+            step.name,
+            notation.name(step.name),
+            plain(notation.label(step.name)),
+            tuple((source, notation.name(source)) for source in sources[step.name]),
+            step in notation.problem.asked,
+            (badges or {}).get(step.name),
+        )
+
+    panels = (_drawn(tuple(map(node, part)), part[0].is_gradient) for part in _cut(steps, sources))
+    return element("div", *panels, class_="flow")
 
 
 def flow_of(notation: Notation, known: Collection[Step] = ()) -> dict[str, list[str]]:
@@ -99,7 +129,7 @@ def _cut(steps: Sequence[Step], sources: Mapping[str, list[str]]) -> Iterator[li
         yield from panels
 
 
-def _depths(steps: Sequence[Step], sources: Mapping[str, list[str]]) -> dict[str, int]:
+def _depths(steps: Sequence[Step | _Node], sources: Mapping[str, list[str]]) -> dict[str, int]:
     """From 1. A step with no step before it moves down, to just above its first user."""
     depths: dict[str, int] = {}
     for step in steps:
@@ -117,7 +147,7 @@ class _Box:
 
     layer: int
     name: str = ""
-    step: Step | None = None
+    step: _Node | None = None
     width: float = 0
     x: float = 0
     above: list["_Box"] = field(default_factory=list)
@@ -153,19 +183,22 @@ def _place(layer: Sequence[_Box], wanted: Sequence[float]) -> None:
         box.x = start + offset
 
 
+@lru_cache(maxsize=512)
+def _drawn(steps: tuple[_Node, ...], runs_back: bool) -> Markup:
+    """A panel holds no numbers, so students with the same marks share one drawing."""
+    return _Panel(steps, runs_back).drawn()
+
+
 class _Panel:
-    def __init__(
-        self,
-        notation: Notation,
-        sources: Mapping[str, list[str]],
-        steps: list[Step],
-        badges: Mapping[str, Badge],
-    ) -> None:
-        self._notation = notation
-        self._sources = sources
+    def __init__(self, steps: Sequence[_Node], runs_back: bool) -> None:
         self._steps = steps
-        self._badges = badges
-        self._runs_back = steps[0].is_gradient
+        self._runs_back = runs_back
+        self._sources = {step.name: [name for name, _ in step.sources] for step in steps}
+        self._words = {
+            name: shortened(words, 13, _WIDEST)
+            for step in steps
+            for name, words in (*step.sources, (step.name, step.words))
+        }
         self._layers: dict[int, list[_Box]] = defaultdict(list)
         self._passing: dict[tuple[_Box, int], _Box] = {}
         self._connect()
@@ -190,9 +223,9 @@ class _Panel:
             for box in boxes:
                 self._join(starts[box.layer], box)
 
-    def _box(self, layer: int, name: str = "", step: Step | None = None) -> _Box:
-        room = 18 + 24 * (name in self._badges) if step else 4
-        width = 1.12 * text_width(self._words(name), 13) + room if name else 0
+    def _box(self, layer: int, name: str = "", step: _Node | None = None) -> _Box:
+        room = 18 + 24 * bool(step.badge) if step else 4
+        width = 1.12 * text_width(self._words[name], 13) + room if name else 0
         self._layers[layer].append(box := _Box(layer, name, step, width))
         return box
 
@@ -219,7 +252,7 @@ class _Panel:
             "steps backward" if self._runs_back else "steps",
             round(max(box.x + box.width / 2 for box in boxes) + _EDGE),
             (max(self._layers) - min(self._layers)) * _LAYER + 2 * _EDGE,
-            "; ".join(map(self._spoken, self._steps)),
+            "; ".join(step.spoken for step in self._steps),
             *(link for box in boxes for link in self._links(box)),
             *(self._drawn_box(box) for box in boxes if box.name),
         )
@@ -243,27 +276,16 @@ class _Panel:
                 yield element("path", d=f"M{x - 3:.1f} {end}h6l-3 {5 * way}z", class_="arrow")
 
     def _drawn_box(self, box: _Box) -> Markup:
-        y, left, words = self._y(box), box.x - box.width / 2, self._words(box.name)
+        y, left, words = self._y(box), box.x - box.width / 2, self._words[box.name]
         if box.step is None:
             return element("g", text(words, box.x, y, "name"), class_="node input")
-        badge = self._badges.get(box.name)
-        kind = "asked" if box.step in self._notation.problem.asked else "unasked"
+        badge, kind = box.step.badge, "asked" if box.step.is_asked else "unasked"
         return element(
             "g",
-            element("title", self._spoken(box.step)),
+            element("title", box.step.spoken),
             element("rect", x=left, y=y - _HEIGHT / 2, width=box.width, height=_HEIGHT, rx=7),
             element("circle", cx=left + 15, cy=y, r=10) if badge else "",
             text(badge.text, left + 15, y, "badge-text") if badge else "",
             text(words, box.x + 11 * bool(badge), y, "name"),
             class_=f"node {kind} {badge.tone if badge else ''}",
         )
-
-    def _words(self, name: str) -> str:
-        return shortened(self._notation.name(name), 13, _WIDEST)
-
-    def _spoken(self, step: Step) -> str:
-        notation, badge = self._notation, self._badges.get(step.name)
-        sources = ", ".join(map(notation.name, self._sources[step.name]))
-        name, label = notation.name(step.name), plain(notation.label(step.name))
-        name = f"{sources} → {name}" if sources else name
-        return ": ".join(filter(None, (name, label, badge.spoken if badge else "")))

@@ -1,17 +1,23 @@
 """Builds elements in which every text and attribute is escaped."""
 
 import unicodedata
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 
 
 def element(name: str, /, *children: str, **attributes: object) -> Markup:
     """`class_="a"` gives `class="a"`, and `text_anchor` gives `text-anchor`."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(_rounded(value))}"'
-        for key, value in attributes.items()
-    )
-    return Markup(f"<{name}{written}>{Markup().join(children)}</{name}>")
+    written = "".join([_attribute(key, value) for key, value in attributes.items()])
+    inside = "".join([child if type(child) is Markup else escape(child) for child in children])
+    return Markup(f"<{name}{written}>{inside}</{name}>")
+
+
+@lru_cache(maxsize=8192, typed=True)
+def _attribute(key: str, value: object) -> str:
+    """Drawings repeat the same few positions and classes, whatever their numbers are."""
+    shown = f"{round(value, 2) + 0.0:g}" if isinstance(value, float) else escape(value)
+    return f' {key.rstrip("_").replace("_", "-")}="{shown}"'
 
 
 def text(words: str, x: float, y: float, style: str = "") -> Markup:
@@ -33,6 +39,7 @@ def picture(kind: str, width: float, height: float, alternative: str, *parts: st
     )
 
 
+@lru_cache(maxsize=4096)
 def text_width(words: str, size: float) -> float:
     """Estimate the width of a text. Only the browser knows the font."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in words)
@@ -45,7 +52,3 @@ def shortened(words: str, size: float, room: float) -> str:
     while words and text_width(f"{words}…", size) > room:
         words = words[:-1]
     return f"{words.rstrip()}…"
-
-
-def _rounded(value: object) -> object:
-    return f"{round(value, 2):g}" if isinstance(value, float) else value

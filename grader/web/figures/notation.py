@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, Literal
 
@@ -68,6 +68,7 @@ class Symbol:
         return self.html
 
 
+@lru_cache(maxsize=4096)
 def symbol(name: str, latex: str | None = None) -> Symbol:
     """Typeset a name. A whole word is set as code, as in statements."""
     latex = latex or symbol_of(name)
@@ -75,6 +76,12 @@ def symbol(name: str, latex: str | None = None) -> Symbol:
     if is_in_words(latex):
         return Symbol(element("code", text, class_="symbol"), text)
     return Symbol(element("span", mathml(latex), class_="symbol"), text)
+
+
+@lru_cache(maxsize=1024)
+def _equated(own: Symbol, derivative: str) -> Symbol:
+    meaning = symbol("", derivative)
+    return Symbol(own.html + element("span", "=", class_="equals") + meaning.html, own.text)
 
 
 @dataclass(frozen=True)
@@ -89,8 +96,7 @@ class Notation:
         latex, derivative = self._symbols.of(name), self._symbols.derivatives.get(name)
         if derivative is None or (latex == derivative and _TYPED_DERIVATIVE.match(name)):
             return symbol(name, latex)
-        own, meaning = symbol(name, None if latex == derivative else latex), symbol("", derivative)
-        return Symbol(own.html + element("span", "=", class_="equals") + meaning.html, own.text)
+        return _equated(symbol(name, None if latex == derivative else latex), derivative)
 
     def name(self, name: str) -> str:
         return self.symbol(name).text

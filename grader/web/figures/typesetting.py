@@ -56,6 +56,7 @@ def equation(latex: str) -> Markup:
     )
 
 
+@lru_cache(maxsize=4096, typed=True)
 def inline(words: str) -> Markup:
     """Typeset the `$LaTeX$` in a short text, such as a label. The rest stays plain text."""
     return Markup().join(

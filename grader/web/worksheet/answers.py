@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from sys import intern
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from grader.engine import Array, figure
 from grader.errors import Message
@@ -145,19 +147,34 @@ def form_steps(
     return [_marked(view, attempt, wording) if attempt else view for view in views]
 
 
+# Finding these unrolls the whole problem, so they are kept for as long as it is.
+_SOURCES = WeakKeyDictionary[Problem, list[list[list[str]]]]()
+
+
 def with_sources(steps: Sequence[StepView], posed: Posed, *, of_gradients: bool) -> list[StepView]:
     """What a gradient is worked out from is a hint, so it is told only where help is allowed."""
+    problem = posed.problem
+    if problem not in _SOURCES:
+        _SOURCES[problem] = posed.plugin.time_limit.run(lambda: _source_boxes(problem))
 
-    def told(view: StepView, step: Step) -> StepView:
+    def told(view: StepView, step: Step, sources: list[list[str]]) -> StepView:
         if step.is_gradient and not of_gradients:
             return view
-        cells = [
-            replace(cell, sources=[box_name(*source) for source in sources[:_MOST_SOURCES]])
-            for cell, sources in zip(view.cells, sources_of(posed.problem, step), strict=True)
-        ]
-        return replace(view, cells=cells)
+        pairs = zip(view.cells, sources, strict=True)
+        return replace(view, cells=[replace(cell, sources=boxes) for cell, boxes in pairs])
 
-    return posed.plugin.time_limit.run(lambda: list(map(told, steps, posed.problem.asked)))
+    return list(map(told, steps, problem.asked, _SOURCES[problem]))
+
+
+def _source_boxes(problem: Problem) -> list[list[list[str]]]:
+    """For each cell of each asked step. Students share the names, which saves memory."""
+    return [
+        [
+            [intern(box_name(*source)) for source in sources[:_MOST_SOURCES]]
+            for sources in sources_of(problem, step)
+        ]
+        for step in problem.asked
+    ]
 
 
 def values_view(step: Step, values: Array, notation: Notation) -> StepView:
