@@ -171,7 +171,8 @@ class Problem:
         return {step.name: plain_values(step, step.key) for step in self.steps if step.askable}
 
     def asking_all(self) -> "Problem":
-        return replace(self, asked=tuple(step for step in self.steps if step.askable))
+        every = tuple(step for step in self.steps if step.askable)
+        return self if len(every) == len(self.asked) else replace(self, asked=every)
 
     def weight(self, step: Step) -> float:
         return self.rules.weight(step.name)

@@ -29,8 +29,9 @@ class Symptom:
 
 def hidden_mistakes(problem: Problem) -> list[str]:
     """The mistakes that, wherever they are made, change no asked step or look like another."""
-    showing = {symptom.twin.mistake for symptom in telling_symptoms(problem)}
-    return sorted({twin.mistake for twin in applicable_twins(problem)} - showing)
+    twins = applicable_twins(problem)
+    showing = {symptom.twin.mistake for symptom in _telling(problem, twins)}
+    return sorted({twin.mistake for twin in twins} - showing)
 
 
 def would_show(problem: Problem, mistake: str) -> bool:
@@ -61,8 +62,12 @@ def applicable_twins(problem: Problem) -> list[Twin]:
 
 def telling_symptoms(problem: Problem) -> list[Symptom]:
     """The symptoms that identify their mistake, because no other mistake gives the same value."""
+    return _telling(problem, applicable_twins(problem))
+
+
+def _telling(problem: Problem, twins: list[Twin]) -> list[Symptom]:
     with np.errstate(all="ignore"):
-        found = [_symptom(problem, twin) for twin in _sample(applicable_twins(problem))]
+        found = [_symptom(problem, twin) for twin in _sample(twins)]
     symptoms = [symptom for symptom in found if symptom]
     return [
         symptom

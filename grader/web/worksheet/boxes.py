@@ -115,6 +115,8 @@ def fits_one_box(text: str) -> bool:
 @any_effort()
 def boxes_of(answer: object, problem: Problem, step: Step) -> list[str]:
     """A stored answer as it was typed, or else as it was read."""
+    if answer is None:
+        return [""] * step.key.size
     if (texts := texts_of(answer, step.shape)) and not step.options:
         return texts
     try:
