@@ -56,7 +56,7 @@ class _Bill:
         if not self.is_admitted:
             allowances.charge(self.refusals_key, seconds)
             return
-        allowances.leave(self.key)
+        allowances.leave(self.key, self.route)
         if self.caller:
             self._charge_person(self.caller, seconds)
         elif self.signed_in and allowances.debt(self.signed_in) < HEAVY_DEBT:

@@ -82,9 +82,9 @@ def test_every_route_is_limited(classroom, cost):
     browser = Visitor(app).sign_in_as(site, "ada")
     routes = [f"{m} {rule.endpoint}" for rule in app.url_map.iter_rules() for m in rule.methods]
     for key in ("user:3", "at 127.0.0.1"):
-        site.allowances.enter(key, "nowhere")
-        site.allowances.enter(key, "nowhere")
-        for route in [*routes, "nowhere"]:
+        for route in {*routes, "nowhere"}:
+            site.allowances.enter(key, route)
+            site.allowances.enter(key, route)
             site.allowances.charge(key, 2, route)
     token, served = {"Authorization": f"Bearer {classroom.ada.token}"}, set()
     for rule in app.url_map.iter_rules():
@@ -134,7 +134,7 @@ def test_the_time_of_plugins_and_of_downloads_is_charged(classroom, monkeypatch)
     before = allowances.debt("user:3")
     downloads[0].close()
     assert allowances.debt("user:3") > before
-    classroom.ada.get("/attempts")
+    assert classroom.ada.send("GET", "/attempts.csv").status_code == 200
 
 
 def test_tries_are_counted_before_marking_whatever_becomes_of_them(classroom, clock, cost):
@@ -159,6 +159,21 @@ def test_tries_are_counted_before_marking_whatever_becomes_of_them(classroom, cl
     for _ in range(3):
         other.submit(RIGHT, 429)
     assert cost["so far"] == 4
+
+
+def test_a_fast_typist_is_saved_at_every_key_while_readings_are_under_way():
+    now = 0
+    allowances = Allowances(lambda: now)
+    for _ in range(2):
+        allowances.enter("ada", "read")
+    for key in range(8 * 60):
+        now = key / 8
+        allowances.enter("ada", "save")
+        allowances.leave("ada", "save")
+        allowances.charge("ada", 0.02, "save")
+        allowances.charge("ada", 0.01, "read")
+    with pytest.raises(TooOften):
+        allowances.enter("ada", "read")
 
 
 def test_nobody_waits_for_more_than_a_minute():

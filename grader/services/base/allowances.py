@@ -20,7 +20,7 @@ MINUTE = timedelta(minutes=1)
 FORGIVEN_A_SECOND = 0.1
 HEAVY_DEBT = 1.0
 MOST_DEBT = 10.0
-# This leaves some of a process's threads to everyone else.
+# On one route. This leaves some of a process's threads to everyone else.
 AT_ONCE_WHEN_HEAVY = 2
 # A route counts as little used until it has taken this share of a heavy debt.
 _SHARE_OF_A_ROUTE = 0.2
@@ -44,24 +44,26 @@ class Allowances:
         """Begin a request, or raise TooOften. Call `leave` when it is over.
 
         A route on which little was spent stays open, so heavy use of another cannot keep anyone
-        from saving their work. A key that many people share, such as an address, is slowed down
-        but never shut out.
+        from saving their work. Nor do requests that are under way on other routes. A key that many
+        people share, such as an address, is slowed down but never shut out.
         """
         with self._lock:
-            debt, on_route = self.debt(key), self.debt(_on(key, route))
+            here = _on(key, route)
+            debt, on_route = self.debt(key), self.debt(here)
             if on_route > HEAVY_DEBT:
                 if debt > MOST_DEBT and not is_shared:
                     excess = min(debt - MOST_DEBT, on_route - HEAVY_DEBT)
                     raise TooOften(math.ceil(excess / FORGIVEN_A_SECOND))
-                if debt > HEAVY_DEBT and self._under_way[key] >= AT_ONCE_WHEN_HEAVY:
+                if debt > HEAVY_DEBT and self._under_way[here] >= AT_ONCE_WHEN_HEAVY:
                     raise TooOften(1)
-            self._under_way[key] += 1
+            self._under_way[here] += 1
 
-    def leave(self, key: str) -> None:
+    def leave(self, key: str, route: str) -> None:
+        here = _on(key, route)
         with self._lock:
-            self._under_way[key] -= 1
-            if not self._under_way[key]:
-                del self._under_way[key]
+            self._under_way[here] -= 1
+            if not self._under_way[here]:
+                del self._under_way[here]
 
     def charge(self, key: str, seconds: float, route: str | None = None) -> None:
         """A debt is capped, so that nobody is kept waiting for more than a minute."""
