@@ -1,7 +1,7 @@
 """What PostgreSQL really reads. Its statistics know nothing yet of a new assignment."""
 
 import pytest
-from sqlalchemy import select, text
+from sqlalchemy import insert, select, text
 
 from grader.services.assignments.model import load_assignment
 from grader.services.attempts.search import Filters, visibility_of
@@ -10,7 +10,7 @@ from grader.services.coursework.attempt_log import _visible_page
 from grader.services.grades.rule import load_record, load_records
 from grader.services.people.tokens import authenticate
 from grader.services.regrades.remarking import work_of
-from grader.storage.tables import attempts
+from grader.storage.tables import attempts, marks
 from tests.support.databases import on_postgresql
 from tests.support.school import RIGHT, wrong_y
 
@@ -52,3 +52,27 @@ def test_one_students_work_is_found_without_reading_the_classs(site, classroom, 
         before = connection.scalar(ROWS_READ)
         assert len(read(connection, ada, assignment, first.enrolment_id)) == 1
         assert connection.scalar(ROWS_READ) - before < CLASSMATES_ATTEMPTS
+
+
+def test_neither_a_batch_of_grades_nor_the_unmarked_filter_reads_every_mark(site, classroom):
+    classroom.assign()
+    classroom.ada.submit(RIGHT)
+    classroom.bob.submit(RIGHT)
+    prof = authenticate(site, classroom.prof.token)
+    unmarked = Filters(course="nn", status="unmarked")
+    marks_read = text(ROWS_READ.text.replace("attempts", "marks"))
+    with site.database.write() as connection:
+        ada, bob = connection.execute(select(attempts).order_by(attempts.c.id)).all()
+        mark = connection.execute(select(marks).limit(1)).one()._asdict()
+        rows = [(bob if n % 4 else ada)._asdict() | {"id": n} for n in range(100, 2100)]
+        connection.execute(insert(attempts), rows)
+        connection.execute(
+            insert(marks), [mark | {"id": row["id"], "attempt_id": row["id"]} for row in rows]
+        )
+        connection.exec_driver_sql("ANALYZE attempts, marks")
+        before = connection.scalar(marks_read)
+        sight = visibility_of(connection, prof)
+        assert _visible_page(connection, prof, sight, unmarked, Paging(None, 1)).items == ()
+        [record] = load_records(connection, ada.assignment_id, [ada.enrolment_id]).values()
+        assert len(record.attempts) == 501
+        assert connection.scalar(marks_read) - before < 600

@@ -15,6 +15,7 @@ from grader.rosters import NO_CHOICES, Choices, Layout, LeftOut, read_roster
 from grader.services.assignments.model import revise
 from grader.services.base.audit import audit
 from grader.services.base.checks import choice_fault, refuse
+from grader.services.base.paging import batches
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
@@ -209,4 +210,5 @@ def _announce_moves(
         if row.section_dates:
             # A submission that has read the old section then starts again.
             revise(connection, row.id)
-            announce_grades(connection, row.id, "section", now, moved)
+            for batch in batches(sorted(moved)):
+                announce_grades(connection, row.id, "section", now, batch)

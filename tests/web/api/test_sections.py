@@ -6,6 +6,7 @@ import io
 import pytest
 
 from tests.support.databases import on_sqlite
+from tests.support.quizzes import SAVED, collect_all, start
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, TEXTBOOK
 
 OWN_NUMBERS = TEXTBOOK | {"variant": "per-student"}
@@ -105,6 +106,20 @@ def test_an_extension_and_extra_time_come_on_top_of_a_sections_dates(room, clock
     room.prof.patch(ASSIGNMENT, {"time_limit": 30})
     room.ta.put(f"{ASSIGNMENT}/extensions/ada", {"extra_minutes": 10})
     assert room.ada.get(ASSIGNMENT)["closes"] == clock.after(days=4, minutes=10)
+
+
+@on_sqlite
+def test_a_quiz_ends_when_the_students_section_closes(room, clock):
+    early = {"section": "Lab A", "due": clock.after(minutes=10)}
+    late = {"section": "Lab B", "opens": clock.after(hours=1)}
+    room.assign(time_limit=20, due=clock.after(hours=2), section_dates=[early, late])
+    start(room.bob, 403)
+    assert start(room.ada)["ends_at"] == early["due"]
+    room.ada.put(SAVED, {"answers": NO_RELU})
+    clock.advance(minutes=10)
+    collect_all(room.site)
+    assert room.grade() == 10
+    room.ada.get(f"{PROBLEM}/solution", 403)
 
 
 @pytest.mark.parametrize("how", ["one", "file", "list"])

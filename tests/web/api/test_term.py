@@ -165,6 +165,20 @@ def test_a_midterm_on_paper(classroom):
     assert [_grade(classroom, *each) for each in students.items()] == [10, 12]
 
 
+def test_sections_with_their_own_dates(classroom, clock):
+    prof, students = classroom.prof, {"ada": classroom.ada, "bob": classroom.bob}
+    prof.post(f"{COURSE}/roster", expect=200, data="Username,班级\nada,1班\nbob,2班\n")
+    later = [{"section": "2班", "due": clock.after(days=3)}]
+    times = {"due": clock.after(days=1), "closes": clock.after(days=4)}
+    classroom.assign(late_penalty=0.25, section_dates=later, **times)
+    clock.advance(days=2)
+    for student in students.values():
+        student.submit(RIGHT)
+    assert [_grade(classroom, *each) for each in students.items()] == [9, 12]
+    prof.post(f"{COURSE}/roster", expect=200, data="Username,班级\nada,2班\nbob,1班\n")
+    assert [_grade(classroom, *each) for each in students.items()] == [12, 9]
+
+
 def _grade(classroom, username, student):
     points = classroom.grade(username)
     assert student.get(ASSIGNMENT)["grade"]["points"] == points
