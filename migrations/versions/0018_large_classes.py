@@ -1,4 +1,4 @@
-"""What lets a search and the course page read little of a large class."""
+"""What lets a search, the course page and a submission read little, however much is stored."""
 
 import unicodedata
 
@@ -12,6 +12,7 @@ SEARCHED = ("username", "name", "login", "email", "student_number")
 
 
 def upgrade() -> None:
+    op.add_column("standings", sa.Column("summary", sa.Text()))
     unmarked = sa.text("score IS NULL")
     op.create_index(
         "ix_marks_attempt_id",

@@ -9,7 +9,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, func, insert, select
 
@@ -47,6 +47,7 @@ from grader.storage.tables import (
 
 KEY_HEADER = "Idempotency-Key"
 MAX_KEY = 255
+_MOST_LISTED = 10
 MAX_CHARACTERS = 40_000
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
@@ -190,8 +191,7 @@ def typed_digest(answers: Answers) -> str:
 
 
 def _receipt_for(connection: Connection, attempt_id: int) -> Receipt:
-    [row] = load_attempts(connection, [attempt_id])
-    return Receipt(as_attempt(row, as_staff=False), is_new=False)
+    return Receipt(students_attempt(connection, attempt_id), is_new=False)
 
 
 # Storing and loading
@@ -259,6 +259,26 @@ def load_attempts(connection: Connection, ids: Sequence[int]) -> list[Any]:
     )
 
 
+def students_attempt(connection: Connection, attempt_id: int) -> Attempt:
+    """The attempt as its owner may see it. Rights are the caller's to check."""
+    return as_attempt(_ONE.first(connection, attempt_id=attempt_id), as_staff=False)
+
+
+class ListedAttempt(NamedTuple):
+    id: int
+    submitted_at: datetime
+    score: float | None
+    new_comments: int
+
+
+def list_latest(
+    connection: Connection, assignment_id: int, problem_id: int, enrolment_id: int
+) -> list[ListedAttempt]:
+    """A student's last few attempts at a problem, newest first, whether or not marks are hidden."""
+    rows = _LATEST.all(connection, assignment=assignment_id, problem=problem_id, who=enrolment_id)
+    return list(map(ListedAttempt._make, rows))
+
+
 def as_attempt(row: Any, *, as_staff: bool) -> Attempt:
     extra = extra_minutes(row.time_limit, row.extra_minutes or 0, row.extra_time or 0)
     section_dates = [SectionDates.from_json(each) for each in row.section_dates or ()]
@@ -282,6 +302,12 @@ _INSERT_WITH_MARK = Prebuilt(
     .values(attempt_id=select(_NEW.returning(attempts.c.id).cte()).scalar_subquery())
     .returning(marks.c.attempt_id)
 )
+_NEW_COMMENTS = (
+    select(func.count())
+    .where(comments.c.attempt_id == attempts.c.id, comments.c.read_at.is_(None))
+    .scalar_subquery()
+    .label("new_comments")
+)
 _WHOLE = (
     select(
         attempts,
@@ -296,10 +322,7 @@ _WHOLE = (
         MARKS_HIDDEN.label("marks_hidden"),
         standings.c.due.label("extended_due"),
         problems.c.slug.label("problem"),
-        select(func.count())
-        .where(comments.c.attempt_id == attempts.c.id, comments.c.read_at.is_(None))
-        .scalar_subquery()
-        .label("new_comments"),
+        _NEW_COMMENTS,
     )
     .join_from(attempts, marks, IS_CURRENT_MARK)
     .outerjoin(users, users.c.id == attempts.c.user_id)
@@ -314,6 +337,18 @@ _WHOLE = (
             standings.c.enrolment_id == attempts.c.enrolment_id,
         ),
     )
+)
+_ONE = Prebuilt(_WHOLE.where(attempts.c.id == bindparam("attempt_id")))
+_LATEST = Prebuilt(
+    select(*attempts.c["id", "submitted_at"], marks.c.score, _NEW_COMMENTS)
+    .join_from(attempts, marks, IS_CURRENT_MARK)
+    .where(
+        attempts.c.enrolment_id == bindparam("who"),
+        attempts.c.assignment_id == bindparam("assignment"),
+        attempts.c.problem_id == bindparam("problem"),
+    )
+    .order_by(attempts.c.id.desc())
+    .limit(_MOST_LISTED)
 )
 _FIND_KEY = Prebuilt(
     select(*idempotency_keys.c["digest", "attempt_id"]).where(

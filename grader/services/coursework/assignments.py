@@ -41,7 +41,7 @@ from grader.services.base.site import Site
 from grader.services.base.versions import Expected, require_version
 from grader.services.exercises import CourseCatalogue, ExerciseVersion, course_catalogue
 from grader.services.grades.changes import announce_grades, lock_standings
-from grader.services.grades.rule import Grade, load_record, released_grade
+from grader.services.grades.rule import Grade, Record, load_record, released_grade
 from grader.services.grades.words import expect_words_on_paper, has_words, keep_answers
 from grader.services.people.courses import open_course
 from grader.services.people.sections import stored_sections, unknown_section_fault
@@ -125,14 +125,18 @@ def _view(
 ) -> AssignmentView:
     if access.may(Right.VIEW_ASSIGNMENTS):
         return staff_view(site, assignment)
+    if access.enrolment_id is None or not access.may(Right.SUBMIT):
+        return student_view(assignment, None)
+    return student_view(assignment, load_record(connection, assignment.id, access.enrolment_id))
+
+
+def student_view(assignment: Assignment, record: Record | None) -> AssignmentView:
+    """Someone who cannot submit has no record."""
     policy = from_row(Policy, assignment)
     outlines = tuple(from_row(ProblemOutline, problem) for problem in assignment.problems)
-    if access.enrolment_id is None or not access.may(Right.SUBMIT):
-        return AssignmentView(assignment.id, policy, terms_of(policy), assignment.points, outlines)
-    record = load_record(connection, assignment.id, access.enrolment_id)
-    terms = record.terms(policy)
-    grade = released_grade(assignment, record)
-    if terms.awaits_start:
+    terms = record.terms(policy) if record else terms_of(policy)
+    grade = released_grade(assignment, record) if record else None
+    if grade and terms.awaits_start:
         # Even the name of an exercise would tell a student what to look up before they start.
         outlines, grade = (), replace(grade, problems=())
     return AssignmentView(assignment.id, policy, terms, assignment.points, outlines, grade=grade)

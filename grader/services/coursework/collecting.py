@@ -34,11 +34,11 @@ from grader.services.exercises import find_plugin
 from grader.services.grades.changes import announce_grade
 from grader.services.grades.rule import (
     Record,
-    ScoredAttempt,
     load_record,
     load_records,
     lock_record,
 )
+from grader.services.grades.summaries import ScoredAttempt
 from grader.services.grades.words import store_words
 from grader.storage.tables import assignments, saved_answers, worksheets
 

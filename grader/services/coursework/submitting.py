@@ -40,7 +40,8 @@ from grader.services.coursework.worksheets import (
 )
 from grader.services.exercises import find_plugin
 from grader.services.grades.changes import announce_grade
-from grader.services.grades.rule import ScoredAttempt, lock_record, penalty_at
+from grader.services.grades.rule import lock_record, penalty_at, renew_summary
+from grader.services.grades.summaries import ScoredAttempt
 
 
 def submit(
@@ -173,6 +174,7 @@ def _store(
 
     new = ScoredAttempt(attempt.id, problem.id, now, digest, mark.score)
     record = replace(record, attempts=(*record.attempts, new))
+    renew_summary(connection, assignment.id, record)
     # The grade changes now, which may be some time after the attempt arrived.
     announce_grade(connection, assignment, record, "attempt", site.clock())
     return Receipt(attempt.with_feedback(assignment.feedback), is_new=True)

@@ -21,6 +21,7 @@ from grader.services.assignments.model import (
     hold_revision,
     no_such_assignment,
 )
+from grader.services.attempts.store import Attempt, ListedAttempt, list_latest, students_attempt
 from grader.services.base.paging import Query, batches
 from grader.services.base.refusals import Forbidden, StaleRead
 from grader.services.base.rights import Access, Authorizer, Caller, Right
@@ -239,6 +240,8 @@ class ProblemView:
     # Staff see sample numbers. Nothing is stored, so the problem can still be edited.
     preview: bool
     has_questions: bool
+    context: ProblemContext
+    record: Record | None = None  # None in a preview
 
     @property
     def attempts_left(self) -> int | None:
@@ -255,6 +258,19 @@ def show_problem(site: Site, caller: Caller, address: ProblemAddress) -> Problem
                 if context.student is None:
                     return preview_problem(site, connection, context)
                 return _show(site, connection, context, context.student, now)
+
+
+def latest_attempts(site: Site, view: ProblemView) -> tuple[Attempt | None, list[ListedAttempt]]:
+    """The student's newest attempt in full, and a list of the last few.
+
+    A view exists only if its marks may be seen.
+    """
+    record, assignment, problem = view.record, view.context.assignment, view.context.problem
+    if record is None or not record.attempts_at(problem.id):
+        return None, []
+    with site.database.read() as connection:
+        listed = list_latest(connection, assignment.id, problem.id, record.enrolment_id)
+        return students_attempt(connection, listed[0].id) if listed else None, listed
 
 
 def show_solution(site: Site, caller: Caller, address: ProblemAddress) -> ProblemView:
@@ -278,6 +294,7 @@ def preview_problem(site: Site, connection: Connection, context: ProblemContext)
         can_submit=True,
         solution_visible=context.access.may(Right.VIEW_ASSIGNMENTS),
         preview=True,
+        context=context,
         has_questions=problem.has_questions,
     )
 
@@ -304,6 +321,8 @@ def _show(
         can_submit=_can_submit(context, record, now),
         solution_visible=may_see_solution(connection, context, record, now),
         preview=False,
+        context=context,
+        record=record,
         has_questions=problem.has_questions,
     )
 

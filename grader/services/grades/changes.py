@@ -65,12 +65,20 @@ def announce_grades(
 def lock_standings(
     connection: Connection, assignment_id: int, enrolment_ids: Collection[int] | None
 ) -> Sequence[int]:
-    """Lock these students' standings, or all of them. Returns the enrolments that have one."""
-    query = select(standings.c.enrolment_id).where(standings.c.assignment_id == assignment_id)
+    """Lock these students' standings, or all of them. Returns the enrolments that have one.
+
+    The caller may be about to change their marks, so their summaries are dropped.
+    """
+    among = standings.c.assignment_id == assignment_id
     if enrolment_ids is not None:
-        query = query.where(standings.c.enrolment_id.in_(list(enrolment_ids)))
+        among &= standings.c.enrolment_id.in_(list(enrolment_ids))
+    has_summary = standings.c.summary.is_not(None)
+    query = select(standings.c.enrolment_id, has_summary).where(among)
     # Always in the same order, or two such transactions could wait for each other.
-    return connection.scalars(query.order_by(standings.c.enrolment_id).with_for_update()).all()
+    locked = connection.execute(query.order_by(standings.c.enrolment_id).with_for_update()).all()
+    if any(summarised for _, summarised in locked):
+        connection.execute(update(standings).where(among, has_summary).values(summary=None))
+    return [enrolment_id for enrolment_id, _ in locked]
 
 
 def announce_grade(

@@ -10,7 +10,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, select, update
 
 from grader.sdk.questions import Question
 from grader.services.assignments.deadlines import (
@@ -24,6 +24,12 @@ from grader.services.assignments.deadlines import (
 from grader.services.assignments.model import AssignedProblem, Assignment, Policy
 from grader.services.attempts.marks import IS_CURRENT_MARK, of_current_mark
 from grader.services.base.refusals import StaleRead
+from grader.services.grades.summaries import (
+    ATTEMPTS_BETWEEN_SUMMARIES,
+    NO_SUMMARY,
+    ScoredAttempt,
+    Summary,
+)
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import (
     assignments,
@@ -35,17 +41,6 @@ from grader.storage.tables import (
 )
 
 # Records
-
-
-class ScoredAttempt(NamedTuple):
-    """An attempt and its current score, which is None while it is unmarked."""
-
-    id: int
-    problem_id: int
-    submitted_at: datetime
-    digest: str
-    score: float | None
-    collected_at: datetime | None = None
 
 
 class Words(NamedTuple):
@@ -73,7 +68,7 @@ NEVER_ANNOUNCED = Announced()
 @dataclass(frozen=True)
 class Record:
     enrolment_id: int
-    # In the order in which they were stored.
+    # In the order in which they were stored, without those that `summary` leaves out.
     attempts: tuple[ScoredAttempt, ...] = ()
     extension: Extension = NO_EXTENSION
     excused: bool = False
@@ -83,6 +78,7 @@ class Record:
     # In the order in which they were sent.
     words: tuple[Words, ...] = ()
     sitting: Sitting = NO_SITTING
+    summary: Summary = NO_SUMMARY
 
     def terms(self, policy: Policy) -> Terms:
         return terms_of(policy, self.extension, self.sitting)
@@ -96,9 +92,7 @@ class Record:
         return [attempt for attempt in self.attempts if attempt.problem_id == problem_id]
 
     def latest_at(self, problem_id: int) -> ScoredAttempt | None:
-        """By time of arrival, since different workers may have stored attempts out of order."""
-        theirs = self.attempts_at(problem_id)
-        return max(theirs, key=lambda attempt: (attempt.submitted_at, attempt.id), default=None)
+        return max(self.attempts_at(problem_id), key=lambda attempt: attempt.arrival, default=None)
 
     def attempts_used(self, problem_id: int, by: datetime | None = None) -> int:
         """An attempt that we failed to mark costs the student nothing.
@@ -106,7 +100,7 @@ class Record:
         Answers that arrived in time may wait for a worker until their quiz has been collected.
         With the time of their arrival as `by`, that collection does not take their attempt.
         """
-        return sum(
+        return self.summary.left_out.get(problem_id, 0) + sum(
             attempt.score is not None and not (by and (attempt.collected_at or by) > by)
             for attempt in self.attempts_at(problem_id)
         )
@@ -115,7 +109,7 @@ class Record:
 def load_records(
     connection: Connection, assignment_id: int, enrolment_ids: Sequence[int]
 ) -> dict[int, Record]:
-    """A record for each of up to a few hundred enrolments, even for one who has done nothing."""
+    """Records with every attempt, for up to a few hundred enrolments, even those with no work."""
     scored = defaultdict(list)
     columns = (*_ATTEMPT, of_current_mark("score"), attempts.c.collected_at)
     theirs = select(attempts.c.enrolment_id, *columns).where(
@@ -134,14 +128,14 @@ def load_records(
 
 
 def load_record(connection: Connection, assignment_id: int, enrolment_id: int) -> Record:
+    """It may leave out attempts that cannot count. `load_records` gives them all."""
     who = {"assignment_id": assignment_id, "enrolment_id": enrolment_id}
     standing = _STANDING.first(connection, **who)
     if standing is None:
         return Record(enrolment_id)
     if standing.enrolment_id is None:
         return _record(standing, (), ())
-    scored = _scored(_HISTORY.all(connection, **who))
-    return _record(standing, scored, _words_of(connection, standing))
+    return _with_history(connection, standing)[0]
 
 
 def lock_record(connection: Connection, assignment: Assignment, enrolment_id: int) -> Record:
@@ -149,13 +143,24 @@ def lock_record(connection: Connection, assignment: Assignment, enrolment_id: in
 
     Raises StaleRead if the assignment has been edited since it was loaded.
     """
-    who = {"assignment_id": assignment.id, "enrolment_id": enrolment_id}
-    standing = _LOCK.first(connection, **who)
-    # This is a second query, because the first cannot see rows added while it waited for the lock.
-    rows = _HISTORY.all(connection, **who)
-    if standing is None or rows[0].revision != assignment.revision:
+    standing = _LOCK.first(connection, assignment_id=assignment.id, enrolment_id=enrolment_id)
+    if standing is None:
         raise StaleRead
-    return _record(standing, _scored(rows), _words_of(connection, standing))
+    # This is a second query, because the first cannot see rows added while it waited for the lock.
+    record, revision = _with_history(connection, standing)
+    if revision != assignment.revision:
+        raise StaleRead
+    return record
+
+
+def renew_summary(connection: Connection, assignment_id: int, record: Record) -> None:
+    """Write a new summary if one is due. The record must be locked, and hold every new attempt."""
+    later = record.attempts[len(record.summary.attempts) :]
+    if len(later) >= ATTEMPTS_BETWEEN_SUMMARIES:
+        summary = record.summary.extended(later).to_json()
+        _SUMMARISE.all(
+            connection, assignment=assignment_id, who=record.enrolment_id, summary=summary
+        )
 
 
 def load_words(
@@ -173,8 +178,15 @@ def ensure_standing(connection: Connection, assignment_id: int, enrolment_id: in
     connection.execute(new, {"assignment_id": assignment_id, "enrolment_id": enrolment_id})
 
 
-def _scored(history: Sequence[Any]) -> list[ScoredAttempt]:
-    return sorted(ScoredAttempt(*row[1:]) for row in history if row.id is not None)
+def _with_history(connection: Connection, standing: Any) -> tuple[Record, str | None]:
+    """The record, and the assignment's revision."""
+    summary = Summary.from_json(standing.summary) if standing.summary else NO_SUMMARY
+    who = {"assignment_id": standing.assignment_id, "enrolment_id": standing.enrolment_id}
+    rows = _HISTORY.all(connection, **who, after=summary.through)
+    later = sorted(ScoredAttempt(*row[1:]) for row in rows if row.id is not None)
+    words = _words_of(connection, standing)
+    record = _record(standing, (*summary.attempts, *later), words, summary)
+    return record, rows[0].revision if rows else None
 
 
 def _words_of(connection: Connection, standing: Any) -> Sequence[Words]:
@@ -193,7 +205,12 @@ def sitting_in(row: Any) -> Sitting:
     return Sitting(row.started_at, row.finished_at, row.extra_time or 0, row.section)
 
 
-def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Words]) -> Record:
+def _record(
+    standing: Any,
+    scored: Sequence[ScoredAttempt],
+    words: Sequence[Words],
+    summary: Summary = NO_SUMMARY,
+) -> Record:
     if standing.enrolment_id is None:
         return Record(standing.who, sitting=sitting_in(standing))
     return Record(
@@ -206,6 +223,7 @@ def _record(standing: Any, scored: Sequence[ScoredAttempt], words: Sequence[Word
         Announced(standing.announced_points, standing.announced_out_of, standing.announced_excused),
         words=tuple(words),
         sitting=sitting_in(standing),
+        summary=summary,
     )
 
 
@@ -244,10 +262,17 @@ _HISTORY = Prebuilt(
         assignments,
         attempts,
         (attempts.c.assignment_id == assignments.c.id)
-        & (attempts.c.enrolment_id == bindparam("enrolment_id")),
+        & (attempts.c.enrolment_id == bindparam("enrolment_id"))
+        & (attempts.c.id > bindparam("after")),
     )
     .outerjoin(marks, IS_CURRENT_MARK)
     .where(assignments.c.id == bindparam("assignment_id"))
+)
+_SUMMARISE = Prebuilt(
+    update(standings).where(
+        standings.c.assignment_id == bindparam("assignment"),
+        standings.c.enrolment_id == bindparam("who"),
+    )
 )
 
 
@@ -433,7 +458,8 @@ def _numbers_grade(
         share, attempt = max(_since_last_sent(shares), key=lambda pair: pair[0])
     late = terms.is_late(attempt.submitted_at)
     points = round(share * problem.points, _DECIMALS)
-    return ProblemGrade(problem.slug, points, problem.points, len(shares), attempt.id, late, points)
+    used = record.attempts_used(problem.id)
+    return ProblemGrade(problem.slug, points, problem.points, used, attempt.id, late, points)
 
 
 def _since_last_sent(shares: Sequence[_Share]) -> Sequence[_Share]:
@@ -441,6 +467,6 @@ def _since_last_sent(shares: Sequence[_Share]) -> Sequence[_Share]:
 
     Collected answers may be half changed, so they replace that attempt only if they earn more.
     """
-    in_order = sorted(shares, key=lambda pair: (pair[1].submitted_at, pair[1].id))
+    in_order = sorted(shares, key=lambda pair: pair[1].arrival)
     sent = [place for place, (_, attempt) in enumerate(in_order) if attempt.collected_at is None]
     return in_order[max(sent, default=0) :]

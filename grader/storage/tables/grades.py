@@ -13,7 +13,7 @@ from sqlalchemy import (
     text,
 )
 
-from grader.storage.columns import Moment, belongs_to, metadata, numbered_table
+from grader.storage.columns import Json, Moment, belongs_to, metadata, numbered_table
 
 # One student on one assignment. Whoever may change that grade locks this row first.
 standings = Table(
@@ -33,6 +33,8 @@ standings = Table(
     Column("override_reason", Text),
     # Whether `written_answers` need be read, which spares most submissions a query.
     Column("has_words", Boolean, nullable=False, server_default=false()),
+    # A cache of the attempts that could count. See `services/grades/summaries.py`.
+    Column("summary", Json),
     # The grade as last written to the feed. The grade itself is always derived from attempts.
     Column("announced_points", Double),
     Column("announced_out_of", Double),

@@ -5,19 +5,18 @@ from functools import partial
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug import Response
 
 from grader.errors import AuthorError, Message
 from grader.services.assignments.deadlines import NotStarted
-from grader.services.attempts.search import Filters
 from grader.services.base.paging import Paging
 from grader.services.base.rights import Access, Right, may_create_courses
-from grader.services.coursework.assignments import list_assignments, view_assignment
-from grader.services.coursework.attempt_log import own_attempts
+from grader.services.coursework.assignments import list_assignments, student_view, view_assignment
 from grader.services.coursework.discussions import unread_comments
 from grader.services.coursework.help import assigned_sheet, kinds_on_assignment
 from grader.services.coursework.quizzes import QuizAddress, view_quiz
 from grader.services.coursework.submitting import submit
-from grader.services.coursework.worksheets import ProblemAddress, show_problem
+from grader.services.coursework.worksheets import ProblemAddress, latest_attempts, show_problem
 from grader.services.grades.rule import grade_attempt
 from grader.services.people.courses import list_courses, open_course
 from grader.web.agenda import Entry, coming_up
@@ -26,15 +25,16 @@ from grader.web.figures.typesetting import typeset
 from grader.web.pages import PageContext, flash
 from grader.web.student.quizzes import after_saving, quiz_sheet
 from grader.web.student.submitting import (
+    OTHER_BUTTONS,
     WorksheetPage,
     draft_owner,
     keep_unmarked,
     named_attempt,
     serve,
+    take_answers,
 )
 from grader.web.student.words import assigned_words, take_words
 
-_ATTEMPTS_LISTED = 10
 _FEW_UNREAD = Paging(limit=10)
 
 
@@ -100,7 +100,7 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
             flash(Message("Your words are saved."))
         if "shown" in request.form:
             quiz_sheet(ctx, address, arrived_at)
-        if request.method != "POST" or request.form.keys() & {"help", "only_words", "save"}:
+        if request.method != "POST" or request.form.keys() & OTHER_BUTTONS:
             raise
         return keep_unmarked(send)
     quiz, is_running = None, view.terms.is_running(site.clock())
@@ -115,28 +115,31 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
     if view.has_questions:
         words = assigned_words(ctx, address, words, is_preview=view.preview)
         words = replace(words, on_quiz=quiz.texts if quiz and is_running else None)
-    entry = _entry(ctx, course, assignment)
-    filters = Filters(course=course, assignment=assignment, problem=problem)
-    earlier = own_attempts(site, caller, filters, Paging(limit=_ATTEMPTS_LISTED)).items
-    attempt = named_attempt(ctx, view.posed) if view.preview else next(iter(earlier), None)
+    url = partial(url_for, ".problem", course=course, assignment=assignment, problem=problem)
+    # The form says what penalty its page warned of, and the deadline may have passed since.
+    send = partial(send, accepted_penalty=request.form.get("penalty", 1.0, type=float))
+    sent = take_answers(view.posed, send, url, words)
+    if isinstance(sent, Response):
+        return sent
+    policy = view.context.assignment
+    attempt, earlier = latest_attempts(site, view)
     grade = None
-    if attempt and not view.preview:
-        policy = entry.view.policy
+    if attempt:
         grade = grade_attempt(policy, view.terms, view.points, attempt.submitted_at, attempt.score)
-    slugs = [outline.slug for outline in entry.view.problems]
-    position = slugs.index(problem)
+    if view.preview:
+        entry, attempt = _entry(ctx, course, assignment), named_attempt(ctx, view.posed)
+    else:
+        entry = Entry(view.context.access, student_view(policy, view.record), site.clock())
     return serve(
         ctx,
         WorksheetPage(
             view.posed,
-            url=partial(url_for, ".problem", course=course, assignment=assignment, problem=problem),
-            # The form says what penalty its page warned of, and the deadline may have passed since.
-            submit=partial(send, accepted_penalty=request.form.get("penalty", 1.0, type=float)),
+            url,
             # Staff who try a problem see as little as their students will.
-            attempt=attempt and attempt.with_feedback(entry.view.policy.feedback),
+            attempt=attempt and attempt.with_feedback(policy.feedback),
             can_submit=view.can_submit,
             may_see_solution=view.solution_visible,
-            help_kinds=kinds_on_assignment(entry.view.policy, view),
+            help_kinds=kinds_on_assignment(policy, view),
             help_sheet=partial(assigned_sheet, site, caller, address),
             course=course,
             template="student/problem.html",
@@ -145,12 +148,13 @@ def problem(ctx: PageContext, course: str, assignment: str, problem: str) -> Res
                 "view": view,
                 "introduction": typeset(view.introduction or ""),
                 "earlier": earlier,
-                "position": position,
+                "position": policy.problems.index(view.context.problem),
             },
             grade=grade,
             words=words,
             quiz=quiz,
         ),
+        refusal=sent,
     )
 
 

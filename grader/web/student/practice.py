@@ -9,6 +9,7 @@ from itertools import groupby
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug import Response
 
 from grader.errors import Message
 from grader.marking import feedback_for
@@ -35,7 +36,7 @@ from grader.services.exercises import (
 )
 from grader.services.people.courses import list_courses
 from grader.web.pages import PageContext, current_language
-from grader.web.student.submitting import WorksheetPage, named_attempt, serve
+from grader.web.student.submitting import WorksheetPage, named_attempt, serve, take_answers
 from grader.web.student.words import practice_words
 from grader.web.worksheet.problems import preset_names
 
@@ -62,16 +63,21 @@ def practice(ctx: PageContext, exercise: str) -> ResponseReturnValue:
     if not isinstance(plugin, CoursePlugin):
         offered, course = practice_catalogue(site, caller, None), None
     posed = pose_practice(site, plugin, variant)
+    url = partial(url_for, ".practice", exercise=exercise, course=course, variant=variant)
+    sent = take_answers(
+        posed,
+        lambda answers, key: practise(site, caller, exercise, answers, variant, key, course),
+        url,
+    )
+    if isinstance(sent, Response):
+        return sent
     plugins = list(offered)
     following = plugins[[each.id for each in plugins].index(exercise) + 1 :]
     return serve(
         ctx,
         WorksheetPage(
             posed,
-            url=partial(url_for, ".practice", exercise=exercise, course=course, variant=variant),
-            submit=lambda answers, key: practise(
-                site, caller, exercise, answers, variant, key, course
-            ),
+            url,
             attempt=named_attempt(ctx, posed),
             can_submit=True,
             may_see_solution=True,
@@ -89,6 +95,7 @@ def practice(ctx: PageContext, exercise: str) -> ResponseReturnValue:
             },
             words=practice_words(ctx, plugin),
         ),
+        refusal=sent,
     )
 
 

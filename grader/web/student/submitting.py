@@ -8,6 +8,7 @@ from typing import cast
 
 from flask import redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug import Response
 
 from grader.errors import InputError, Message
 from grader.marking.result import nest
@@ -60,6 +61,8 @@ Submit = Callable[[Answers, str], Receipt]
 # which keeps what was typed until then.
 _ACCEPTED = "accepted_form"
 _LONGEST_KEY = 64
+# They post the whole form, and do not submit its numbers.
+OTHER_BUTTONS = {"help", "only_words", "save"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,6 @@ class WorksheetPage:
 
     posed: Posed
     url: Callable[..., str]
-    submit: Submit
     attempt: Attempt | None
     can_submit: bool
     may_see_solution: bool
@@ -85,7 +87,27 @@ class WorksheetPage:
     quiz: QuizSheet | None = None
 
 
-def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
+def take_answers(
+    posed: Posed, submit: Submit, url: Callable[..., str], words: WordsPart = NO_WORDS
+) -> Response | Exception | None:
+    """Submit the answers, if the request sends any. Gives the way to their marks, or a refusal.
+
+    Call it before building the page, which answers that are taken do not need.
+    """
+    if request.method != "POST" or request.form.keys() & OTHER_BUTTONS or words.error:
+        return None
+    try:
+        with one_effort():
+            receipt = _send(submit, answers_in(request.form, layout_of(posed.problem)))
+    except (InputError, Forbidden, Conflict, TooOften) as error:
+        return error
+    if str(receipt.attempt.id) == request.form.get("after"):
+        flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
+    return redirect(url(attempt=receipt.attempt.id, _anchor="result"), 303)
+
+
+def serve(ctx: PageContext, page: WorksheetPage, refusal: Exception | None) -> ResponseReturnValue:
+    """Show the worksheet. `refusal` is why `take_answers` took none."""
     if request.method != "POST":
         if "solution" in request.args and page.may_see_solution:
             note_solution(ctx.site, page.help_sheet())
@@ -97,22 +119,14 @@ def serve(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:
         return _help(ctx, page)
     if "only_words" in request.form or page.words.error:
         return _after_words(ctx, page)
-    layout = layout_of(page.posed.problem)
-    typed = typed_in(request.form, layout)
-    if "save" in request.form:
+    if refusal:
+        failure = failure_of(refusal)
+    else:
         # Saving never submits, even from a page whose quiz has since lost its time limit.
         failure = (page.quiz and page.quiz.failure) or failure_of(Conflict(NOT_TIMED))
-        return _render(ctx, page, typed, None, failure), failure.status
-    try:
-        with one_effort():
-            receipt = _send(page.submit, answers_in(request.form, layout))
-    except (InputError, Forbidden, Conflict, TooOften) as error:
-        failure = failure_of(error)
-        is_held = isinstance(error, UnacceptedPenalty)
-        return _render(ctx, page, typed, None, failure, is_held), failure.status
-    if str(receipt.attempt.id) == request.form.get("after"):
-        flash(Message("These are the answers that you sent last, so no attempt was used."), "info")
-    return redirect(page.url(attempt=receipt.attempt.id, _anchor="result"), 303)
+    typed = typed_in(request.form, layout_of(page.posed.problem))
+    is_held = isinstance(refusal, UnacceptedPenalty)
+    return _render(ctx, page, typed, None, failure, is_held), failure.status
 
 
 def _after_words(ctx: PageContext, page: WorksheetPage) -> ResponseReturnValue:

@@ -61,7 +61,7 @@ def test_no_page_says_more_than_the_feedback_level(classroom, ada, feedback, mar
     assert boxes_on(sheet) == NO_RELU
     for page in (sheet.text, ada.get(f"/attempts/{attempts(classroom)[0]['id']}").text):
         assert "83.3%" in page
-        assert bool(re.search("wrong|follow_through|✓", page)) == marks
+        assert bool(re.search(r"wrong\b|follow_through|✓", page)) == marks
         assert (DIAGNOSIS in page) == diagnosis
 
 
