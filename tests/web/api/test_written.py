@@ -132,10 +132,16 @@ def test_words_use_no_attempt_and_can_be_taken_back(classroom):
 
 
 @on_sqlite
-def test_the_key_is_hidden_until_nobody_can_write(classroom, clock):
+@pytest.mark.parametrize("more_time", ["extension", "section"])
+def test_the_key_is_hidden_until_nobody_can_write(classroom, clock, more_time):
     ada = classroom.ada
     classroom.assign(WITH_WORDS | {"variant": "per-student"}, due=clock.after(days=1))
-    classroom.ta.put(f"{ASSIGNMENT}/extensions/bob", {"due": clock.after(days=3)})
+    later = {"due": clock.after(days=3)}
+    if more_time == "extension":
+        classroom.ta.put(f"{ASSIGNMENT}/extensions/bob", later)
+    else:
+        classroom.prof.put(f"{COURSE}/roster/bob", {"section": "B"})
+        classroom.prof.patch(ASSIGNMENT, {"section_dates": [later | {"section": "B"}]})
     write(ada, "Because.")
     marked = mark(classroom.ta, "cuts")
     for days in (0, 2):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import changing_plugin
 from tests.support.forms import Form, send
 from tests.support.lms.tool import RIGHT_BOXES
 from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, RIGHT
@@ -60,6 +61,19 @@ def test_unreadable_numbers_do_not_lose_the_words(classroom, ada):
     boxes = dict.fromkeys(RIGHT_BOXES, "what?")
     assert send(ada, SHEET, ada.get(SHEET), boxes | {"words.why": "Kept."}).status_code == 422
     assert stored(classroom) == "Kept."
+
+
+def test_a_broken_exercise_loses_no_words_and_stops_no_marking(classroom, ada, prof, tmp_path):
+    changing_plugin.install(classroom, tmp_path, "corrected")
+    classroom.assign(changing_plugin.PROBLEM | {"questions": [WHY]})
+    page = ada.get(SHEET)
+    changing_plugin.install(classroom, tmp_path, "crashes")
+    refused = send(ada, SHEET, page, ONLY_WORDS | {"words.why": "Kept."})
+    assert "Your words are saved." in refused.text
+    assert "Kept." in prof.get(start_marking(prof)).text
+    mark(classroom.ta, "cuts")
+    classroom.prof.put(QUESTIONS, {"questions": [WHY | {"points": 2}]})
+    assert classroom.grade() == 2
 
 
 def test_a_stale_tab_cannot_undo_newer_words(classroom, ada):
