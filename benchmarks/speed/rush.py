@@ -29,6 +29,7 @@ _SPARE_SECONDS = 2
 # The assignment closes a little later, so whatever is sent must be taken as on time.
 _CLOSES_AFTER = _SPARE_SECONDS + 2
 _LEAD_SECONDS = 2
+_WARMING_VISITS = 8
 
 
 @dataclass
@@ -79,6 +80,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         own = papers(NETWORK, size)
         with ThreadPoolExecutor(2) as pool:
             visitors = [*pool.map(course.sign_in, course.students)]
+        _warm_up(course, visitors[:_WARMING_VISITS])
         starts = time.time() + _LEAD_SECONDS
         ends = starts + bench.rush_seconds
         closes = datetime.fromtimestamp(round(ends + _CLOSES_AFTER), UTC)
@@ -91,7 +93,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             course.server, lambda: _all_at_work(students, homework, ends + _SPARE_SECONDS)
         )
         yield "students", f"{size:,} in {bench.rush_seconds:.0f} s", ""
-        yield _audit(course, students, closes)
+        yield _audit(course, homework, students, closes)
         held_up = sum(len(student.acknowledged) < _TRIES for student in students)
         yield "students whom slow pages kept from an attempt", str(held_up), "0"
         waits = sorted(wait for student in students for wait in student.waits)
@@ -100,6 +102,15 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield "waits for two requests: median, p99, longest", written, ""
         yield "cores in use", f"{cost.whole / bench.rush_seconds:.2f}", ""
         yield "a worker's peak memory", f"{course.server.peak_megabytes():.0f} MB", "under 200 MB"
+
+
+def _warm_up(course: Course, visitors: Sequence[Visitor]) -> None:
+    """On a real night, the workers compiled the pages' templates long ago."""
+    earlier = course.hand_out("earlier", NETWORK)
+    for visitor, paper in zip(visitors, earlier.papers, strict=False):
+        visitor.get(earlier.page)
+        visitor.submit(earlier.worksheet, visitor.get(earlier.worksheet), paper.answers[-1])
+        visitor.leave()
 
 
 def _moments(random: Random, starts: float, ends: float) -> list[float]:
@@ -113,13 +124,16 @@ def _all_at_work(students: Sequence[_Student], homework: Homework, last_moment: 
         list(pool.map(lambda student: student.work(homework, last_moment), students))
 
 
-def _audit(course: Course, students: Sequence[_Student], closes: datetime) -> Row:
+def _audit(
+    course: Course, homework: Homework, students: Sequence[_Student], closes: datetime
+) -> Row:
     """Hold the database against what each student typed and was told."""
     failures = Counter(student.failure for student in students if student.failure)
     assert not failures, f"Not all of {len(students)} students got through: {dict(failures)}."
     query = select(*attempts.c["id", "enrolment_id", "answers", "submitted_at"], marks.c.score)
+    query = query.outerjoin_from(attempts, marks).where(attempts.c.assignment_id == homework.id)
     with course.database.read() as connection:
-        rows = connection.execute(query.outerjoin_from(attempts, marks)).all()
+        rows = connection.execute(query).all()
     told = sum(len(student.acknowledged) for student in students)
     assert len(rows) == told, f"{len(rows)} attempts are stored, and {told} were acknowledged."
     stored = {row.id: row for row in rows}
