@@ -26,13 +26,13 @@ class _Effort:
     left: float
 
 
-_EFFORT: ContextVar[_Effort] = ContextVar("effort")
+_EFFORT: ContextVar[_Effort | None] = ContextVar("effort", default=None)
 
 
 @contextmanager
 def one_effort() -> Iterator[None]:
     """All that is read inside shares one bound. Once it is reached, nothing more is read."""
-    with _using(_EFFORT.get(None) or _Effort(MOST_EFFORT)):
+    with _using(_EFFORT.get() or _Effort(MOST_EFFORT)):
         yield
 
 
@@ -56,7 +56,7 @@ def _using(effort: _Effort) -> Iterator[None]:
 
 def spend(units: float) -> None:
     """Call it before doing the work."""
-    if effort := _EFFORT.get(None):
+    if effort := _EFFORT.get():
         effort.left -= units
         if effort.left < 0:
             raise _Exhausted

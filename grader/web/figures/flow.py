@@ -58,7 +58,7 @@ class _Node:
     def spoken(self) -> str:
         sources = ", ".join(words for _, words in self.sources)
         name = f"{sources} → {self.words}" if sources else self.words
-        return ": ".join(filter(None, (name, self.label, self.badge and self.badge.spoken)))
+        return ": ".join(filter(None, (name, self.label, self.badge.spoken if self.badge else "")))
 
 
 def draw_flow(
