@@ -156,7 +156,7 @@ def _batch(ctx: CourseContext, address: ExamAddress, pile: Pile) -> ResponseRetu
 
 
 def _questions(problem: AssignedProblem, posed: Posed) -> PrintedProblem:
-    sheet = problem_sheet(posed)
+    sheet = problem_sheet(posed, with_flow=False)
     steps = form_steps(posed.problem, sheet.wording, {})
     without_hint = replace(sheet, hint=Markup())
     problem = replace(problem, questions=_written(problem, posed.plugin))

@@ -102,6 +102,7 @@
       return leaf;
     });
     paper.replaceChildren(...leaves);
+    paper.classList.add("bound");
   }
 
   function paginate(papers) {

@@ -71,7 +71,7 @@ class ProblemSheet:
 
 
 def problem_sheet(
-    posed: Posed, attempt: Marks | None = None, *, solution: bool = False
+    posed: Posed, attempt: Marks | None = None, *, solution: bool = False, with_flow: bool = True
 ) -> ProblemSheet:
     problem = posed.problem
     wording = posed.plugin.wording(problem, current_language())
@@ -89,7 +89,7 @@ def problem_sheet(
         figures.givens_of(notation),
         problem.decimals if any(step.kind == "numeric" for step in problem.asked) else None,
         _network(network, notation, attempt) if network else None,
-        _flow(notation, stated, attempt) if needs_flow else None,
+        _flow(notation, stated, attempt) if with_flow and needs_flow else None,
         [*_heat_maps(notation, known), *_plots(notation, known)],
         list(_solved(notation, attempt)) if solution else [],
     )
