@@ -145,7 +145,7 @@ def enter_paper(
             with suppress(StaleRead):
                 exam = open_exam(site, connection, caller, address)
                 paper = find_paper(connection, exam, code)
-                marked, errors = [], {}
+                marked, errors = [], dict[str, Message]()
                 for slug, entry in entries.items():
                     problem = exam.assignment.problem(slug)
                     try:

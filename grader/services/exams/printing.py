@@ -36,6 +36,7 @@ from grader.services.exams.papers import (
 from grader.services.exercises import Posed
 from grader.services.people.roster import IS_CURRENT_STUDENT
 from grader.services.people.sections import in_section
+from grader.storage.columns import LARGEST_ID
 from grader.storage.statements import upsert
 from grader.storage.tables import (
     attempts,
@@ -60,6 +61,9 @@ class Issue:
 
     first: int = 1
     last: int = 0
+
+    def __post_init__(self) -> None:
+        refuse({name: range_fault(bound, 0, LARGEST_ID) for name, bound in vars(self).items()})
 
 
 def issue_papers(

@@ -140,7 +140,8 @@ def _key(exam: Exam, enrolment_id: int) -> dict[str, int]:
 def _unseat(connection: Connection, exam: Exam, enrolment_id: int) -> int | None:
     """Returns the paper that was printed with their name."""
     theirs = delete(sittings).filter_by(**_key(exam, enrolment_id))
-    return connection.scalar(theirs.returning(sittings.c.named_paper_id))
+    named: int | None = connection.scalar(theirs.returning(sittings.c.named_paper_id))
+    return named
 
 
 def _seat(

@@ -11,14 +11,12 @@ from grader.plugins import Plugin
 from grader.sdk.questions import Question
 from grader.services.assignments.model import AssignedProblem
 from grader.services.assignments.questions import in_language
-from grader.services.base.checks import range_fault, refuse
 from grader.services.coursework.assignments import change_assignment
 from grader.services.exams import printing
 from grader.services.exams.papers import ExamAddress, exam_overview, list_sittings
 from grader.services.exams.sittings import mark_absent
 from grader.services.exercises import Posed, find_plugin
 from grader.services.written.marking import list_queues
-from grader.storage.columns import LARGEST_ID
 from grader.web.figures import Notation
 from grader.web.instructor.context import CourseContext, assigned_problems, done
 from grader.web.pages import current_language, flash, form_errors, page_paging
@@ -121,9 +119,7 @@ def print_papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
         return _batch(ctx, address, Pile.read())
     pile, issue = Pile.read(request.args), None
     if pile.first.data is not None:
-        bounds = {"first": pile.first.data, "last": pile.last.data or 0}
-        refuse({name: range_fault(bound, 0, LARGEST_ID) for name, bound in bounds.items()})
-        issue = printing.Issue(**bounds)
+        issue = printing.Issue(pile.first.data, pile.last.data or 0)
     chosen = printing.choose_papers(
         site, caller, address, named=pile.named.data, section=pile.section.data, issue=issue
     )
