@@ -5,6 +5,7 @@ the transaction that stores their attempt, so they are marked once, however many
 """
 
 import logging
+import random
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -60,7 +61,10 @@ def sweep_quizzes(site: Site) -> None:
 def collect_quiz(site: Site, stopping: Event, assignment_id: int) -> None:
     with site.database.read() as connection:
         assignment = load_assignment(connection, assignment_id)
-        for enrolment_id in _out_of_time(connection, assignment, site.clock()):
+        waiting = list(_out_of_time(connection, assignment, site.clock()))
+        # A later sweep may start a second task, which then shares the work and seldom repeats it.
+        random.shuffle(waiting)
+        for enrolment_id in waiting:
             if stopping.is_set():
                 return
             try:
@@ -91,7 +95,7 @@ def collect(site: Site, connection: Connection, quiz: Assignment, enrolment_id: 
             if record.terms(quiz).is_running(site.clock()):
                 return
             problems = [problem for problem in quiz.problems if problem.id in waiting]
-            saved = [load_saved(connection, record, problem.id) for problem in problems]
+            saved = [load_saved(connection, record, problem) for problem in problems]
             marks = [
                 _mark(site, connection, problem, enrolment_id, each.answers)
                 for problem, each in zip(problems, saved, strict=True)
@@ -145,15 +149,10 @@ def _hand_in(
     """Raises StaleRead if someone else has collected these answers, or newer ones have come."""
     theirs = {"enrolment_id": record.enrolment_id, "problem_id": problem.id}
     claim = update(saved_answers).filter_by(**theirs, is_pending=True).values(is_pending=False)
-    if (
-        not connection.execute(claim).rowcount
-        or load_saved(connection, record, problem.id) != saved
-    ):
+    if not connection.execute(claim).rowcount or load_saved(connection, record, problem) != saved:
         raise StaleRead
     if saved.words_saved_at:
-        asked = {question.slug for question in problem.questions}
-        words = {slug: text for slug, text in saved.words.items() if slug in asked}
-        record = store_words(connection, quiz, problem, record, words, saved.words_saved_at)
+        record = store_words(connection, quiz, problem, record, saved.words, saved.words_saved_at)
     if mark is None or saved.saved_at is None:
         return record
     digest, latest = answers_digest(saved.answers, mark), record.latest_at(problem.id)

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, select
 from grader.errors import AuthorError, InputError, Message
 from grader.marking import Problem
 from grader.services.assignments.deadlines import Terms
+from grader.services.assignments.model import AssignedProblem
 from grader.services.attempts.marks import Answers
 from grader.services.attempts.store import check_answers
 from grader.services.attempts.unfinished import readable
@@ -75,7 +76,7 @@ def view_saved(site: Site, caller: Caller, address: ProblemAddress) -> SavedView
         student = _sitter(context)
         context.terms.require_visible(site.clock())
         record = load_record(connection, context.assignment.id, student.enrolment_id)
-        saved = load_saved(connection, record, context.problem.id)
+        saved = load_saved(connection, record, context.problem)
     return SavedView(saved, context.terms, _problem_of(site, context))
 
 
@@ -140,16 +141,19 @@ def edit_saved(
                     # The quiz may have been handed in since the context was loaded.
                     terms = record.terms(context.assignment)
                     terms.require_open(now)
-                    old = load_saved(connection, record, context.problem.id)
+                    old = load_saved(connection, record, context.problem)
                     new = _dated(context, record, old, edit(old, problem), now)
                     if new != old:
                         _store(connection, context, student, new)
                 return SavedView(new, terms, problem)
 
 
-def load_saved(connection: Connection, record: Record, problem_id: int) -> Saved:
-    """Whatever the student has submitted since they last saved takes its place."""
-    who = record.enrolment_id
+def load_saved(connection: Connection, record: Record, problem: AssignedProblem) -> Saved:
+    """Whatever the student has submitted since they last saved takes its place.
+
+    `words` has exactly the questions that the problem asks now.
+    """
+    who, problem_id = record.enrolment_id, problem.id
     query = select(saved_answers).filter_by(enrolment_id=who, problem_id=problem_id)
     row = connection.execute(query).first()
     saved = Saved() if row is None else from_row(Saved, row)
@@ -161,7 +165,8 @@ def load_saved(connection: Connection, record: Record, problem_id: int) -> Saved
         is_newer = _is_after(each.submitted_at, saved.words_saved_at)
         if is_newer and each.text != saved.words.get(each.question):
             saved = replace(saved, words={**saved.words, each.question: each.text}, word_boxes={})
-    return saved
+    words = {each.slug: saved.words.get(each.slug, "") for each in problem.questions}
+    return replace(saved, words=words)
 
 
 def _is_after(moment: datetime, other: datetime | None) -> bool:

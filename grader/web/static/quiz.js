@@ -61,7 +61,8 @@
   if (!quiz.matches(".running")) {
     const lost = Object.entries(drafts.get(source)?.edits ?? {});
     quiz.querySelector(".too-late").hidden = !lost.length;
-    quiz.querySelector("bdi").textContent = lost.map(([name, [text]]) => `${name}: ${text}`).join("; ");
+    const told = ([name, [text]]) => [form.elements[name]?.ariaLabel, text].filter(Boolean).join(": ");
+    quiz.querySelector("bdi").textContent = lost.map(told).join("; ");
     return;
   }
 

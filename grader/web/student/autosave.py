@@ -98,7 +98,8 @@ def merged(saved: Saved, problem: Problem | None, edits: Boxes) -> Saved:
             answers[step.step] = _answer(step, names, texts, typed)
     if typed != saved.boxes:
         saved = with_answers(saved, problem, answers, typed)
-    written = {name: edit for name, edit in newer.items() if name.startswith(WORDS)}
+    asked = {WORDS + slug for slug in saved.words}
+    written = {name: edit for name, edit in newer.items() if name in asked}
     words = {name.removeprefix(WORDS): text for name, (text, _) in written.items()}
     return replace(
         saved,

@@ -98,7 +98,7 @@ def test_words_are_saved_and_handed_in_with_the_numbers(classroom, ada, clock):
     assert Form(page).fields["words.why"].strip() == "It is"
     assert send(ada, SHEET, page, {"words.why": "It is cut", "save": ""}).status_code == 303
     latest = ada.get(f"{SHEET}/saved").json["latest"]
-    autosave(ada, {"words.why": ["It is <cut> off. ", latest + 1]})
+    autosave(ada, {"words.why": ["It is <cut> off. ", latest + 1], "words.gone": ["A", latest + 1]})
     assert classroom.grade() == 12
     clock.advance(minutes=20)
     collect_all(classroom.site)
