@@ -30,6 +30,11 @@ def test_the_steps_of_a_submission_share_one_bound(classroom):
     assert classroom.ada.submit(ANSWERS | {"y": 3})["score"] == 1
 
 
+def test_a_live_reading_near_the_bound_never_rewrites_the_boxes(classroom):
+    browser = Visitor(classroom.app).sign_in_as(classroom.site, "ada")
+    assert not browser.post("/read", {"shape": "2", "box": [COSTLY[1]] * 2}).json.get("cells")
+
+
 def test_a_stored_attempt_over_the_bound_opens_and_is_regraded(classroom, monkeypatch):
     classroom.assign()
     with monkeypatch.context() as before:

@@ -12,7 +12,7 @@ import numpy as np
 from grader.errors import InputError, Message
 from grader.marking import Problem, read_step
 from grader.marking.result import nest, plain_values
-from grader.reading import Misfit, Unreadable, any_effort, one_effort, read_numbers
+from grader.reading import Misfit, TooMuchWork, Unreadable, any_effort, one_effort, read_numbers
 from grader.sdk.exercise import MOST_CELLS
 from grader.sdk.steps import Step
 from grader.services.attempts.store import check_size
@@ -109,7 +109,12 @@ def answer_of(boxes: Sequence[str], layout: Boxes, older: str) -> Any:
 
 
 def fits_one_box(text: str) -> bool:
-    return _cells_in(text, ()) is not None
+    """With no effort left to find out, it is taken to fit, so the boxes stay as they were typed."""
+    try:
+        read_numbers(text, ())
+    except Unreadable as refusal:
+        return isinstance(refusal, TooMuchWork)
+    return True
 
 
 @any_effort()
@@ -147,9 +152,3 @@ def as_text(cell: object) -> str:
 
 def shape_of(nested: object) -> Shape:
     return np.shape(np.array(nested, dtype=object))[:2]
-
-
-def _cells_in(text: str, shape: Shape) -> list[float | None] | None:
-    with suppress(Unreadable):
-        return read_numbers(text, shape)
-    return None
