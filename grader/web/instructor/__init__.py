@@ -74,7 +74,6 @@ for _methods, _rule, _right, _view in (
     ("GET POST", f"{_ONE}/words/<int:answer_id>", Right.MARK_WORDS, written.mark_words),
     ("GET POST", f"{_ONE}/papers", Right.ENTER_PAPERS, papers.papers),
     ("GET POST", f"{_ONE}/print", Right.ENTER_PAPERS, papers.print_papers),
-    ("POST", f"{_ONE}/absence", Right.ENTER_PAPERS, papers.absence),
     ("POST", f"{_ONE}/release", Right.EDIT_ASSIGNMENTS, papers.release),
     ("POST", f"{_ONE}/discard", Right.EDIT_ASSIGNMENTS, papers.discard_papers),
     ("GET", f"{_ONE}/find", Right.ENTER_PAPERS, paper_entry.find_paper),

@@ -21,7 +21,7 @@ from grader.web.figures import Notation
 from grader.web.instructor.context import CourseContext, assigned_problems, done
 from grader.web.pages import current_language, flash, form_errors, page_paging
 from grader.web.pages.fields import Flag, Form, Several, Text, Whole
-from grader.web.pages.security import local_path
+from grader.web.pages.security import way_back
 from grader.web.worksheet.answers import StepView, form_steps, values_view
 from grader.web.worksheet.problems import ProblemSheet, problem_sheet
 
@@ -48,7 +48,6 @@ class Pile(Form):
 class Absence(Form):
     username = Text()
     absent = Flag()
-    back = Text()
 
 
 class Release(Form):
@@ -58,6 +57,10 @@ class Release(Form):
 def papers(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
     site, caller, address = ctx.site, ctx.caller, ExamAddress(ctx.course, assignment)
     with form_errors() as errors:
+        if "username" in request.form:
+            absence = Absence.read()
+            mark_absent(site, caller, address, absence.username.data, absent=absence.absent.data)
+            return redirect(way_back(), 303)
         if request.method == "POST":
             return _order(ctx, address, PrintOrder.read())
     filters = {name: request.args.get(name) or None for name in ("state", "section", "search")}
@@ -79,12 +82,6 @@ def _order(ctx: CourseContext, address: ExamAddress, order: PrintOrder) -> Respo
     )
     named = 1 if who == "everyone" else None
     return redirect(url_for(".print_papers", named=named, section=section, **vars(issue)), 303)
-
-
-def absence(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
-    form, address = Absence.read(), ExamAddress(ctx.course, assignment)
-    mark_absent(ctx.site, ctx.caller, address, form.username.data, absent=form.absent.data)
-    return redirect(local_path(form.back.data or url_for(".papers")), 303)
 
 
 def release(ctx: CourseContext, assignment: str) -> ResponseReturnValue:

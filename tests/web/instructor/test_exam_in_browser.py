@@ -132,3 +132,20 @@ def test_a_midterm_from_printing_to_release_and_a_second_look(live, open_page, t
     ada.reload()
     ada.wait_for_selector("#step-h >> text=So you did.")
     assert [student.get(REST)["grade"]["points"] for student in (room.ada, room.bob)] == [10, 10]
+
+
+@pytest.mark.slow
+def test_a_choice_is_picked_and_cleared_from_the_keyboard(live, page):
+    room = Classroom(live.site, create_app(live.site))
+    choice = {"slug": "p", "exercise": "relu-kink", "points": 1, "ask": ["one_line"]}
+    room.assign(choice, slug="midterm", on_paper=True)
+    room.ta.post(f"{REST}/papers", expect=200)
+    sign_in(page, live.site, "ta")
+    page.goto(f"{EXAM}/find")
+    for key in ("Space", "ArrowDown", "Delete"):
+        go(page, "ada")
+        page.keyboard.press(key)
+        with page.expect_navigation():
+            page.keyboard.press("Control+Enter")
+    entered = [each["steps"]["one_line"]["read"] for each in room.ta.get("/attempts")["items"]]
+    assert entered == [None, "yes", "no"]

@@ -24,8 +24,8 @@ READ_BY_ASSISTANTS = {
     *("exercises", "edit_exercise", "download_exercise", "preview_exercise"),
     *("queues", "export_words", "mark_words"),
 }
-ON_PAPER = {"papers", "print_papers", "find_paper", "enter_paper", "paper_writer", "absence"}
-READ_BY_ASSISTANTS |= ON_PAPER - {"absence"}
+ON_PAPER = {"papers", "print_papers", "find_paper", "enter_paper", "paper_writer"}
+READ_BY_ASSISTANTS |= ON_PAPER
 # Each would succeed for an instructor. In this order, none takes away what a later one needs.
 FORMS = {
     "new_course": {"title": "Another", "timezone": "UTC"},
@@ -51,7 +51,6 @@ FORMS = {
     "attempt": {"text": "Well done."},
     "papers": {},
     "print_papers": {},
-    "absence": {"username": "bob", "absent": "on"},
     "paper_writer": {"username": "ada", "holder": "ada"},
     "enter_paper": {},
     "release": {"released": ""},
@@ -127,7 +126,7 @@ def expected(who, page, method):
         return 403 if who in ("ta", "ada") else "allowed"
     if who == "ta" and (page, method) == ("edit_exercise", "POST"):
         return 403
-    if who in ("prof", "root") or (who == "ta" and page in READ_BY_ASSISTANTS | ON_PAPER):
+    if who in ("prof", "root") or (who == "ta" and page in READ_BY_ASSISTANTS):
         return "allowed"
     return 404 if who == "rival" else 403
 

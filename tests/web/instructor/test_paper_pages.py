@@ -106,6 +106,16 @@ def test_unreadable_text_is_kept_and_blanks_count_only_on_request(classroom, ta,
     assert entered(classroom, paper) == [[("ta", [3])], [("ta", [None])]]
 
 
+def test_an_absent_student_leaves_the_list_until_their_paper_turns_up(classroom, ta, paper):
+    def listed(state):
+        return re.findall("<bdi>(.*?)</bdi>", ta.get(f"{EXAM}/papers?state={state}").text)
+
+    ta.post(f"{EXAM}/papers", {"username": "ada", "absent": "on"})
+    assert (listed("to_enter"), listed("absent")) == (["bob"], ["ada"])
+    send(ta, paper, ta.get(paper), {"blank": ""})
+    assert (listed("entered"), listed("absent")) == (["ada"], [])
+
+
 def test_namesakes_are_offered_and_never_guessed(classroom, ta, paper):
     for username, name in (("ada", "Li Weiming"), ("bob", "Li Wei")):
         classroom.prof.put(f"{COURSE}/roster/{username}", {"name": name})
