@@ -17,7 +17,7 @@ from grader.services.base.site import Site
 from grader.services.coursework.collecting import collect
 from grader.services.coursework.saving import NOT_TIMED
 from grader.services.coursework.worksheets import student_for
-from grader.services.grades.adjustments import Standing, StandingAddress, view_standing
+from grader.services.grades.adjustments import StandingAddress
 from grader.services.grades.rule import ensure_standing, load_record, lock_record
 from grader.services.people.roster import find_student
 from grader.storage.tables import saved_answers, standings
@@ -88,7 +88,7 @@ def view_quiz(site: Site, caller: Caller, address: QuizAddress) -> QuizView:
 
 def allow_restart(
     site: Site, caller: Caller, address: StandingAddress, reason: str | None = None
-) -> Standing:
+) -> None:
     """Forget the student's start. They keep their numbers, answers and attempts."""
     with site.database.read() as connection:
         access = authorize(connection, caller, address.course, Right.GRANT_EXTENSIONS)
@@ -109,7 +109,6 @@ def allow_restart(
 
         collect(site, connection, quiz, who)
         _change(site, connection, quiz, who, decide)
-    return view_standing(site, caller, address)
 
 
 def _find(
