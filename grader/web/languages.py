@@ -14,7 +14,7 @@ from babel.messages.pofile import read_po
 from babel.numbers import format_decimal, format_percent
 from babel.support import Translations
 from flask import Flask, g, request, session
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.errors import Message
 from grader.services.assignments.deadlines import last_moment
@@ -114,9 +114,8 @@ def moment(
     local = when.astimezone(ZoneInfo(zone))
     time = f"{local:%H:%M:%S}" if seconds else f"{local:%H:%M}"
     text = f"{_day(local.date(), current_locale())} {time}"
-    return Markup('<time datetime="{}">{}</time>').format(
-        local.isoformat(timespec="seconds"), f"{text} ({zone})" if named else text
-    )
+    shown = escape(f"{text} ({zone})" if named else text)
+    return Markup(f'<time datetime="{local.isoformat(timespec="seconds")}">{shown}</time>')
 
 
 def deadline(

@@ -1,9 +1,12 @@
 """Sets up the session cookie, the languages, Jinja and the security headers for all pages."""
 
 import secrets
+from collections.abc import MutableMapping
+from typing import Any
 from urllib.parse import urlencode
 
 from flask import Flask, request, url_for
+from flask.templating import Environment
 from flask_wtf.csrf import generate_csrf
 
 from grader.errors import Message
@@ -16,10 +19,17 @@ from grader.web.pages.cookies import Cookies, current_caller
 from grader.web.pages.security import Framers, protect, public_address, way_back
 
 
+class _Templates(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each `import` in a template walks through these, which is slow in Jinja's ChainMap."""
+        return {**self.globals, **(d or {})}
+
+
 def register_pages(app: Flask, framers: Framers = lambda site: ()) -> None:
     # A token lasts as long as its cookie, since a worksheet may lie open for hours.
     app.config.update(WTF_CSRF_TIME_LIMIT=None, MAX_FORM_PARTS=5000)
     app.session_interface = Cookies()
+    app.jinja_environment = _Templates
     app.jinja_options = {"finalize": _shown, "trim_blocks": True, "lstrip_blocks": True}
     register_languages(app)
     app.jinja_env.policies["ext.i18n.trimmed"] = True
