@@ -77,12 +77,13 @@ class Paging:
 FIRST_PAGE = Paging()
 
 
-def every_item(fetch: Callable[[Paging], Page[T]]) -> Iterator[T]:
+def every_item(fetch: Callable[[Paging], Page[T]], limit: int | None = None) -> Iterator[T]:
     """Read a list to its end, holding one page at a time and no connection in between."""
-    page = fetch(Paging(limit=MAX_LIMIT))
+    limit = limit or MAX_LIMIT
+    page = fetch(Paging(limit=limit))
     yield from page.items
     while page.items and page.next is not None:
-        page = fetch(Paging(page.next, MAX_LIMIT))
+        page = fetch(Paging(page.next, limit))
         yield from page.items
 
 

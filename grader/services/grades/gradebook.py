@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from grader.rosters import GradeColumn, GradeRow, LmsNames, write_gradebook
 from grader.services.assignments.model import Assignment, course_assignments, find_assignment
-from grader.services.base.paging import FIRST_PAGE, Page, Paging, every_item
+from grader.services.base.paging import DEFAULT_LIMIT, FIRST_PAGE, Page, Paging, every_item
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
@@ -79,7 +80,9 @@ def export_gradebook(
             found[0].require_released()
         found = [each for each in found if not each.marks_hidden]
     columns = [GradeColumn(each.slug, each.title, each.points) for each in found]
-    rows = every_item(lambda paging: gradebook(site, caller, course, paging, assignment, section))
+    fetch = partial(gradebook, site, caller, course, assignment=assignment, section=section)
+    # A row holds a grade for every problem of the term, so a small page saves much memory.
+    rows = every_item(fetch, DEFAULT_LIMIT)
     return write_gradebook(
         format, columns, (_line(row, in_lms.get(row.student.id)) for row in rows)
     )
