@@ -157,6 +157,11 @@ class Policy:
     released: bool = False
 
     @property
+    def keeps_best(self) -> bool:
+        """On paper, a later entry corrects an earlier one, so only the last can count."""
+        return self.keep == "best" and not self.on_paper
+
+    @property
     def marks_hidden(self) -> bool:
         """Whether students, an LMS and integrations must be told nothing of the marks."""
         return self.on_paper and not self.released

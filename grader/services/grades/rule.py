@@ -418,7 +418,7 @@ def _question_grade(
     policy: Policy, terms: Terms, question: Question, words: Sequence[Words]
 ) -> QuestionGrade:
     sent = [each for each in words if each.question == question.slug]
-    rivals = [each for each in (sent if policy.keep == "best" else sent[-1:]) if not each.is_blank]
+    rivals = [each for each in (sent if policy.keeps_best else sent[-1:]) if not each.is_blank]
     # No mark could change what a question of no points earns, so no grade waits for one.
     waits = question.points > 0 and any(each.ticked is None for each in rivals)
     earned = [
@@ -452,7 +452,7 @@ def _numbers_grade(
     ]
     if not shares:
         return ProblemGrade(problem.slug, None, problem.points, 0, None, False)
-    if assignment.keep == "best" and not assignment.on_paper:
+    if assignment.keeps_best:
         share, attempt = max(shares, key=lambda pair: pair[0])
     else:
         share, attempt = max(_since_last_sent(shares), key=lambda pair: pair[0])

@@ -1,7 +1,8 @@
 """Stores a student's answers in words, as a step in the transaction that changes their grade.
 
 A mark belongs to the words that were read, so marked words are kept when new ones come. Words that
-nobody has marked are replaced, unless they were on time and could still earn more than the new.
+nobody has marked are replaced, unless they were on time and the new ones are late. Those are kept
+under any policy, since the instructor may yet change it.
 """
 
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.assignments.questions import tidied
 from grader.services.base.checks import refuse, text_fault
 from grader.services.base.refusals import Conflict
-from grader.services.grades.rule import Record, load_words, penalty_at
+from grader.services.grades.rule import Record, load_words
 from grader.storage.tables import attempts, standings, written_answers
 
 MAX_WORDS = 10_000  # characters in one answer
@@ -59,12 +60,10 @@ def store_words(
     """
     stored = answers_to(connection, problem.id, record.enrolment_id)
     terms = record.terms(assignment)
-    penalty = penalty_at(assignment, terms, sent_at)
     theirs = {"enrolment_id": record.enrolment_id, "assignment_id": assignment.id}
 
-    def may_earn_more(row: Any) -> bool:
-        is_cheaper = penalty_at(assignment, terms, row.submitted_at) < penalty
-        return bool(row.text) and assignment.keep == "best" and is_cheaper
+    def is_last_on_time(row: Any) -> bool:
+        return bool(row.text) and terms.is_late(sent_at) and not terms.is_late(row.submitted_at)
 
     is_changed = False
     for slug, text in words.items():
@@ -72,7 +71,7 @@ def store_words(
         latest = earlier[-1] if earlier else None
         if text == (latest.text if latest else "") or (latest and latest.submitted_at > sent_at):
             continue
-        replaced = [row.id for row in earlier if not (row.marked_at or may_earn_more(row))]
+        replaced = [row.id for row in earlier if not (row.marked_at or is_last_on_time(row))]
         connection.execute(delete(written_answers).where(written_answers.c.id.in_(replaced)))
         new = insert(written_answers).values(**theirs, problem_id=problem.id, question=slug)
         sent = {"text": text, "submitted_at": sent_at, "submitted_by": sent_by}

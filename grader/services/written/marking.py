@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from itertools import chain, islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, exists, func, select, tuple_, update
 
 from grader.errors import AuthorError, InputError, Message
 from grader.rosters import Value, csv_lines
@@ -53,6 +53,14 @@ STATUSES = ("waiting", "marked")
 
 _IS_WAITING = written_answers.c.ticked.is_(None)
 _IS_MARKED = written_answers.c.marked_at.is_not(None)
+_later = written_answers.alias("later")
+_HAS_LATER = exists().where(
+    *(
+        _later.c[name] == written_answers.c[name]
+        for name in ("enrolment_id", "assignment_id", "problem_id", "question")
+    ),
+    tuple_(*_later.c["submitted_at", "id"]) > tuple_(*written_answers.c["submitted_at", "id"]),
+)
 _UNCLAIMED = {"claimed_by": None, "claimed_until": None}
 
 
@@ -129,7 +137,7 @@ def list_queues(
 ) -> list[Queue]:
     with site.database.read() as connection:
         _, assignment = _open(site, connection, caller, course, slug, Right.VIEW_WORK)
-        among = in_section(connection, assignment.course_id, section)
+        among = _queued(connection, assignment, section)
         return [
             _queue(connection, problem, question, among)
             for problem in assignment.problems
@@ -161,7 +169,7 @@ def view_answer(
         record = load_record(connection, assignment.id, row.enrolment_id)
         answer = _answer(assignment, row, record)
         problem = assignment.problem(answer.problem)
-        among = in_section(connection, assignment.course_id, section)
+        among = _queued(connection, assignment, section)
         queue = _queue(connection, problem, answer.question, among)
         code = _paper_code(connection, row) if assignment.on_paper else None
         theirs = select(worksheets).filter_by(problem_id=problem.id, enrolment_id=row.enrolment_id)
@@ -335,11 +343,18 @@ def _conditions(
     if selection.username is not None:
         student = find_student(connection, assignment.course_id, selection.username)
         found.append(written_answers.c.enrolment_id == student.id)
-    if selection.section is not None:
-        found.append(in_section(connection, assignment.course_id, selection.section))
+    found.append(_queued(connection, assignment, selection.section))
     if selection.status is not None:
         found.append(_IS_WAITING if selection.status == "waiting" else _IS_MARKED)
     return found
+
+
+def _queued(
+    connection: Connection, assignment: Assignment, section: str | None
+) -> ColumnElement[bool]:
+    """Where only the last words count, nobody need mark those that later ones have followed."""
+    among = in_section(connection, assignment.course_id, section)
+    return among if assignment.keeps_best else among & (_IS_MARKED | ~_HAS_LATER)
 
 
 def _queue(

@@ -118,6 +118,25 @@ def test_late_words_lose_the_penalty_and_never_cost_those_that_were_on_time(clas
     write(classroom.ada, "Too late.", 403)
 
 
+@pytest.mark.parametrize(
+    ("before", "waiting"), [({"keep": "last", "late_penalty": 0.5}, 1), ({"late_penalty": 0}, 2)]
+)
+def test_words_that_were_on_time_outlast_a_change_of_policy(classroom, clock, before, waiting):
+    classroom.assign(WITH_WORDS, due=clock.after(days=1), closes=clock.after(days=3), **before)
+    write(classroom.ada, "On time.")
+    clock.advance(days=2)
+    write(classroom.ada, "Late.")
+    write(classroom.ada, "Later.")
+    [queue] = classroom.ta.get(f"{ASSIGNMENT}/marking-queues")["items"]
+    assert queue["waiting"] == len(answers_of(classroom.ta)) == waiting
+    mark(classroom.ta, "cuts", "sign")
+    classroom.prof.patch(ASSIGNMENT, {"keep": "best", "late_penalty": 0.5})
+    earlier = classroom.ta.post(f"{ANSWERS}/next", QUEUE, 200)["answer"]
+    assert earlier["text"] == "On time."
+    classroom.ta.put(f"{ANSWERS}/{earlier['id']}/mark", {"ticked": ["cuts"]})
+    assert classroom.grade() == 3
+
+
 @on_sqlite
 def test_words_use_no_attempt_and_can_be_taken_back(classroom):
     classroom.assign(WITH_WORDS, max_attempts=1)
@@ -312,6 +331,19 @@ def test_words_are_merged_exported_and_erased_with_their_person(classroom):
     assert (exported["text"], "claimed_by" in exported) == ("Mine.", False)
     root.delete("/people/ada", 200)
     assert classroom.ta.get(ANSWERS)["items"] == []
+
+
+def test_a_merge_of_two_papers_counts_the_words_of_the_one_that_stays(classroom, clock):
+    prof, ta = classroom.prof, classroom.ta
+    classroom.assign(WITH_WORDS, on_paper=True, released=True)
+    for paper in ta.post(f"{ASSIGNMENT}/papers", {}, 200)["items"]:
+        clock.advance(minutes=1)
+        entry = {"problems": {"p": {"answers": RIGHT}}}
+        ta.post(f"{ASSIGNMENT}/papers/{paper['code']}/entries", entry, 200)
+    mark(ta, "sign", username="bob")
+    prof.post(f"{COURSE}/merges", {"keep": "ada", "merge": "bob"}, 200)
+    assert classroom.grade() == 13
+    assert ta.post(f"{ANSWERS}/next", QUEUE, 200)["answer"] is None
 
 
 def test_a_detach_sets_a_strangers_words_aside_and_gives_back_the_rest(classroom, clock):
