@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const form = document.querySelector("form.lines");
+  const form = document.querySelector("form.cell-lines");
   if (!form) return;
   const boxes = [...form.querySelectorAll("input.box")];
 

@@ -128,6 +128,8 @@ def test_an_error_is_shown_at_its_line_above_the_last_preview(prof, room, expect
     save(room.prof)
     prof.goto(EDITOR)
     expect(prof.locator("#step-y")).to_be_visible()
+    # The worksheet's styles are on this page too, and must leave its lists alone.
+    expect(prof.locator(".lines li").last).to_have_css("display", "flex")
     prof.fill(TEXT, NEURON.replace("W @ x", "W @ u"))
     expect(prof.locator(".mirror .at-fault")).to_have_text("z = W @ u")
     expect(prof.locator("#step-y")).to_be_visible()

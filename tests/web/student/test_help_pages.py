@@ -91,7 +91,7 @@ def test_a_slip_inside_the_transformers_unasked_mix_is_found(open_page, live, vi
     mix = page.locator("details", has=page.locator("summary", has_text="layer1.mix"))
     line = mix.locator("li", has_text="0.237×").first
     line.locator("input").fill("0.533")
-    assert not re.search(r"0\.33|1\.414", page.locator("form.lines").inner_text())
+    assert not re.search(r"0\.33|1\.414", page.locator("form.cell-lines").inner_text())
     press(page, "Check my lines")
     expect(page.locator("li.wrong")).to_have_count(1)
     expect(line).to_have_class("wrong")
