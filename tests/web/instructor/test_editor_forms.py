@@ -133,6 +133,18 @@ def test_the_preview_says_which_problem_a_text_would_leave_behind(prof, classroo
     assert told not in prof.post("/teach/nn/exercise-preview", fields | {"text": PRODUCT}).text
 
 
+def test_the_preview_asks_a_ready_made_question_and_has_its_key_with_the_solution(prof):
+    question = (
+        "## Written question `why`\n\nWhy add them?\n\n"
+        "### Rubric\n\n- 2: Names the weights.\n\n### Model answer\n\nAll weights are one.\n"
+    )
+    page = prof.post("/teach/nn/exercise-preview", {"text": f"{NEURON}\n{question}"}).text
+    worksheet, key = page.split('data-panel="key"')
+    assert "Why add them?" in worksheet
+    for secret in ("Names the weights.", "All weights are one."):
+        assert (secret in worksheet, secret in key) == (False, True)
+
+
 def test_previews_are_limited_in_rate(prof, clock):
     fields = {"text": "", "csrf_token": prof.csrf_token()}
     replies = [
