@@ -22,7 +22,7 @@ from grader.services.base.site import Site
 from grader.services.coursework.assignments import AssignmentView, list_assignments, view_assignment
 from grader.services.coursework.worksheets import draw_worksheet, pose_worksheet
 from grader.services.exercises import CourseCatalogue, course_catalogue
-from grader.services.people.courses import open_course, time_zones
+from grader.services.people.courses import list_courses, open_course, time_zones
 from grader.services.people.roster import Member, list_members, members_named
 from grader.services.people.sections import list_sections
 from grader.web.context import current_site
@@ -71,6 +71,14 @@ class CourseContext(PageContext):
     def section(self) -> str | None:
         """The section that the page's address filters by."""
         return request.args.get("section") or None
+
+    def copy_targets(self) -> list[tuple[str, str]]:
+        """The courses that the caller may add to. A course and its copy may have one title."""
+        return [
+            (each.course.slug, f"{each.course.title} ({each.course.slug})")
+            for each in list_courses(self.site, self.caller)
+            if each.may(Right.EDIT_ASSIGNMENTS)
+        ]
 
     def sections(self) -> list[str]:
         return [each.name for each in list_sections(self.site, self.caller, self.course)]

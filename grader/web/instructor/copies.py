@@ -3,14 +3,15 @@
 from datetime import date
 from functools import partial
 
+from babel.dates import format_date
 from flask import request
 from flask.typing import ResponseReturnValue
 
 from grader.errors import InputError, Message
 from grader.services import copies
-from grader.services.base.rights import Right
-from grader.services.people.courses import list_courses, require_course_maker
+from grader.services.people.courses import require_course_maker
 from grader.web.instructor.context import CourseContext, done, with_free_slug, zone_choices
+from grader.web.languages import current_locale
 from grader.web.pages import form_errors
 from grader.web.pages.fields import Day, Form, Text
 
@@ -44,12 +45,10 @@ def copy_assignment(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
             slug = with_free_slug(copy, form.slug.data, title, "assignment")
             told = Message("This is the copy. A change to it does not reach the original.")
             return done(told, ".edit_assignment", course=target, assignment=slug)
-    courses = [
-        (each.course.slug, f"{each.course.title} ({each.course.slug})")
-        for each in list_courses(ctx.site, ctx.caller)
-        if each.may(Right.EDIT_ASSIGNMENTS)
-    ]
-    return ctx.page("copy_assignment.html", errors, view=view, first=first, courses=courses)
+    courses = ctx.copy_targets()
+    return ctx.page(
+        "copy_assignment.html", errors, view=view, first=_with_weekday(first), courses=courses
+    )
 
 
 def copy_course(ctx: CourseContext) -> ResponseReturnValue:
@@ -64,4 +63,8 @@ def copy_course(ctx: CourseContext) -> ResponseReturnValue:
             slug = with_free_slug(copy, form.slug.data, title, "course")
             told = Message("The copy is ready. Check its dates, and then add its students.")
             return done(told, ".home", course=slug)
-    return ctx.page("copy_course.html", errors, first=first, zones=zone_choices())
+    return ctx.page("copy_course.html", errors, first=_with_weekday(first), zones=zone_choices())
+
+
+def _with_weekday(day: date | None) -> str | None:
+    return format_date(day, "full", current_locale()) if day else None

@@ -29,7 +29,6 @@ from grader.services.base.refusals import NotFound
 from grader.services.base.rights import Right
 from grader.services.base.versions import Expected, State
 from grader.services.exercises import DEFAULT_VARIANT, Pictures
-from grader.services.people.courses import list_courses
 from grader.services.pictures import MAX_PICTURE_BYTES, picture_name, sign_stored_pictures
 from grader.web.instructor.context import CourseContext, done, slug_from
 from grader.web.instructor.exercises import exercises
@@ -226,7 +225,6 @@ def _page(
     **context: object,
 ) -> ResponseReturnValue:
     site, caller = ctx.site, ctx.caller
-    courses = [each for each in list_courses(site, caller) if each.may(Right.EDIT_ASSIGNMENTS)]
     action = (
         url_for(".edit_exercise", exercise=view.own.slug)
         if view
@@ -242,7 +240,7 @@ def _page(
         saved=view and vars(Content.of(view.own)),
         links=_picture_links(ctx, draft),
         versions=viewing.list_versions(site, caller, ctx.course, view.own.slug) if view else {},
-        courses=[(each.course.slug, each.course.title) for each in courses],
+        courses=ctx.copy_targets(),
         # Tells apart the people who share a browser, without naming them in its storage.
         owner=digest([site.secret_key, "editor", person_key(caller.user_id, caller.enrolment_id)]),
         **context,

@@ -138,7 +138,7 @@ def test_copying_needs_the_right_to_edit_at_both_ends(classroom):
 
 def test_the_page_moves_the_earliest_date_to_the_chosen_day(prof, classroom):
     classroom.assign(**DATES)
-    assert "The earliest date, 2030-01-07, becomes" in prof.get("/teach/nn/copy").text
+    assert "it is Monday, January 7, 2030." in prof.get("/teach/nn/copy").text
     form = {"title": "Autumn", "timezone": "Asia/Shanghai"}
     assert prof.post("/teach/nn/copy", form).status_code == 422
     assert prof.post("/teach/nn/copy", form | {"shift_days": "2030-09-02"}).location == (
