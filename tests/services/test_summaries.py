@@ -75,6 +75,16 @@ def test_a_regrade_reaches_an_attempt_that_was_left_out(classroom, clock):
     assert classroom.grade() == 12
 
 
+def test_a_changed_mark_reaches_an_attempt_that_was_left_out(classroom, clock):
+    classroom.assign()
+    classroom.ada.submit(NO_RELU)
+    beaten = classroom.ada.submit(wrong_y(500))
+    submit_many(classroom, clock, 10)
+    classroom.ta.put(f"/attempts/{beaten['id']}/changed-steps/y", {"score": 1, "reason": "Fine."})
+    classroom.ada.submit(wrong_y(501))
+    assert classroom.grade() == 12
+
+
 def test_a_merge_brings_attempts_that_are_older_than_the_summary(classroom, clock):
     classroom.assign()
     classroom.bob.submit(RIGHT)

@@ -25,6 +25,7 @@ from grader.storage.statements import Prebuilt
 from grader.storage.tables import assignments, problem_versions, problems
 
 PER_STUDENT = "per-student"
+NOT_RELEASED = Message("This exam is written on paper. Its marks are not released yet.")
 
 Keep = Literal["best", "last"]
 Feedback = Literal["score", "steps", "mistakes"]
@@ -168,9 +169,7 @@ class Policy:
 
     def require_released(self) -> None:
         if self.marks_hidden:
-            raise Forbidden(
-                Message("This exam is written on paper. Its marks are not released yet.")
-            )
+            raise Forbidden(NOT_RELEASED)
 
 
 @dataclass(frozen=True, kw_only=True)

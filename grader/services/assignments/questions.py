@@ -13,17 +13,13 @@ from grader.services.base.checks import (
     required_text_fault,
     slug_fault,
     text_fault,
+    tidied,
 )
 
 MAX_QUESTIONS = 10
 MAX_PROMPT = 4000
 MAX_ITEM = 500
 MAX_QUESTION_POINTS = 10_000
-
-
-def tidied(text: str) -> str:
-    """A browser sends line breaks as CRLF, which must not look like an edit."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def tidied_questions(questions: Sequence[Question]) -> tuple[Question, ...]:

@@ -34,6 +34,11 @@ def character_fault(text: str) -> Message | None:
     return None
 
 
+def tidied(text: str) -> str:
+    """A browser sends line breaks as CRLF, which must neither look like an edit nor count twice."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
 def text_fault(text: str | None, longest: int = MAX_TEXT) -> Message | None:
     """Why optional text is not acceptable, or None if it is."""
     if text is not None and len(text) > longest:

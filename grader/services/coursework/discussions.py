@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select, update
 
 from grader.errors import InputError, Message
+from grader.services.assignments.model import NOT_RELEASED
 from grader.services.attempts.comments import (
     CommentKind,
     Discussion,
@@ -28,6 +29,7 @@ from grader.services.base.checks import (
     refuse,
     required_text_fault,
     text_fault,
+    tidied,
 )
 from grader.services.base.paging import FIRST_PAGE, Page, Paging
 from grader.services.base.refusals import Conflict, Forbidden, NotFound
@@ -175,9 +177,7 @@ def holding(site: Site, caller: Caller, attempt_id: int, right: Right) -> Iterat
         if right is not Right.SUBMIT and is_own:
             raise Forbidden(Message("This is your own attempt. Ask a colleague to look at it."))
         if right is Right.SUBMIT and row.marks_hidden:
-            raise Forbidden(
-                Message("This exam is written on paper. Its marks are not released yet.")
-            )
+            raise Forbidden(NOT_RELEASED)
         discussion = load_detail(connection, caller, attempt_id).discussion
         if discussion.corrected_by:
             raise Conflict(Message("A later entry has corrected this one. Use that entry."))
@@ -185,8 +185,7 @@ def holding(site: Site, caller: Caller, attempt_id: int, right: Right) -> Iterat
 
 
 def checked_text(field: str, text: str) -> str:
-    """A browser sends a line break as two characters, but counts it as one."""
-    text = text.replace("\r\n", "\n").strip()
+    text = tidied(text)
     refuse({field: required_text_fault(text, MAX_REASON)})
     return text
 

@@ -47,6 +47,7 @@ from grader.services.people.roster import (
 )
 from grader.storage.columns import folded, tables_with
 from grader.storage.tables import (
+    DECISIONS,
     assignments,
     attempts,
     audit_entries,
@@ -68,15 +69,6 @@ from grader.storage.tables import (
 )
 
 _ABOUT_THE_PERSON = (audit_entries, grade_changes, lti_members, lti_scores, sittings)
-_DECISIONS = (
-    "due",
-    "closes",
-    "extra_attempts",
-    "extra_minutes",
-    "excused",
-    "override",
-    "override_reason",
-)
 _NOT_SET_ASIDE = {"detached_user_id": None}
 _NOT_ANNOUNCED = {"announced_points": None, "announced_out_of": None, "announced_excused": False}
 
@@ -336,26 +328,25 @@ def _give_back(
         _copy_worksheet(connection, worksheet, among)
     own = update(attempts).where(among, attempts.c.enrolment_id == old.id)
     connection.execute(own.values(enrolment_id=fresh.id))
-    # Whoever held the account, an exam on paper was sat by the person.
-    of_exams = select(problems.c.id).join(assignments).where(assignments.c.on_paper)
-    for table in (worksheets, written_answers):
-        sat = update(table).where(table.c.enrolment_id == old.id, table.c.problem_id.in_(of_exams))
-        connection.execute(sat.values(enrolment_id=fresh.id))
-    with_words = select(written_answers.c.assignment_id).filter_by(enrolment_id=fresh.id)
-    theirs = update(standings).filter_by(enrolment_id=fresh.id).values(has_words=True)
-    connection.execute(theirs.where(standings.c.assignment_id.in_(with_words)))
+    sat = update(worksheets).filter_by(enrolment_id=old.id).where(_is_of_exam(worksheets))
+    connection.execute(sat.values(enrolment_id=fresh.id))
 
 
 def _give_words_back(
     connection: Connection, old: Member, fresh: Member, among: ColumnElement[bool]
 ) -> None:
-    """Words on paper are the person's own, whoever held the account."""
-    is_own = among | written_answers.c.text.is_(None)
+    is_own = among | _is_of_exam(written_answers)
     own = update(written_answers).where(is_own, written_answers.c.enrolment_id == old.id)
     connection.execute(own.values(enrolment_id=fresh.id))
     answered = select(written_answers.c.assignment_id).filter_by(enrolment_id=fresh.id)
     theirs = update(standings).filter_by(enrolment_id=fresh.id)
     connection.execute(theirs.where(standings.c.assignment_id.in_(answered)).values(has_words=True))
+
+
+def _is_of_exam(work: Table) -> ColumnElement[bool]:
+    """Whoever held the account, an exam on paper was sat by the person."""
+    of_exams = select(problems.c.id).join(assignments).where(assignments.c.on_paper)
+    return work.c.problem_id.in_(of_exams)
 
 
 def _set_aside(
@@ -385,7 +376,7 @@ def _start_afresh(connection: Connection, old: Member, now: datetime) -> Member:
     _pass_on_extra_time(connection, old, fresh)
     for table in _ABOUT_THE_PERSON:
         _move_rows(connection, table, old.id, fresh.id)
-    decided = select(*standings.c["assignment_id", *_DECISIONS, *_NOT_ANNOUNCED])
+    decided = select(*standings.c["assignment_id", *DECISIONS, *_NOT_ANNOUNCED])
     for row in connection.execute(decided.where(standings.c.enrolment_id == old.id)).all():
         connection.execute(insert(standings).values(enrolment_id=fresh.id), row._asdict())
     # A typed reason may name the person, and must not outlast their erasure.

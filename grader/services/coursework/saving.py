@@ -32,8 +32,9 @@ from grader.services.coursework.worksheets import (
     pose_worksheet,
     store_worksheet,
 )
+from grader.services.grades.changes import announce_grade
 from grader.services.grades.rule import Record, load_record, lock_record
-from grader.services.grades.words import answers_to, checked_words
+from grader.services.grades.words import answers_to, checked_words, store_words
 from grader.storage.statements import upsert
 from grader.storage.tables import attempts, saved_answers
 
@@ -144,6 +145,7 @@ def edit_saved(
                     old = load_saved(connection, record, context.problem)
                     new = _dated(context, record, old, edit(old, problem), now)
                     if new != old:
+                        _hand_in_timely_words(site, connection, context, record, old, new)
                         _store(connection, context, student, new)
                 return SavedView(new, terms, problem)
 
@@ -198,6 +200,22 @@ def _dated(context: ProblemContext, record: Record, old: Saved, new: Saved, now:
         words = {**old.words, **checked_words(context.problem, changed)}
         new = replace(new, words=words, words_saved_at=max(now, old.words_saved_at or now))
     return new
+
+
+def _hand_in_timely_words(
+    site: Site,
+    connection: Connection,
+    context: ProblemContext,
+    record: Record,
+    old: Saved,
+    new: Saved,
+) -> None:
+    """Saved words share one time, so the first late change must not make the others late too."""
+    quiz, before, after = context.assignment, old.words_saved_at, new.words_saved_at
+    terms = record.terms(quiz)
+    if before and after and terms.is_late(after) and not terms.is_late(before):
+        record = store_words(connection, quiz, context.problem, record, old.words, before)
+        announce_grade(connection, quiz, record, "words", site.clock())
 
 
 def _store(connection: Connection, context: ProblemContext, student: Student, new: Saved) -> None:

@@ -18,8 +18,9 @@ from grader.plugins import Plugin
 from grader.sdk.questions import Question
 from grader.services.assignments.deadlines import UnacceptedPenalty
 from grader.services.assignments.model import course_assignments
-from grader.services.assignments.questions import in_language, tidied
+from grader.services.assignments.questions import in_language
 from grader.services.attempts.store import digest
+from grader.services.base.checks import tidied
 from grader.services.base.rate_limit import count_use, person_key, words_key
 from grader.services.base.refusals import Conflict, Forbidden, StaleRead
 from grader.services.base.rights import Caller, Right, accesses

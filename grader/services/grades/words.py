@@ -14,11 +14,10 @@ from sqlalchemy import Connection, delete, exists, func, insert, literal, select
 
 from grader.errors import Message
 from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.assignments.questions import tidied
-from grader.services.base.checks import refuse, text_fault
+from grader.services.base.checks import refuse, text_fault, tidied
 from grader.services.base.refusals import Conflict
 from grader.services.grades.rule import Record, load_words
-from grader.storage.tables import attempts, standings, written_answers
+from grader.storage.tables import attempts, saved_answers, standings, written_answers
 
 MAX_WORDS = 10_000  # characters in one answer
 # A row that is only a paper's place in the queue, or words that were taken back, is not work.
@@ -139,7 +138,11 @@ def keep_answers(connection: Connection, old: Assignment, new: Assignment) -> No
         is_marked = written_answers.c.marked_at.is_not(None)
         now = kept.get((problem.id, question.slug))
         if now is None:
-            if connection.scalar(select(exists().where(*its, IS_WORK))):
+            on_quiz = select(saved_answers.c.words).filter_by(
+                problem_id=problem.id, is_pending=True
+            )
+            is_typed = any(words.get(question.slug) for words in connection.scalars(on_quiz).all())
+            if is_typed or connection.scalar(select(exists().where(*its, IS_WORK))):
                 raise Conflict(
                     Message(
                         "Students have answered question {slug}, so it cannot be removed. "

@@ -34,6 +34,7 @@ from grader.services.people.issuers import NOTHING, Ending, end, of_account, pre
 from grader.services.people.roster import DETAILS
 from grader.storage.columns import tables_with
 from grader.storage.tables import (
+    DECISIONS,
     MARKS_HIDDEN,
     assignments,
     attempts,
@@ -84,15 +85,6 @@ _ATTEMPT = (
     "collected_at",
 )
 _WORDS = ("question", "text", "submitted_at", "submitted_by", "ticked", "comment", "marked_at")
-_DECISIONS = (
-    "due",
-    "closes",
-    "extra_attempts",
-    "extra_minutes",
-    "excused",
-    "override",
-    "override_reason",
-)
 
 
 # These hold only hashes of secrets.
@@ -190,7 +182,7 @@ def _sections(person: Profile) -> dict[str, Query]:
         .where(theirs(attempts))
         .order_by(second_looks.c.id),
         "standings": select(
-            course, assignment, *standings.c[*_DECISIONS, "started_at", "finished_at"]
+            course, assignment, *standings.c[*DECISIONS, "started_at", "finished_at"]
         )
         .select_from(standings.join(assignments).join(courses, in_course))
         .where(theirs(standings)),

@@ -4,17 +4,15 @@ A marker claims the next answer, so that two markers are not given the same one.
 the queue: any marker may mark any answer, and its version keeps one from overwriting another.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import chain, islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select, tuple_, update
 
 from grader.errors import AuthorError, InputError, Message
-from grader.rosters import Value, csv_lines
 from grader.sdk.questions import Question
 from grader.services.assignments.model import (
     AssignedProblem,
@@ -22,10 +20,9 @@ from grader.services.assignments.model import (
     find_assignment,
     load_assignment,
 )
-from grader.services.assignments.questions import tidied
 from grader.services.base.audit import audit, differences
-from grader.services.base.checks import MAX_REASON, choice_fault, refuse, text_fault
-from grader.services.base.paging import FIRST_PAGE, Page, Paging, Query, every_item
+from grader.services.base.checks import MAX_REASON, choice_fault, refuse, text_fault, tidied
+from grader.services.base.paging import FIRST_PAGE, Page, Paging, Query
 from grader.services.base.refusals import NotFound
 from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.rows import from_row
@@ -194,44 +191,6 @@ def _paper_code(connection: Connection, answer: Any) -> str | None:
     theirs = select(sittings.c.paper_id).filter_by(**key)
     code: str | None = connection.scalar(select(papers.c.code).where(papers.c.id.in_(theirs)))
     return code
-
-
-COLUMNS = (
-    "id",
-    "username",
-    "name",
-    "problem",
-    "question",
-    "submitted_at",
-    "late",
-    "status",
-    "counts",
-    "points",
-    "out_of",
-    "ticked",
-    "comment",
-    "text",
-)
-
-
-def export_answers(site: Site, caller: Caller, selection: Selection) -> Iterator[str]:
-    """The lines of a CSV file. Any refusal is raised before the first line."""
-    rest = every_item(lambda paging: list_answers(site, caller, selection, paging))
-    return csv_lines(chain([COLUMNS], map(_cells, chain(list(islice(rest, 1)), rest))))
-
-
-def _cells(answer: Answer) -> Iterable[Value]:
-    ticked = (item.text for item in answer.question.rubric if item.slug in (answer.ticked or ()))
-    values: dict[str, Any] = vars(answer) | {
-        "question": answer.question.slug,
-        "submitted_at": answer.submitted_at.isoformat(),
-        "late": str(answer.late).lower(),
-        "status": answer.status,
-        "counts": str(answer.counts).lower(),
-        "out_of": answer.question.points,
-        "ticked": "\n".join(ticked),
-    }
-    return [values[column] for column in COLUMNS]
 
 
 # Marking

@@ -18,7 +18,7 @@ from grader.storage.tables.exercises import (
     pictures,
     problem_versions,
 )
-from grader.storage.tables.grades import grade_changes, standings
+from grader.storage.tables.grades import DECISIONS, grade_changes, standings
 from grader.storage.tables.lms import (
     lti_courses,
     lti_keys,
@@ -40,6 +40,7 @@ from grader.storage.tables.site import (
 from grader.storage.tables.written import written_answers
 
 __all__ = [
+    "DECISIONS",
     "MARKS_HIDDEN",
     "assignments",
     "attempts",

@@ -40,6 +40,16 @@ standings = Table(
     Column("announced_out_of", Double),
     Column("announced_excused", Boolean, nullable=False, server_default=false()),
 )
+# The columns that staff decide for one student.
+DECISIONS = (
+    "due",
+    "closes",
+    "extra_attempts",
+    "extra_minutes",
+    "excused",
+    "override",
+    "override_reason",
+)
 
 grade_changes = numbered_table(
     "grade_changes",

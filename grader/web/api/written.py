@@ -8,6 +8,7 @@ from marshmallow import Schema, fields
 from grader.services.coursework.words import WordsStatus, submit_words, view_words
 from grader.services.coursework.worksheets import ProblemAddress
 from grader.services.written import editing, marking
+from grader.services.written.exports import export_answers
 from grader.services.written.marking import STATUSES, Selection
 from grader.web.api.assignments import EditableSchema, ProblemQuerySchema
 from grader.web.api.exercises import LanguageQuerySchema, QuestionSchema
@@ -200,7 +201,7 @@ def list_written_answers(ctx: ApiContext, **path: str) -> object:
 )
 def export_written_answers(ctx: ApiContext, **path: str) -> object:
     """Download the answers in words"""
-    lines = marking.export_answers(ctx.site, ctx.caller, Selection(**path, **ctx.query))
+    lines = export_answers(ctx.site, ctx.caller, Selection(**path, **ctx.query))
     return download(f"{path['course']}-{path['assignment']}-words.csv", lines)
 
 

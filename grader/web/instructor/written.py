@@ -13,6 +13,7 @@ from grader.services.base.versions import Outdated
 from grader.services.coursework.attempt_log import view_attempt
 from grader.services.exercises import find_plugin
 from grader.services.written import marking
+from grader.services.written.exports import export_answers
 from grader.services.written.marking import AnswerDetail, Queue, Selection
 from grader.web.downloads import download
 from grader.web.instructor.context import CourseContext, assigned_problems
@@ -59,7 +60,7 @@ def queues(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
 
 
 def export_words(ctx: CourseContext, assignment: str) -> ResponseReturnValue:
-    lines = marking.export_answers(ctx.site, ctx.caller, _selection(ctx, assignment))
+    lines = export_answers(ctx.site, ctx.caller, _selection(ctx, assignment))
     return download(f"{ctx.course}-{assignment}-words.csv", lines)
 
 

@@ -6,6 +6,7 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Message
+from grader.services.assignments.model import NOT_RELEASED
 from grader.services.attempts.search import Filters
 from grader.services.attempts.store import Attempt
 from grader.services.base.refusals import Conflict, Forbidden, NotFound
@@ -41,7 +42,7 @@ def attempt(ctx: PageContext, attempt_id: int) -> ResponseReturnValue:
             return redirect(url_for(".attempt", attempt_id=attempt_id), 303)
     detail = view_attempt(ctx.site, ctx.caller, attempt_id)
     if detail.is_withheld:
-        raise Forbidden(Message("This exam is written on paper. Its marks are not released yet."))
+        raise Forbidden(NOT_RELEASED)
     note_read(ctx.site, detail.discussion)
     sheet, courses = sheet_of_attempt(ctx.site, detail), _courses(ctx)
     page = _render(

@@ -9,6 +9,7 @@ from copy import deepcopy
 import pytest
 
 from tests.support.databases import on_sqlite
+from tests.support.quizzes import SAVED, collect_all, start
 from tests.support.school import ASSIGNMENT, COURSE, PROBLEM, RIGHT, TEXTBOOK
 from tests.support.words import (
     ANSWERS,
@@ -145,6 +146,20 @@ def test_words_use_no_attempt_and_can_be_taken_back(classroom):
     write(classroom.ada, "After.")
     assert write(classroom.ada, " ")["status"] == "unanswered"
     assert (classroom.grade(), answers_of(classroom.ta)) == (12, [])
+
+
+def test_a_late_change_on_a_quiz_leaves_the_other_words_on_time(classroom, clock):
+    problem = TEXTBOOK | {"questions": [WHY, WHY | {"slug": "how"}]}
+    times = {"due": clock.after(minutes=10), "closes": clock.after(days=1)}
+    classroom.assign(problem, time_limit=30, late_penalty=0.5, **times)
+    start(classroom.ada)
+    for words in ({"why": "Early."}, {"how": "Late."}):
+        classroom.ada.put(SAVED, {"words": words})
+        clock.advance(minutes=16)
+    collect_all(classroom.site)
+    for answer in answers_of(classroom.ta):
+        classroom.ta.put(f"{ANSWERS}/{answer['id']}/mark", {"ticked": ["cuts", "sign"]})
+    assert classroom.grade() == 4 + 2
 
 
 # Keys
@@ -295,6 +310,14 @@ def test_no_edit_removes_words_or_ticks(classroom):
     prof.put(QUESTIONS, {"questions": [WHY | {"slug": "new"}, reworded]})
     prof.patch(ASSIGNMENT, prof.get(ASSIGNMENT))
     assert (classroom.grade(), prof.get(ASSIGNMENT)["points"]) == (3, 20)
+
+
+def test_no_edit_removes_words_that_are_typed_on_a_running_quiz(classroom):
+    classroom.assign(TEXTBOOK | {"questions": [WHY, WHY | {"slug": "how"}]}, time_limit=30)
+    start(classroom.ada)
+    classroom.ada.put(SAVED, {"words": {"why": "Because."}})
+    classroom.prof.put(QUESTIONS, {"questions": []}, 409)
+    classroom.prof.put(QUESTIONS, {"questions": [WHY]})
 
 
 @on_sqlite
