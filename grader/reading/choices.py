@@ -49,6 +49,9 @@ class _Options:
     def read(self, value: object, shape: Shape) -> list[int | None]:
         text = self._as_text(value)
         check_length(text)
+        if not shape and text.strip() and sum(text in texts for texts in self.spellings) == 1:
+            spend(2)  # This is what a page sends, so it must fit however many cells there are.
+            return [next(i for i, texts in enumerate(self.spellings) if text in texts)]
         spend(5 + 3 * len(text))
         if not fold_characters(text).strip():
             return [None] * math.prod(shape)

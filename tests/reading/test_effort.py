@@ -54,6 +54,11 @@ def test_the_largest_matrix_may_be_pasted():
     assert read_numbers(pasted, (50, 40)) == [-0.1234] * 2000
 
 
+def test_the_most_cells_may_all_be_choices():
+    options = [["the unit is active"], ["the unit is not active"]]
+    assert read_choices([options[1] * 40] * 50, (50, 40), options) == [1] * 2000
+
+
 @pytest.mark.parametrize("text", ["√" * 499 + "1", "1^" * 249 + "1"], ids=["roots", "powers"])
 def test_the_longest_chain_is_worked_out(text):
     assert read_numbers(text, ()) == [1]
