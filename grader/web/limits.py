@@ -16,6 +16,7 @@ from grader.services.base.rights import Caller
 from grader.services.base.site import DatabaseUnavailable, Site
 from grader.services.people.courses import is_staff
 from grader.settings import DEFAULT_RATE_LIMIT
+from grader.web.account.sign_in import source_of_request
 from grader.web.api.routes import PREFIX, token_holder
 from grader.web.context import current_site
 from grader.web.languages import translate
@@ -24,7 +25,8 @@ from grader.web.pages.routes import is_public
 
 # These cost less than a refusal would, and a load balancer must always get its answer.
 _FREE = ("static", "health.alive", "health.ready")
-# A class may share an address. It pays nothing for an ordinary page, and a part of anything more.
+# A class may share an address, which pays only for costly requests that fail, and only a part.
+# So however slow the machine is, a class that arrives together stays within the allowance.
 _FREE_TO_AN_ADDRESS = 0.01  # seconds
 _PART_FOR_AN_ADDRESS = 0.25
 # Staff print and export for a whole class.
@@ -33,7 +35,7 @@ _PART_FOR_STAFF = 0.2
 
 @dataclass
 class _Bill:
-    """One request's use of the processor. A stranger has no `caller`, and is known by address."""
+    """One request's use of the processor. A stranger has no `caller`, and may share its `key`."""
 
     site: Site
     caller: Caller | None
@@ -42,6 +44,7 @@ class _Bill:
     started: float
     is_admitted: bool = False
     is_streamed: bool = False
+    has_failed: bool = True
     signed_in: str | None = None  # whom a public page's cookie names, once the page is done
 
     @property
@@ -62,7 +65,7 @@ class _Bill:
         elif self.signed_in and allowances.debt(self.signed_in) < HEAVY_DEBT:
             # So a class that signs in together does not use up the allowance of its address.
             allowances.charge(self.signed_in, seconds, self.route)
-        elif seconds > _FREE_TO_AN_ADDRESS:
+        elif seconds > _FREE_TO_AN_ADDRESS and (self.has_failed or self.signed_in):
             allowances.charge(self.key, seconds * _PART_FOR_AN_ADDRESS, self.route)
 
     def _charge_person(self, caller: Caller, seconds: float) -> None:
@@ -77,7 +80,7 @@ class _Bill:
 def limit_requests(app: Flask) -> None:
     """Call it before anything else adds a hook that could refuse a request."""
     app.before_request(_admit)
-    app.after_request(_wait_for_stream)
+    app.after_request(_note_reply)
     app.teardown_request(_settle)
 
 
@@ -88,7 +91,7 @@ def _admit() -> None:
     caller = _sender()
     if caller and caller.scopes is not None:
         return  # An integration acts for a whole class. Each student's submissions are counted.
-    key = (caller and caller.key) or f"at {request.remote_addr}"
+    key = (caller and caller.key) or _strangers_key()
     route = f"{request.method} {request.endpoint}" if request.endpoint else "nowhere"
     bill = g.bill = _Bill(site, caller, key, route, processor_seconds())
     try:
@@ -100,6 +103,12 @@ def _admit() -> None:
             abort(Response(translate(refusal.message), 429, wait, mimetype="text/plain"))
         raise
     bill.is_admitted = True
+
+
+def _strangers_key() -> str:
+    """Someone who floods the sign-in page must not shut out a classmate's usual browser."""
+    source = source_of_request()
+    return f"browser of {source.known_to}" if source.known_to else f"at {source.address}"
 
 
 def _is_rest() -> bool:
@@ -116,11 +125,14 @@ def _sender() -> Caller | None:
     return None if is_public(view) else current_caller()
 
 
-def _wait_for_stream(reply: Response) -> Response:
-    """A download is made while it is sent, after the view has returned."""
-    if "bill" in g and reply.is_streamed and not reply.direct_passthrough:
-        g.bill.is_streamed = True
-        reply.call_on_close(g.bill.settle)
+def _note_reply(reply: Response) -> Response:
+    bill: _Bill | None = g.get("bill")
+    if bill:
+        bill.has_failed = reply.status_code >= 400
+        # A download is made while it is sent, after the view has returned.
+        bill.is_streamed = reply.is_streamed and not reply.direct_passthrough
+        if bill.is_streamed:
+            reply.call_on_close(bill.settle)
     return reply
 
 

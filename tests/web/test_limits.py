@@ -1,6 +1,8 @@
 import re
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import count
 
 import pytest
 
@@ -81,7 +83,7 @@ def test_every_route_is_limited(classroom, cost):
     site, app = classroom.site, classroom.app
     browser = Visitor(app).sign_in_as(site, "ada")
     routes = [f"{m} {rule.endpoint}" for rule in app.url_map.iter_rules() for m in rule.methods]
-    for key in ("user:3", "at 127.0.0.1"):
+    for key in ("user:3", "browser of account 3"):
         for route in {*routes, "nowhere"}:
             site.allowances.enter(key, route)
             site.allowances.enter(key, route)
@@ -114,6 +116,25 @@ def test_an_address_pays_for_wrong_passwords_and_is_never_shut_out(site, app, co
     site.allowances.charge("at 127.0.0.1", 1000, "POST account.login")
     account_with_password(site, "cyd")
     assert Visitor(app).log_in("cyd").status_code == 303
+
+
+def test_a_class_that_arrives_together_at_a_slow_machine_costs_its_address_nothing(
+    site, app, monkeypatch
+):
+    monkeypatch.setattr(limits, "processor_seconds", partial(next, count(step=0.5)))
+    for _ in range(20):
+        assert Visitor(app).get("/login").status_code == 200
+    assert site.allowances.debt("at 127.0.0.1") == 0
+
+
+def test_a_flood_of_wrong_passwords_does_not_hold_up_a_classmates_usual_browser(site, app, cost):
+    usual = Visitor(app).sign_in_as(site, "ada")
+    usual.post("/logout")
+    for _ in range(2):
+        site.allowances.enter("at 127.0.0.1", "POST account.login")
+    site.allowances.charge("at 127.0.0.1", 5, "POST account.login")
+    assert Visitor(app).log_in("nobody").status_code == 429
+    assert usual.log_in("ada").status_code == 303
 
 
 def test_the_time_of_plugins_and_of_downloads_is_charged(classroom, monkeypatch):
