@@ -51,7 +51,7 @@ def test_the_solution_opens_at_the_first_wrong_step_beside_the_students_value(ad
 def test_the_attempt_keeps_its_marks_while_its_working_is_checked(ada):
     asked = SLIP | {"help": "working:0:y"}
     opened = ada.post(ada.post(PRACTICE, SLIP).location, asked).text
-    [check] = re.findall(r'class="card lines" method="post" action="([^"]*)"', opened)
+    [check] = re.findall(r'class="card cell-lines" method="post" action="([^"]*)"', opened)
     checked = ada.post(unescape(check), asked | {"line:1": "2", "checked": "yes"}).text
     [back] = re.findall(r'value="back" formaction="([^"]*)"', checked)
     assert '<div class="step wrong ' in ada.post(unescape(back), SLIP | {"help": "back"}).text
