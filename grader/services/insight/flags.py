@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,11 @@ from grader.services.assignments.model import (
     Assignment,
     find_assignment,
 )
+from grader.services.base.paging import batches
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Cache, Site
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
-from grader.services.insight.summary import Usernames, marked_attempts, real_students
+from grader.services.insight.summary import STUDENTS_HELD, Usernames, marked_attempts, real_students
 from grader.storage.tables import worksheets
 
 # Below these, small whole numbers match somebody's by chance.
@@ -80,13 +81,18 @@ def load_keys(
     site: Site, connection: Connection, problem: AssignedProblem, students: Usernames
 ) -> AnswerKeys:
     query = select(worksheets).where(worksheets.c.problem_id == problem.id)
-    shown = connection.execute(query).all() if problem.variant == PER_STUDENT else []
-    rows = [row for row in shown if row.enrolment_id in students]
-    by_cell = defaultdict[Cell, NDArray[np.float64]](lambda: np.full(len(rows), np.nan))
+    owners = list(students) if problem.variant == PER_STUDENT else []
+    places = {owner: place for place, owner in enumerate(owners)}
+    rows = (
+        row
+        for batch in batches(owners, STUDENTS_HELD)
+        for row in connection.execute(query.where(worksheets.c.enrolment_id.in_(batch))).all()
+    )
+    by_cell = defaultdict[Cell, NDArray[np.float64]](lambda: np.full(len(owners), np.nan))
     tolerance = 0.0
     # A whole class's numbers would push those of students at work out of the shared cache.
     site = replace(site, posed_problems=Cache(1))
-    for place, row in enumerate(rows):
+    for row in rows:
         with suppress(AuthorError):
             worksheet = Worksheet(row.config, row.asked, row.decimals)
             posed = pose_worksheet(site, problem, worksheet).problem
@@ -94,10 +100,8 @@ def load_keys(
             for step in posed.asked:
                 if step.kind in ("numeric", "exact"):
                     for index, value in enumerate(step.key.flat):
-                        by_cell[step.name, index][place] = value
-    return AnswerKeys(
-        np.array([row.enrolment_id for row in rows], np.int64), dict(by_cell), tolerance
-    )
+                        by_cell[step.name, index][places[row.enrolment_id]] = value
+    return AnswerKeys(np.array(owners, np.int64), dict(by_cell), tolerance)
 
 
 def find_copies(
@@ -211,7 +215,8 @@ def _flags(
     students: Usernames,
     chosen: Usernames,
 ) -> ProblemFlags:
-    work = list(marked_attempts(connection, assignment, problem.id, students))
+    attempted = marked_attempts(connection, assignment, problem.id, students)
+    work = [list(map(_evidence, theirs)) for theirs in attempted]
     copies = find_copies(load_keys(site, connection, problem, students), work, students)
     work = [theirs for theirs in work if theirs[0].enrolment_id in chosen]
     names = set(chosen.values())
@@ -222,6 +227,26 @@ def _flags(
         _doubtful(work, problem.voided),
         tuple(copy for copy in copies if copy.username in names),
     )
+
+
+class _Evidence(NamedTuple):
+    id: int
+    enrolment_id: int
+    digest: str
+    score: float
+    first_error: str | None
+    steps: Mapping[str, Any]
+
+
+def _evidence(row: Any) -> _Evidence:
+    """A whole class's attempts are held at once, so each keeps only what a flag can rest on."""
+    may_be_copied = _is_unexplained(row)
+    steps = {
+        name: {key: step[key] for key in ("status", "read", "cells", "mistake")}
+        for name, step in row.steps.items()
+        if may_be_copied or step["status"] == "wrong"
+    }
+    return _Evidence(row.id, row.enrolment_id, row.digest, row.score, row.first_error, steps)
 
 
 def _shared(work: Work, voided: Sequence[str]) -> tuple[SharedAnswer, ...]:

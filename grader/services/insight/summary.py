@@ -19,6 +19,8 @@ from grader.services.people.sections import in_section
 from grader.storage.tables import attempts, enrolments, worksheets
 
 Usernames = Mapping[int, str]
+# How many students' whole attempts or worksheets are in memory at a time.
+STUDENTS_HELD = 100
 
 
 # Reading a class's work
@@ -38,7 +40,7 @@ def real_students(connection: Connection, course_id: int, section: str | None = 
 def marked_attempts(
     connection: Connection, assignment: Assignment, problem_id: int, students: Usernames
 ) -> Iterator[list[Any]]:
-    """Each student's marked attempts, oldest first. A few hundred students are held at a time.
+    """Each student's marked attempts, oldest first.
 
     An entry from paper that has been corrected is a typing error, and not the student's work.
     """
@@ -48,7 +50,7 @@ def marked_attempts(
         .where(attempts.c.assignment_id == assignment.id, attempts.c.problem_id == problem_id)
         .order_by(*attempts.c["enrolment_id", "assignment_id", "id"])
     )
-    for batch in batches(list(students)):
+    for batch in batches(list(students), STUDENTS_HELD):
         theirs: dict[int, list[Any]] = {}
         for row in connection.execute(query.where(attempts.c.enrolment_id.in_(batch))):
             if row.score is not None:
@@ -130,7 +132,7 @@ def assignment_insight(
             assignment.require_released()
         students = real_students(connection, access.course.id, section)
         records: dict[int, Record] = {}
-        for batch in batches(list(students)):
+        for batch in batches(list(students), STUDENTS_HELD):
             records |= load_records(connection, assignment.id, batch)
         counted = _counted_scores(assignment, records.values())
         return [
