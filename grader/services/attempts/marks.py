@@ -181,6 +181,17 @@ def with_voids(given: Mark, voids: Sequence[Void]) -> Mark:
     )
 
 
+def with_earlier_voids(new: Mark, voids: Sequence[Void] | None) -> Mark:
+    """Carry an earlier mark's voids over, so that a "never lower" void still holds."""
+    if not voids:
+        return new
+    voided = voided_steps(new.voids or ())
+    # The two differ where a void or a restore was cut short before it reached the earlier mark.
+    for step in sorted(voided ^ voided_steps(voids)):
+        voids = amend_voids(voids, step, restored=step not in voided, only_raise=False)
+    return with_voids(new, voids)
+
+
 def with_changes(given: Mark, changes: Mapping[str, float]) -> Mark:
     """The mark scored again with these scores from staff, which replace any that it had.
 

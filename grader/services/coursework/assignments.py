@@ -136,8 +136,9 @@ def student_view(assignment: Assignment, record: Record | None) -> AssignmentVie
     outlines = tuple(from_row(ProblemOutline, problem) for problem in assignment.problems)
     terms = record.terms(policy) if record else terms_of(policy)
     grade = released_grade(assignment, record) if record else None
-    if grade and terms.awaits_start:
-        # Even the name of an exercise would tell a student what to look up before they start.
+    awaits_paper = policy.on_paper and not (policy.released and record and record.attempts)
+    if grade and (terms.awaits_start or awaits_paper):
+        # Even the name of an exercise would tell a student what to look up beforehand.
         outlines, grade = (), replace(grade, problems=())
     return AssignmentView(assignment.id, policy, terms, assignment.points, outlines, grade=grade)
 

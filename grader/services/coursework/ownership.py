@@ -174,6 +174,7 @@ def _move_work(connection: Connection, source: Member, target: Member) -> None:
     for log in (audit_entries, comments, jobs):
         acted = update(log).filter_by(course_id=target.course_id, actor_key=old)
         connection.execute(acted.values(actor_key=new))
+    connection.execute(update(paper_entries).filter_by(actor_key=old).values(actor_key=new))
 
 
 def _move_rows(connection: Connection, table: Table, source: int, target: int) -> None:
@@ -284,6 +285,7 @@ def detach_account(
         fresh = _start_afresh(connection, member, now)
         _give_back(connection, member, fresh, ~strangers)
         _give_words_back(connection, member, fresh, ~their_words)
+        _give_starts_back(connection, member, fresh)
         has_work = count > 0 or _has_row(connection, written_answers, member)
         if not has_work:
             connection.execute(delete(enrolments).filter_by(id=member.id))
@@ -341,6 +343,15 @@ def _give_words_back(
     answered = select(written_answers.c.assignment_id).filter_by(enrolment_id=fresh.id)
     theirs = update(standings).filter_by(enrolment_id=fresh.id)
     connection.execute(theirs.where(standings.c.assignment_id.in_(answered)).values(has_words=True))
+
+
+def _give_starts_back(connection: Connection, old: Member, fresh: Member) -> None:
+    """A timed quiz from which the person keeps an attempt has been sat by them."""
+    sat = select(attempts.c.assignment_id).filter_by(enrolment_id=fresh.id)
+    starts = select(standings).filter_by(enrolment_id=old.id)
+    for row in connection.execute(starts.where(standings.c.assignment_id.in_(sat))).all():
+        theirs = update(standings).filter_by(enrolment_id=fresh.id, assignment_id=row.assignment_id)
+        connection.execute(theirs.values(started_at=row.started_at, finished_at=row.finished_at))
 
 
 def _is_of_exam(work: Table) -> ColumnElement[bool]:

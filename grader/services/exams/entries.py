@@ -10,12 +10,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from grader.errors import InputError, Message
 from grader.services.assignments.model import PER_STUDENT, AssignedProblem, hold_revision
 from grader.services.attempts.comments import pass_discussion_on
-from grader.services.attempts.marks import Answers, Mark, mark_answers
+from grader.services.attempts.marks import (
+    Answers,
+    Mark,
+    mark_answers,
+    of_current_mark,
+    on_assignment,
+    with_earlier_voids,
+)
 from grader.services.attempts.store import (
     Attempt,
     Receipt,
@@ -59,7 +66,7 @@ from grader.services.grades.rule import (
     load_record,
     lock_record,
 )
-from grader.services.grades.words import expect_words_on_paper
+from grader.services.grades.words import expect_words_on_paper, paper_to_mark
 from grader.services.people.roster import Member, find_student
 from grader.storage.tables import (
     assignments,
@@ -67,6 +74,7 @@ from grader.storage.tables import (
     enrolments,
     paper_entries,
     sittings,
+    written_answers,
 )
 
 # Reading
@@ -263,11 +271,16 @@ def _store(
 
     # The latest entry is the one with the latest time, even if two servers' clocks differ.
     now = max([site.clock(), *(attempt.submitted_at for attempt in record.attempts)])
+    if new and paper_to_mark(connection, assignment.id, student.id) != paper.id:
+        # Any marks for words were given to another paper, from an earlier sitting.
+        theirs = {"assignment_id": assignment.id, "enrolment_id": student.id}
+        connection.execute(delete(written_answers).filter_by(**theirs))
     for each in new:
+        corrected = latest.get(each.problem.id)
         latest[each.problem.id] = _insert(connection, exam, paper, student, each, now)
         set_worksheet(site, connection, student.id, each.problem.id, each.sheet)
-        if corrected := record.latest_at(each.problem.id):
-            pass_discussion_on(connection, exam.access, corrected.id, latest[each.problem.id], now)
+        if corrected:
+            pass_discussion_on(connection, exam.access, corrected, latest[each.problem.id], now)
             details = {"code": paper.code, "problem": each.problem.slug}
             audit_exam(site, connection, exam, "entry.corrected", details, student.id)
     if new:
@@ -285,9 +298,12 @@ def _insert(
     connection: Connection, exam: Exam, paper: Paper, student: Member, new: _Marked, now: datetime
 ) -> int:
     caller = exam.access.caller
+    # Every paper was written before any void, so none may earn less for being typed in later.
+    first = select(of_current_mark("voids")).select_from(attempts).order_by(attempts.c.id).limit(1)
+    first = first.where(on_assignment(exam.assignment.id), attempts.c.problem_id == new.problem.id)
     attempt_id = insert_attempt(
         connection,
-        new.mark,
+        with_earlier_voids(new.mark, connection.scalar(first)),
         enrolment_id=student.id,
         course_id=exam.assignment.course_id,
         assignment_id=exam.assignment.id,

@@ -3,7 +3,7 @@
 A paper's entries, and the marks for its words, go with it to the student who really wrote them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
@@ -27,7 +27,7 @@ from grader.services.exams.papers import (
 from grader.services.exams.printing import add_papers, copy_to_worksheets, set_worksheet
 from grader.services.grades.changes import announce_grades, lock_standings
 from grader.services.grades.rule import ensure_standing
-from grader.services.grades.words import expect_words_on_paper
+from grader.services.grades.words import expect_words_on_paper, paper_to_mark
 from grader.services.people.roster import Member, find_student
 from grader.storage.tables import (
     attempts,
@@ -111,19 +111,17 @@ def _give(site: Site, connection: Connection, exam: Exam, paper: Paper, student:
 
     named = {who: _unseat(connection, exam, who) for who in filter(None, (student.id, holder))}
     _seat(connection, exam, student.id, paper.id, named[student.id])
-    new_owners = {holder: student.id} if holder and entered else {}
     if holder:
         is_taken = select(exists().where(sittings.c.paper_id == named[holder]))
         is_free = named[holder] and not connection.scalar(is_taken)
         instead = named[holder] if is_free and not both_entered else own and own.id
         if instead:
             _seat(connection, exam, holder, instead, named[holder])
-        if own and instead == own.id:
-            new_owners[student.id] = holder
 
-    _move_words(connection, exam, list(named), new_owners)
+    read_on = {who: paper_to_mark(connection, assignment.id, who) for who in people}
     for who in people:
         _follow_paper(connection, exam, who)
+    _move_words(connection, exam, read_on)
     for who in people:
         _renew_worksheets(site, connection, exam, who)
         expect_words_on_paper(connection, assignment, who)
@@ -151,17 +149,16 @@ def _seat(
     connection.execute(insert(sittings), row)
 
 
-def _move_words(
-    connection: Connection, exam: Exam, people: Sequence[int], new_owners: Mapping[int, int]
-) -> None:
-    """Marks for words go with the paper. Those of a paper that is put aside are dropped."""
+def _move_words(connection: Connection, exam: Exam, read_on: Mapping[int, int | None]) -> None:
+    """Marks for words follow the paper that they were read on, which `read_on` has by student."""
+    writers = {paper_to_mark(connection, exam.assignment.id, who): who for who in read_on}
     query = select(*written_answers.c["id", "enrolment_id"]).where(
         written_answers.c.assignment_id == exam.assignment.id,
-        written_answers.c.enrolment_id.in_(people),
+        written_answers.c.enrolment_id.in_(read_on),
     )
     for row in connection.execute(query).all():
-        if new_owner := new_owners.get(row.enrolment_id):
-            moved = update(written_answers).values(enrolment_id=new_owner)
+        if writer := writers.get(read_on[row.enrolment_id]):
+            moved = update(written_answers).values(enrolment_id=writer)
             connection.execute(moved.filter_by(id=row.id))
         else:
             connection.execute(delete(written_answers).filter_by(id=row.id))

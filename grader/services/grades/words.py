@@ -17,7 +17,7 @@ from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.base.checks import refuse, text_fault, tidied
 from grader.services.base.refusals import Conflict
 from grader.services.grades.rule import Record, load_words
-from grader.storage.tables import attempts, saved_answers, standings, written_answers
+from grader.storage.tables import attempts, paper_entries, saved_answers, standings, written_answers
 
 MAX_WORDS = 10_000  # characters in one answer
 # A row that is only a paper's place in the queue, or words that were taken back, is not work.
@@ -112,6 +112,14 @@ def expect_words_on_paper(
         owners = standings.c.enrolment_id.in_(select(attempts.c.enrolment_id).where(*entered))
         theirs = update(standings).where(standings.c.assignment_id == assignment.id, owners)
         connection.execute(theirs.values(has_words=True))
+
+
+def paper_to_mark(connection: Connection, assignment_id: int, enrolment_id: int) -> int | None:
+    """The paper on which a student's words are read: the one that was entered last."""
+    theirs = select(paper_entries.c.paper_id).join(attempts)
+    theirs = theirs.filter_by(assignment_id=assignment_id, enrolment_id=enrolment_id)
+    paper_id: int | None = connection.scalar(theirs.order_by(attempts.c.id.desc()).limit(1))
+    return paper_id
 
 
 def with_stored_words(connection: Connection, assignment_id: int, record: Record) -> Record:

@@ -18,8 +18,8 @@ from grader.services.attempts.marks import (
     Mark,
     amend_voids,
     mark_answers,
-    voided_steps,
     with_changes,
+    with_earlier_voids,
     with_voids,
 )
 from grader.services.attempts.unfinished import mark_unfinished
@@ -227,7 +227,7 @@ def _marked_on(
             yield str(error)
         else:
             kept = with_changes(mark, row.changes) if row.changes else mark
-            yield mark.fault or _with_earlier_voids(kept, row)
+            yield mark.fault or with_earlier_voids(kept, row.voids)
 
 
 def _mark_of(posed: Posed, row: Any, now: datetime) -> Mark:
@@ -235,17 +235,6 @@ def _mark_of(posed: Posed, row: Any, now: datetime) -> Mark:
         return mark_unfinished(posed, row.answers, now)
     # Other blank answers have a score only if they were entered from a paper.
     return mark_answers(posed, row.answers, now, may_be_blank=row.score is not None)
-
-
-def _with_earlier_voids(new: Mark, row: Any) -> Mark:
-    """Carry the attempt's voids over, so that a "never lower" void still holds after a regrade."""
-    if not row.voids:
-        return new
-    voids, voided = row.voids, voided_steps(new.voids or ())
-    # The two differ where a void or a restore was cut short before it reached this attempt.
-    for step in sorted(voided ^ voided_steps(voids)):
-        voids = amend_voids(voids, step, restored=step not in voided, only_raise=False)
-    return with_voids(new, voids)
 
 
 def _reweighed(row: Any, problem: AssignedProblem, options: RegradeOptions, now: datetime) -> Mark:

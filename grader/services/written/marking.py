@@ -40,10 +40,11 @@ from grader.services.grades.rule import (
     penalty_at,
     words_points,
 )
+from grader.services.grades.words import paper_to_mark
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.services.people.sections import in_section
 from grader.storage.columns import LARGEST_ID
-from grader.storage.tables import enrolments, papers, sittings, worksheets, written_answers
+from grader.storage.tables import enrolments, papers, worksheets, written_answers
 
 CLAIM_TERM = timedelta(minutes=10)
 STATUSES = ("waiting", "marked")
@@ -187,9 +188,8 @@ def view_answer(
 
 
 def _paper_code(connection: Connection, answer: Any) -> str | None:
-    key = {"assignment_id": answer.assignment_id, "enrolment_id": answer.enrolment_id}
-    theirs = select(sittings.c.paper_id).filter_by(**key)
-    code: str | None = connection.scalar(select(papers.c.code).where(papers.c.id.in_(theirs)))
+    paper_id = paper_to_mark(connection, answer.assignment_id, answer.enrolment_id)
+    code: str | None = connection.scalar(select(papers.c.code).filter_by(id=paper_id))
     return code
 
 

@@ -12,6 +12,7 @@ from grader.web.api.fields import PagingSchema, about, page_of, slug, text_or_nu
 from grader.web.api.routes import ASSIGNMENT, ApiContext, Routes
 
 _PAPERS = f"{ASSIGNMENT}/papers"
+_ABSENCE = f"{ASSIGNMENT}/absences/<path:username>"
 _CODE = "KX4-7MD"
 
 routes = Routes("papers", "Exams on paper. Each route is a 409 for any other assignment.")
@@ -144,13 +145,13 @@ def list_sittings(ctx: ApiContext, **path: str) -> object:
     return papers.list_sittings(ctx.site, ctx.caller, ExamAddress(**path), ctx.paging, **filters)
 
 
-@routes.add("PUT", f"{ASSIGNMENT}/absences/<username>", status=204)
+@routes.add("PUT", _ABSENCE, status=204)
 def mark_absent(ctx: ApiContext, username: str, **path: str) -> None:
     """Take an absent student's paper off the list of those to enter"""
     sittings.mark_absent(ctx.site, ctx.caller, ExamAddress(**path), username)
 
 
-@routes.add("DELETE", f"{ASSIGNMENT}/absences/<username>", status=204)
+@routes.add("DELETE", _ABSENCE, status=204)
 def mark_present(ctx: ApiContext, username: str, **path: str) -> None:
     """Put a student's paper back on the list of those to enter"""
     sittings.mark_absent(ctx.site, ctx.caller, ExamAddress(**path), username, absent=False)

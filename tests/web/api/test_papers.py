@@ -5,8 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, product
 
 import pytest
+from sqlalchemy import select
 
+from grader.services.base.rights import Caller
 from grader.services.exams.codes import ALPHABET, as_code, code_of
+from grader.services.exams.entries import Entry, enter_paper
+from grader.services.exams.papers import ExamAddress
+from grader.storage.tables import enrolments
 from tests.support.databases import on_sqlite
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, TEXTBOOK, wrong_y
 from tests.support.visitor import Visitor
@@ -286,3 +291,81 @@ def test_erasure_removes_a_students_entries_and_a_typists_name(classroom, papers
         admin.delete(f"/people/{name}", 200)
     left = [(each["username"], each["submitted_by"]) for each in admin.get("/attempts")["items"]]
     assert left == [("bob", "(erased)")]
+
+
+@on_sqlite
+def test_a_student_is_told_of_no_problem_until_their_paper_is_returned(classroom):
+    def told(student):
+        replies = (student.send("GET", path) for path in (ASSIGNMENT, f"{COURSE}/assignments"))
+        return {word in reply.text for reply in replies for word in ("Secret", "mlp-forward")}
+
+    classroom.assign(TEXTBOOK | {"title": "Secret"}, on_paper=True)
+    assert (told(classroom.ada), classroom.ada.get(ASSIGNMENT)["points"]) == ({False}, 12)
+    enter(classroom.ta, make_papers(classroom)["ada"], p=RIGHT)
+    release(classroom)
+    assert (told(classroom.ada), told(classroom.bob)) == ({True}, {False})
+
+
+@on_sqlite
+def test_an_absent_student_may_have_a_slash_in_their_name(classroom, papers):
+    classroom.prof.put(f"{COURSE}/roster/2026/17", {})
+    for method, state in (("PUT", "absent"), ("DELETE", "to_enter")):
+        classroom.ta.send(method, f"{ASSIGNMENT}/absences/2026/17", expect=204)
+        assert states(classroom)["2026/17"] == state
+
+
+def test_a_void_that_lowers_nobody_holds_for_later_entries_and_corrections(classroom, papers):
+    enter(classroom.ta, papers["ada"], p=wrong_y(0))
+    classroom.prof.put(f"{PROBLEM}/voided-steps/z", {"only_raise": True})
+    enter(classroom.ta, papers["ada"], p=wrong_y(1))
+    enter(classroom.ta, papers["bob"], p=wrong_y(2))
+    # Without z, one of two steps is right, which would be 6 points.
+    assert points(classroom, "ada", "bob") == [8, 8]
+    assert classroom.prof.post(f"{ASSIGNMENT}/regrades", {}, 200)["changes"] == []
+
+
+@pytest.fixture
+def marked_paper(classroom):
+    """Ada's has 8 points for its numbers, 2 from staff for y, and 3 for its words."""
+    classroom.assign(WITH_WORDS, on_paper=True, released=True)
+    paper = make_papers(classroom)["ada"]
+    [entry] = enter(classroom.ta, paper, p=wrong_y(0))["problems"][0]["entries"]
+    classroom.ta.put(f"/attempts/{entry['id']}/changed-steps/y", {"score": 0.5, "reason": "Half"})
+    mark(classroom.ta, "cuts")
+    return paper
+
+
+def test_a_spare_that_was_given_by_mistake_costs_no_marks(classroom, marked_paper):
+    extra = spare(classroom)
+    for username in ("ada", "bob"):
+        give(classroom, extra, username)
+        assert (classroom.grade("ada"), classroom.grade("bob")) == (13, None)
+
+
+def test_a_paper_that_was_put_aside_takes_its_marks_to_its_writer(classroom, marked_paper):
+    give(classroom, spare(classroom), "ada")
+    give(classroom, marked_paper, "bob")
+    assert (classroom.grade("ada"), classroom.grade("bob")) == (None, 13)
+    assert classroom.ada.get(ASSIGNMENT)["grade"]["status"] == "missing"
+
+
+def test_a_second_sitting_gets_none_of_the_first_ones_marks(classroom, marked_paper):
+    extra = spare(classroom)
+    give(classroom, extra, "ada")
+    enter(classroom.ta, extra, p=wrong_y(0))
+    assert classroom.ada.get(ASSIGNMENT)["grade"]["status"] == "incomplete"
+    mark(classroom.ta, "sign")
+    assert classroom.grade("ada") == 8 + 1
+
+
+@on_sqlite
+def test_a_typist_with_no_account_is_still_erased_after_a_merge(classroom, site, papers):
+    for username in ("kim", "kim2"):
+        classroom.prof.put(f"{COURSE}/roster/{username}", {"role": "ta"})
+    with site.database.read() as connection:
+        place = connection.execute(select(enrolments).filter_by(username="kim2")).one()
+    typist = Caller("kim2", None, course_id=place.course_id, enrolment_id=place.id)
+    enter_paper(site, typist, ExamAddress("nn", "hw"), papers["ada"]["code"], {"p": Entry(RIGHT)})
+    classroom.prof.post(f"{COURSE}/merges", {"keep": "kim", "merge": "kim2"}, 200)
+    classroom.account("root", "admin").delete("/people/nn/kim", 200)
+    assert classroom.prof.get("/attempts")["items"][0]["submitted_by"] == "(erased)"

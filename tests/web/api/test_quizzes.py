@@ -315,3 +315,16 @@ def test_a_broken_exercise_loses_no_saved_answers(classroom, run_out, tmp_path):
     install(classroom, tmp_path, "corrected")
     classroom.prof.post(f"{ASSIGNMENT}/regrades", {"apply": True}, 200)
     assert classroom.grade() == 8
+
+
+def test_a_detach_gives_no_second_start_to_whoever_keeps_their_attempts(classroom, clock):
+    classroom.assign(time_limit=20)
+    classroom.prof.put(f"{COURSE}/roster/dee", {})
+    lms = classroom.integration("submit")
+    times = lms.post(f"{ASSIGNMENT}/start?username=dee", expect=200)
+    lms.post(f"{PROBLEM}/attempts?username=dee", {"answers": NO_RELU})
+    clock.advance(hours=1)
+    classroom.invited("dee")
+    classroom.prof.post(f"{COURSE}/detachments", {"username": "dee", "account": "nn/dee"}, 200)
+    assert lms.post(f"{ASSIGNMENT}/start?username=dee", expect=200) == times
+    assert classroom.grade("dee") == 10
