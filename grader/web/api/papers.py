@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from marshmallow import Schema, fields
 
+from grader.marking import Problem
 from grader.services.attempts.store import Attempt
 from grader.services.exams import entries, papers, printing, sittings
 from grader.services.exams.papers import ExamAddress, Paper, PaperState
@@ -21,7 +22,9 @@ routes = Routes("papers", "Exams on paper. Each route is a 409 for any other ass
 class PrintedProblemSchema(Schema):
     slug = slug("forward")
     config = fields.Dict(required=True, metadata=about("The numbers on this paper."))
-    solution = fields.Dict(required=True, metadata=about(example={"z": [1, -1], "y": [3]}))
+    solution = fields.Dict(
+        required=True, metadata=about("The steps that are asked.", {"z": [1, -1], "y": [3]})
+    )
     entries = fields.List(
         fields.Nested(AttemptSchema), metadata=about("Only for a single paper. Newest first.")
     )
@@ -172,9 +175,14 @@ def _described(
 ) -> object:
     paper = ready.paper
     problems = [
-        {"slug": problem.slug, "config": posed.config, "solution": posed.problem.solution()}
+        {"slug": problem.slug, "config": posed.config, "solution": _key(posed.problem)}
         | ({"entries": entered[problem.slug]} if entered else {})
         for problem, posed in ready.problems
     ]
     username = paper.student and paper.student.username
     return vars(paper) | {"username": username, "problems": problems}
+
+
+def _key(problem: Problem) -> dict[str, object]:
+    solution = problem.solution()
+    return {step.name: solution[step.name] for step in problem.asked}

@@ -369,3 +369,11 @@ def test_a_typist_with_no_account_is_still_erased_after_a_merge(classroom, site,
     classroom.prof.post(f"{COURSE}/merges", {"keep": "kim", "merge": "kim2"}, 200)
     classroom.account("root", "admin").delete("/people/nn/kim", 200)
     assert classroom.prof.get("/attempts")["items"][0]["submitted_by"] == "(erased)"
+
+
+@on_sqlite
+def test_a_papers_solution_is_exactly_what_its_boxes_ask_for(classroom):
+    classroom.assign(TEXTBOOK | {"ask": ["h", "y"]}, on_paper=True)
+    answers = key(make_papers(classroom)["ada"])
+    assert answers == {"h": [1, 0], "y": [3]}
+    assert classroom.ta.post(f"{PROBLEM}/attempts?username=ada", {"answers": answers})["score"] == 1
