@@ -1,6 +1,6 @@
 """When a student may work: the deadlines, time limit and attempt limit, with any extension.
 
-`terms_of` combines an assignment's policy with a student's extension and sitting. Everything else
+`terms_of` combines an assignment's policy with a student's extension and situation. Everything else
 asks the resulting `Terms`, so a new kind of deadline belongs here.
 """
 
@@ -28,7 +28,7 @@ class Extension:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Situation:
     """What a student's terms depend on, besides an extension."""
 
     started_at: datetime | None = None
@@ -40,7 +40,7 @@ class Sitting:
 
 
 NO_EXTENSION = Extension()
-NO_SITTING = Sitting()
+USUAL_SITUATION = Situation()
 
 
 class NotStarted(Forbidden):
@@ -147,7 +147,7 @@ class Dates(NamedTuple):
 
 
 def terms_of(
-    policy: Policy, extension: Extension = NO_EXTENSION, sitting: Sitting = NO_SITTING
+    policy: Policy, extension: Extension = NO_EXTENSION, situation: Situation = USUAL_SITUATION
 ) -> Terms:
     """An extension never leaves a student less time than the class, even if the class gets more.
 
@@ -155,9 +155,9 @@ def terms_of(
     for only as long as it takes.
     """
     limit = None if policy.on_paper else policy.max_attempts
-    extra = extra_minutes(policy.time_limit, extension.extra_minutes, sitting.extra_time)
+    extra = extra_minutes(policy.time_limit, extension.extra_minutes, situation.extra_time)
     usual = Dates(policy.opens, policy.due, policy.closes)
-    dates = usual.for_member(policy.section_dates, sitting.section)
+    dates = usual.for_member(policy.section_dates, situation.section)
     due = extended(dates.due, extension.due)
     closes = extended(dates.closes, extension.due, extension.closes)
     return Terms(
@@ -167,15 +167,15 @@ def terms_of(
         max_attempts=None if limit is None else limit + extension.extra_attempts,
         on_paper=policy.on_paper,
         time_limit=policy.time_limit and policy.time_limit + extra,
-        started_at=sitting.started_at,
-        finished_at=sitting.finished_at,
+        started_at=situation.started_at,
+        finished_at=situation.finished_at,
     )
 
 
 def usual_terms(policy: Policy) -> list[Terms]:
     """The terms of the class, and of each section that has its own dates."""
     sections = (None, *(dates.section for dates in policy.section_dates))
-    return [terms_of(policy, sitting=Sitting(section=section)) for section in sections]
+    return [terms_of(policy, situation=Situation(section=section)) for section in sections]
 
 
 def extra_minutes(time_limit: int | None, minutes: int, percentage: int) -> int:

@@ -1,4 +1,4 @@
-"""A student's sitting of a timed quiz: starting it, handing it in, and being let start again."""
+"""A student's time on a timed quiz: starting it, handing it in, and being let start again."""
 
 from collections.abc import Callable
 from contextlib import suppress

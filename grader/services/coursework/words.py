@@ -25,14 +25,13 @@ from grader.services.base.rate_limit import count_use, person_key, words_key
 from grader.services.base.refusals import Conflict, Forbidden, StaleRead
 from grader.services.base.rights import Caller, Right, accesses
 from grader.services.base.site import Site
+from grader.services.coursework.solutions import anyone_has_time, may_see_solution
 from grader.services.coursework.worksheets import (
     ProblemAddress,
     ProblemContext,
     Student,
-    anyone_has_time,
     find_or_draw_worksheet,
     load_context,
-    may_see_solution,
     require_shown,
     store_worksheet,
 )
@@ -101,7 +100,7 @@ def view_words(
         can_write = not (assignment.on_paper or context.terms.is_over(now))
         has_key = (
             not can_write
-            and may_see_solution(connection, context, record, now)
+            and may_see_solution(connection, assignment, problem, record, now)
             and (assignment.on_paper or not anyone_has_time(connection, assignment, now))
         )
     grades = derive_grade(assignment, record).problems[assignment.problems.index(problem)]

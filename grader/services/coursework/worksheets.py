@@ -1,19 +1,18 @@
 """A worksheet holds the numbers that one student was given for one problem.
 
 The numbers are drawn when the student first opens the problem, and are stored from then on.
-The solution is shown only once it can no longer help anyone to submit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
 from grader.errors import AuthorError, InputError, Message
 from grader.marking.tolerance import USUAL_DECIMALS
-from grader.services.assignments.deadlines import REST_OF_MINUTE, Sitting, Terms, terms_of
+from grader.services.assignments.deadlines import Terms, terms_of
 from grader.services.assignments.model import (
     AssignedProblem,
     Assignment,
@@ -22,20 +21,20 @@ from grader.services.assignments.model import (
     no_such_assignment,
 )
 from grader.services.attempts.store import Attempt, ListedAttempt, list_latest, students_attempt
-from grader.services.base.paging import Query, batches
+from grader.services.base.paging import Query
 from grader.services.base.refusals import Forbidden, StaleRead
 from grader.services.base.rights import Access, Authorizer, Caller, Right
 from grader.services.base.site import Site
+from grader.services.coursework.solutions import can_submit, may_see_solution
 from grader.services.exercises import Config, Posed, pose, require_plugin
 from grader.services.grades.rule import (
     Record,
     ensure_standing,
     extension_in,
     load_record,
-    load_records,
-    sitting_in,
+    situation_in,
 )
-from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
+from grader.services.people.roster import find_student
 from grader.storage.statements import Prebuilt, upsert
 from grader.storage.tables import assignments, courses, enrolments, problems, standings, worksheets
 
@@ -97,7 +96,7 @@ def load_context(
     problem = assignment.problem(address.problem)
     if student and student.enrolment_id != access.enrolment_id:
         row = _STUDENTS_WORK.first(connection, who=student.enrolment_id, **names)
-    terms = terms_of(assignment, extension_in(row), sitting_in(row))
+    terms = terms_of(assignment, extension_in(row), situation_in(row))
     worksheet = None if row.config is None else Worksheet(row.config, row.asked, row.decimals)
     return ProblemContext(access, assignment, problem, student, terms, worksheet)
 
@@ -318,8 +317,8 @@ def _show(
         posed,
         terms,
         attempts_used=record.attempts_used(problem.id),
-        can_submit=_can_submit(context, record, now),
-        solution_visible=may_see_solution(connection, context, record, now),
+        can_submit=can_submit(context.assignment, problem, record, now),
+        solution_visible=may_see_solution(connection, context.assignment, problem, record, now),
         preview=False,
         context=context,
         record=record,
@@ -343,82 +342,3 @@ def _require_returned(connection: Connection, context: ProblemContext, student: 
     record = load_record(connection, context.assignment.id, student.enrolment_id)
     if not record.attempts_at(context.problem.id):
         raise Forbidden(Message("No paper of yours has been entered for this problem."))
-
-
-def _can_submit(context: ProblemContext, record: Record, now: datetime) -> bool:
-    terms = record.terms(context.assignment)
-    return (
-        not terms.on_paper
-        and not terms.is_over(now)
-        and terms.attempts_left(record.attempts_used(context.problem.id)) != 0
-    )
-
-
-def may_see_solution(
-    connection: Connection, context: ProblemContext, record: Record, now: datetime
-) -> bool:
-    assignment = context.assignment
-    if assignment.solutions == "never" or _can_submit(context, record, now):
-        return False
-    if assignment.on_paper:
-        return assignment.released
-    waits = assignment.solutions == "after_close"
-    if waits and not record.terms(assignment).has_closed(now):
-        return False
-    if waits and assignment.section_dates and _open_sections(connection, assignment, now):
-        return False
-    # A quiz tests the method too, which a solution on any numbers gives away.
-    is_harmless = context.problem.has_own_numbers and assignment.time_limit is None
-    return is_harmless or not _anyone_can_submit(connection, context, now)
-
-
-def _open_sections(connection: Connection, assignment: Assignment, now: datetime) -> list[str]:
-    """Each `section` among the students for which it has not closed. "" stands for none."""
-    held = (
-        select(_SECTION)
-        .distinct()
-        .where(
-            enrolments.c.course_id == assignment.course_id,
-            IS_CURRENT_STUDENT,
-            ~enrolments.c.is_test,
-        )
-    )
-    return [
-        section
-        for section in connection.scalars(held)
-        if not terms_of(assignment, sitting=Sitting(section=section)).has_closed(now)
-    ]
-
-
-_SECTION = func.coalesce(enrolments.c.section, "")
-
-
-def _anyone_can_submit(connection: Connection, context: ProblemContext, now: datetime) -> bool:
-    records = _may_have_time(connection, context.assignment, now)
-    return any(_can_submit(context, record, now) for record in records)
-
-
-def anyone_has_time(connection: Connection, assignment: Assignment, now: datetime) -> bool:
-    records = _may_have_time(connection, assignment, now)
-    return any(not record.terms(assignment).is_over(now) for record in records)
-
-
-def _may_have_time(
-    connection: Connection, assignment: Assignment, now: datetime
-) -> Iterator[Record]:
-    students = select(enrolments.c.id).where(
-        enrolments.c.course_id == assignment.course_id, IS_CURRENT_STUDENT
-    )
-    if assignment.section_dates or terms_of(assignment).has_closed(now):
-        # This only narrows the search. Each student's own terms decide.
-        earliest = now - REST_OF_MINUTE
-        extended = (standings.c.due >= earliest) | (standings.c.closes >= earliest)
-        if assignment.time_limit:
-            extended |= (standings.c.extra_minutes > 0) | (enrolments.c.extra_time > 0)
-        if assignment.section_dates:
-            extended |= _SECTION.in_(_open_sections(connection, assignment, now))
-        theirs = standings.c.enrolment_id == enrolments.c.id
-        theirs &= standings.c.assignment_id == assignment.id
-        students = students.outerjoin(standings, theirs).where(extended)
-    for batch in batches(connection.scalars(students).all()):
-        yield from load_records(connection, assignment.id, batch).values()

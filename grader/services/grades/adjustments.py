@@ -9,7 +9,13 @@ from typing import Any
 from sqlalchemy import or_, select, update
 
 from grader.errors import Message
-from grader.services.assignments.deadlines import Extension, Sitting, Terms, order_faults, terms_of
+from grader.services.assignments.deadlines import (
+    Extension,
+    Situation,
+    Terms,
+    order_faults,
+    terms_of,
+)
 from grader.services.assignments.model import Assignment, Policy, find_assignment
 from grader.services.assignments.validation import MAX_ATTEMPTS, MAX_MINUTES, MAX_POINTS
 from grader.services.base.audit import audit, differences
@@ -296,10 +302,10 @@ def _shown(
 
 
 def _standing(assignment: Assignment, username: str, record: Record, now: datetime) -> Standing:
-    idle = _idle_parts(assignment, record.extension, record.sitting.section, now).values()
+    idle = _idle_parts(assignment, record.extension, record.situation.section, now).values()
     return Standing(
         username,
-        record.sitting.section,
+        record.situation.section,
         record.extension,
         record.excused,
         record.override,
@@ -337,7 +343,7 @@ def _idle_parts(
     policy: Policy, extension: Extension, section: str | None, now: datetime
 ) -> dict[str, Message]:
     """The parts of an extension that can have no effect, with the reason for each."""
-    terms = partial(terms_of, policy, sitting=Sitting(section=section))
+    terms = partial(terms_of, policy, situation=Situation(section=section))
     usual, theirs, idle = terms(), terms(extension), {}
     if extension.due and terms(Extension(due=extension.due)) == usual:
         idle["due"] = Message("This due time has no effect: the class has at least as long.")

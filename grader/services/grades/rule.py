@@ -15,9 +15,9 @@ from sqlalchemy import Connection, bindparam, select, update
 from grader.sdk.questions import Question
 from grader.services.assignments.deadlines import (
     NO_EXTENSION,
-    NO_SITTING,
+    USUAL_SITUATION,
     Extension,
-    Sitting,
+    Situation,
     Terms,
     terms_of,
 )
@@ -77,11 +77,11 @@ class Record:
     announced: Announced = NEVER_ANNOUNCED
     # In the order in which they were sent.
     words: tuple[Words, ...] = ()
-    sitting: Sitting = NO_SITTING
+    situation: Situation = USUAL_SITUATION
     summary: Summary = NO_SUMMARY
 
     def terms(self, policy: Policy) -> Terms:
-        return terms_of(policy, self.extension, self.sitting)
+        return terms_of(policy, self.extension, self.situation)
 
     @property
     def first_sent_at(self) -> datetime | None:
@@ -201,8 +201,8 @@ def extension_in(row: Any) -> Extension:
     return Extension(row.due, row.closes, row.extra_attempts or 0, row.extra_minutes or 0)
 
 
-def sitting_in(row: Any) -> Sitting:
-    return Sitting(row.started_at, row.finished_at, row.extra_time or 0, row.section)
+def situation_in(row: Any) -> Situation:
+    return Situation(row.started_at, row.finished_at, row.extra_time or 0, row.section)
 
 
 def _record(
@@ -212,7 +212,7 @@ def _record(
     summary: Summary = NO_SUMMARY,
 ) -> Record:
     if standing.enrolment_id is None:
-        return Record(standing.who, sitting=sitting_in(standing))
+        return Record(standing.who, situation=situation_in(standing))
     return Record(
         standing.enrolment_id,
         tuple(scored),
@@ -222,7 +222,7 @@ def _record(
         standing.override_reason,
         Announced(standing.announced_points, standing.announced_out_of, standing.announced_excused),
         words=tuple(words),
-        sitting=sitting_in(standing),
+        situation=situation_in(standing),
         summary=summary,
     )
 

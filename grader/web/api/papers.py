@@ -6,8 +6,9 @@ from marshmallow import Schema, fields
 
 from grader.marking import Problem
 from grader.services.attempts.store import Attempt
-from grader.services.exams import entries, papers, printing, sittings
-from grader.services.exams.papers import ExamAddress, Paper, PaperState
+from grader.services.exams import entries, overview, printing, sittings
+from grader.services.exams.overview import PaperState
+from grader.services.exams.papers import ExamAddress, Paper
 from grader.web.api.attempts import AttemptSchema, SubmissionSchema
 from grader.web.api.fields import PagingSchema, about, page_of, slug, text_or_null
 from grader.web.api.routes import ASSIGNMENT, ApiContext, Routes
@@ -145,7 +146,7 @@ def give_paper(ctx: ApiContext, code: str, **path: str) -> object:
 def list_sittings(ctx: ApiContext, **path: str) -> object:
     """List the students, each with their paper and how far it is entered"""
     filters = {name: ctx.query.get(name) for name in ("state", "section", "search")}
-    return papers.list_sittings(ctx.site, ctx.caller, ExamAddress(**path), ctx.paging, **filters)
+    return overview.list_sittings(ctx.site, ctx.caller, ExamAddress(**path), ctx.paging, **filters)
 
 
 @routes.add("PUT", _ABSENCE, status=204)

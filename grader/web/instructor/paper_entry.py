@@ -18,14 +18,8 @@ from grader.services.base.refusals import Conflict
 from grader.services.exams import entries
 from grader.services.exams.codes import as_code
 from grader.services.exams.entries import EnteredMeanwhile, Entry, PaperView
-from grader.services.exams.papers import (
-    ExamAddress,
-    PaperState,
-    Sitting,
-    exam_overview,
-    has_code,
-    list_sittings,
-)
+from grader.services.exams.overview import PaperState, Sitting, exam_overview, list_sittings
+from grader.services.exams.papers import ExamAddress, has_code
 from grader.services.exams.sittings import give_paper
 from grader.services.exercises import Posed
 from grader.web.figures import Notation

@@ -13,7 +13,8 @@ from grader.services.assignments.model import AssignedProblem
 from grader.services.assignments.questions import in_language
 from grader.services.coursework.assignments import change_assignment
 from grader.services.exams import printing
-from grader.services.exams.papers import ExamAddress, exam_overview, list_sittings
+from grader.services.exams.overview import exam_overview, list_sittings
+from grader.services.exams.papers import ExamAddress
 from grader.services.exams.sittings import mark_absent
 from grader.services.exercises import Posed, find_plugin
 from grader.services.written.marking import list_queues
