@@ -284,7 +284,7 @@ def test_words_on_paper_are_marked_from_the_paper_and_hidden_until_release(class
     ada.get(WORDS, 403)
     write(ada, "Afterwards.", 403)
     classroom.integration("grades").get(ANSWERS, 403)
-    assert ada.get(ASSIGNMENT)["grade"]["problems"][0]["questions"][0]["points"] is None
+    assert ada.get(ASSIGNMENT)["grade"]["problems"] == []
     prof.patch(ASSIGNMENT, {"released": True})
     assert [classroom.grade("ada"), classroom.grade("bob")] == [15, None]
     [own] = ada.get(WORDS)["items"]
