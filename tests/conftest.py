@@ -16,6 +16,7 @@ from grader.settings import Settings
 from grader.storage.database import Database
 from grader.storage.migrations import migrate
 from grader.web.app import create_app
+from grader.web.context import SITE
 from tests.support.clock import Clock
 from tests.support.postgresql import Cluster
 from tests.support.school import Classroom, School
@@ -88,9 +89,25 @@ def site(settings, catalogue, clock):
     database.close()
 
 
+@pytest.fixture(scope="session")
+def application_for():
+    """Building the routes takes longer than most tests, so they share one application."""
+    built = []
+
+    def lend(site):
+        if not built:
+            built.append(create_app(site))
+        [app] = built
+        app.secret_key, app.extensions[SITE] = site.secret_key, site
+        return app
+
+    return lend
+
+
 @pytest.fixture
-def app(site):
-    return create_app(site)
+def app(site, application_for):
+    """A test that changes the application itself must use `monkeypatch`, or `create_app`."""
+    return application_for(site)
 
 
 @pytest.fixture

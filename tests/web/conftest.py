@@ -26,7 +26,7 @@ def compiled_templates(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def templates_compiled_once(monkeypatch, compiled_templates):
-    """Each test has an application of its own, which would compile them all again."""
+    """A test with an application of its own would otherwise compile them all again."""
     create = Flask.create_jinja_environment
 
     def with_cache(app):

@@ -1,9 +1,6 @@
 """The whole application on a loopback port, with a course in the strict platform."""
 
-from tempfile import TemporaryDirectory
-
 import pytest
-from jinja2 import FileSystemBytecodeCache
 from sqlalchemy import insert
 
 from grader.lti import ToolKey
@@ -19,18 +16,15 @@ def settings(settings):
 
 
 @pytest.fixture(scope="session")
-def reusable():
-    """What is slow to make, and the same for every test: a key, and compiled templates."""
-    with TemporaryDirectory() as folder:
-        yield ToolKey.generate(), FileSystemBytecodeCache(folder)
+def tool_key():
+    return ToolKey.generate()
 
 
 @pytest.fixture
-def grader(site, app, reusable):
-    key, app.jinja_env.bytecode_cache = reusable
+def grader(site, app, tool_key):
     with site.database.write() as connection:
         connection.execute(
-            insert(lti_keys).values(generation=1, created_at=site.clock()), vars(key)
+            insert(lti_keys).values(generation=1, created_at=site.clock()), vars(tool_key)
         )
     with serve(app) as port:
         yield Grader(site, app, f"http://127.0.0.1:{port}")

@@ -28,7 +28,7 @@ def page(chromium):
 
 
 @pytest.fixture
-def no_cookies_in_frames(app):
+def no_cookies_in_frames(app, monkeypatch):
     """As in a browser that keeps not even a Partitioned cookie there."""
     respond = app.wsgi_app
 
@@ -37,7 +37,7 @@ def no_cookies_in_frames(app):
             environment.pop("HTTP_COOKIE", None)
         return respond(environment, start_response)
 
-    app.wsgi_app = forget
+    monkeypatch.setattr(app, "wsgi_app", forget)
 
 
 def work_and_submit(place):

@@ -10,6 +10,7 @@ from flask import Flask
 from grader.services.people.accounts import find_account
 from grader.services.people.tokens import list_tokens
 from grader.storage.database import DatabaseUnavailable
+from grader.web.app import create_app
 from grader.web.context import SITE
 from grader.web.pages import Pages
 from grader.web.pages.setup import register_pages
@@ -128,7 +129,8 @@ def test_people_get_error_pages_and_scripts_get_problem_details(app):
 
 
 @on_sqlite
-def test_a_form_that_is_too_large_is_refused_unless_its_page_allows_it(app, site, clock):
+def test_a_form_that_is_too_large_is_refused_unless_its_page_allows_it(site, clock):
+    app = create_app(site)
     pages, large = Pages("uploads"), {"file": (BytesIO(b"x" * 2**21), "roster.csv")}
     pages.add("POST", "/upload", max_bytes=2**22)(lambda visit: "taken")
     app.register_blueprint(pages.blueprint)
