@@ -30,6 +30,7 @@ def scrape(url):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_metrics_are_private_and_add_up_across_workers_and_their_deaths(settings, site):
     app = create_wsgi_app(site)
     assert (

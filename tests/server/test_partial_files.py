@@ -87,6 +87,7 @@ def long_log(site, classroom):
 
 @on_sqlite
 @pytest.mark.parametrize("leave_out", [(), ("proxy_http_version",)])
+@pytest.mark.slow
 def test_behind_nginx_an_export_that_breaks_midway_is_an_error(
     settings, classroom, long_log, tmp_path, leave_out
 ):

@@ -24,6 +24,7 @@ def signed(token):
     return {"headers": {"Authorization": f"Bearer {token}"}, "timeout": 20}
 
 
+@pytest.mark.slow
 def test_an_acknowledged_attempt_survives_kill_9(settings, school):
     ada, bob = signed(school.account("ada").token), signed(school.account("bob").token)
     school.site.database.close()
@@ -75,6 +76,7 @@ def test_500_connections_at_once_all_find_room_in_the_queue(settings):
             client.close()
 
 
+@pytest.mark.slow
 def test_while_postgresql_is_away_clients_get_503_and_then_it_recovers(tmp_path):
     with Cluster() as cluster:
         site = open_site(Settings(tmp_path, cluster.create("grader")))

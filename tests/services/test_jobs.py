@@ -147,6 +147,7 @@ def test_a_lost_queue_is_made_again(site):
     assert has_queue(site.database)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_s_job_resumes_and_does_nothing_twice(site, settings, school):
     now = replace(site, clock=system_clock)
     job_id = start_demo(now, OPERATOR, students=25).job.id

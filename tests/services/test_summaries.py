@@ -6,7 +6,8 @@ from itertools import product
 from random import Random
 
 from grader.services.assignments.model import AssignedProblem, Assignment
-from grader.services.grades.rule import Record, derive_grade, load_record
+from grader.services.grades.records import Record, load_record
+from grader.services.grades.rule import derive_grade
 from grader.services.grades.summaries import NO_SUMMARY, ScoredAttempt, Summary
 from grader.storage.tables import standings
 from tests.support.school import ASSIGNMENT, COURSE, NO_RELU, PROBLEM, RIGHT, TEXTBOOK, wrong_y

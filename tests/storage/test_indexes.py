@@ -7,7 +7,7 @@ from grader.services.assignments.model import load_assignment
 from grader.services.attempts.search import Filters, visibility_of
 from grader.services.base.paging import Paging
 from grader.services.coursework.attempt_log import _visible_page
-from grader.services.grades.rule import load_record, load_records
+from grader.services.grades.records import load_record, load_records
 from grader.services.people.tokens import authenticate
 from grader.services.regrades.remarking import work_of
 from grader.storage.tables import attempts, marks

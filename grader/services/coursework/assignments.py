@@ -41,7 +41,8 @@ from grader.services.base.site import Site
 from grader.services.base.versions import Expected, require_version
 from grader.services.exercises import CourseCatalogue, ExerciseVersion, course_catalogue
 from grader.services.grades.changes import announce_grades, lock_standings
-from grader.services.grades.rule import Grade, Record, load_record, released_grade
+from grader.services.grades.records import Record, load_record
+from grader.services.grades.rule import Grade, released_grade
 from grader.services.grades.words import expect_words_on_paper, has_words, keep_answers
 from grader.services.people.courses import open_course
 from grader.services.people.sections import stored_sections, unknown_section_fault

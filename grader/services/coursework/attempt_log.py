@@ -22,14 +22,8 @@ from grader.services.base.rights import Caller, require_person
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.exercises import VERSIONS, Config, ExerciseVersion
-from grader.services.grades.rule import (
-    AttemptGrade,
-    GradeStatus,
-    Record,
-    derive_grade,
-    grade_attempt,
-    load_record,
-)
+from grader.services.grades.records import Record, load_record
+from grader.services.grades.rule import AttemptGrade, GradeStatus, derive_grade, grade_attempt
 from grader.storage.columns import LARGEST_ID
 from grader.storage.tables import (
     attempts,

@@ -33,12 +33,7 @@ from grader.services.coursework.saving import Saved, load_saved
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
 from grader.services.exercises import find_plugin
 from grader.services.grades.changes import announce_grade
-from grader.services.grades.rule import (
-    Record,
-    load_record,
-    load_records,
-    lock_record,
-)
+from grader.services.grades.records import Record, load_record, load_records, lock_record
 from grader.services.grades.summaries import ScoredAttempt
 from grader.services.grades.words import store_words
 from grader.storage.tables import assignments, saved_answers, worksheets

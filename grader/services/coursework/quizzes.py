@@ -18,7 +18,7 @@ from grader.services.coursework.collecting import collect
 from grader.services.coursework.saving import NOT_TIMED
 from grader.services.coursework.worksheets import student_for
 from grader.services.grades.adjustments import StandingAddress
-from grader.services.grades.rule import ensure_standing, load_record, lock_record
+from grader.services.grades.records import ensure_standing, load_record, lock_record
 from grader.services.people.roster import find_student
 from grader.storage.tables import saved_answers, standings
 

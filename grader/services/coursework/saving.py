@@ -33,7 +33,7 @@ from grader.services.coursework.worksheets import (
     store_worksheet,
 )
 from grader.services.grades.changes import announce_grade
-from grader.services.grades.rule import Record, load_record, lock_record
+from grader.services.grades.records import Record, load_record, lock_record
 from grader.services.grades.words import answers_to, checked_words, store_words
 from grader.storage.statements import upsert
 from grader.storage.tables import attempts, saved_answers

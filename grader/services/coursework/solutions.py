@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from grader.services.assignments.deadlines import REST_OF_MINUTE, Situation, terms_of
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.base.paging import batches
-from grader.services.grades.rule import Record, load_records
+from grader.services.grades.records import Record, load_records
 from grader.services.people.roster import IS_CURRENT_STUDENT
 from grader.storage.tables import enrolments, standings
 

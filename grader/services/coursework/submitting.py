@@ -40,7 +40,8 @@ from grader.services.coursework.worksheets import (
 )
 from grader.services.exercises import find_plugin
 from grader.services.grades.changes import announce_grade
-from grader.services.grades.rule import lock_record, penalty_at, renew_summary
+from grader.services.grades.records import lock_record, renew_summary
+from grader.services.grades.rule import penalty_at
 from grader.services.grades.summaries import ScoredAttempt
 
 

@@ -37,13 +37,8 @@ from grader.services.coursework.worksheets import (
 )
 from grader.services.exercises import find_plugin
 from grader.services.grades.changes import announce_grade
-from grader.services.grades.rule import (
-    QuestionGrade,
-    derive_grade,
-    load_record,
-    lock_record,
-    penalty_at,
-)
+from grader.services.grades.records import load_record, lock_record
+from grader.services.grades.rule import QuestionGrade, derive_grade, penalty_at
 from grader.services.grades.words import answers_to, checked_words, store_words
 
 

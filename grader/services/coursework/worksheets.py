@@ -27,7 +27,7 @@ from grader.services.base.rights import Access, Authorizer, Caller, Right
 from grader.services.base.site import Site
 from grader.services.coursework.solutions import can_submit, may_see_solution
 from grader.services.exercises import Config, Posed, pose, require_plugin
-from grader.services.grades.rule import (
+from grader.services.grades.records import (
     Record,
     ensure_standing,
     extension_in,

@@ -59,13 +59,8 @@ from grader.services.exams.printing import (
     set_worksheet,
 )
 from grader.services.grades.changes import announce_grade
-from grader.services.grades.rule import (
-    Grade,
-    derive_grade,
-    ensure_standing,
-    load_record,
-    lock_record,
-)
+from grader.services.grades.records import ensure_standing, load_record, lock_record
+from grader.services.grades.rule import Grade, derive_grade
 from grader.services.grades.words import expect_words_on_paper, paper_to_mark
 from grader.services.people.roster import Member, find_student
 from grader.storage.tables import (

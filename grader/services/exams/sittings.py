@@ -26,7 +26,7 @@ from grader.services.exams.papers import (
 )
 from grader.services.exams.printing import add_papers, copy_to_worksheets, set_worksheet
 from grader.services.grades.changes import announce_grades, lock_standings
-from grader.services.grades.rule import ensure_standing
+from grader.services.grades.records import ensure_standing
 from grader.services.grades.words import expect_words_on_paper, paper_to_mark
 from grader.services.people.roster import Member, find_student
 from grader.storage.tables import (

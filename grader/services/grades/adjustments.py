@@ -26,15 +26,8 @@ from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.base.versions import Expected, State, require_version, state_of
 from grader.services.grades.changes import Cause, announce_grades
-from grader.services.grades.rule import (
-    Grade,
-    Record,
-    derive_grade,
-    ensure_standing,
-    load_record,
-    load_records,
-    released_grade,
-)
+from grader.services.grades.records import Record, ensure_standing, load_record, load_records
+from grader.services.grades.rule import Grade, derive_grade, released_grade
 from grader.services.people.roster import IS_CURRENT_STUDENT, Member, find_student, is_mentioned
 from grader.services.people.sections import in_section
 from grader.storage.tables import assignments, enrolments, standings

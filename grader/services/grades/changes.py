@@ -19,7 +19,8 @@ from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.grades.outbox import HAS_LINKS, queue_grade
-from grader.services.grades.rule import Announced, GradeStatus, Record, load_records, released_grade
+from grader.services.grades.records import Announced, Record, load_records
+from grader.services.grades.rule import GradeStatus, released_grade
 from grader.services.people.courses import lock_course
 from grader.storage.statements import Prebuilt
 from grader.storage.tables import assignments, courses, enrolments, grade_changes, standings

@@ -13,13 +13,8 @@ from grader.services.base.paging import DEFAULT_LIMIT, FIRST_PAGE, Page, Paging,
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
-from grader.services.grades.rule import (
-    Grade,
-    GradeStatus,
-    derive_grade,
-    load_records,
-    released_grade,
-)
+from grader.services.grades.records import load_records
+from grader.services.grades.rule import Grade, GradeStatus, derive_grade, released_grade
 from grader.services.people.roster import IS_CURRENT_STUDENT, Member, is_mentioned
 from grader.services.people.sections import in_section
 from grader.storage.tables import enrolments, lti_members

@@ -13,7 +13,8 @@ from grader.services.assignments.model import Assignment, course_assignments
 from grader.services.base.paging import batches
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Site
-from grader.services.grades.rule import GradeStatus, derive_grade, load_records
+from grader.services.grades.records import load_records
+from grader.services.grades.rule import GradeStatus, derive_grade
 from grader.services.people.roster import IS_CURRENT_STUDENT
 from grader.storage.tables import enrolments, standings
 

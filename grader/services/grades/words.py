@@ -16,7 +16,7 @@ from grader.errors import Message
 from grader.services.assignments.model import AssignedProblem, Assignment
 from grader.services.base.checks import refuse, text_fault, tidied
 from grader.services.base.refusals import Conflict
-from grader.services.grades.rule import Record, load_words
+from grader.services.grades.records import Record, load_words
 from grader.storage.tables import attempts, paper_entries, saved_answers, standings, written_answers
 
 MAX_WORDS = 10_000  # characters in one answer

@@ -13,7 +13,8 @@ from grader.services.attempts.marks import final_status, first_error, of_current
 from grader.services.base.paging import batches
 from grader.services.base.rights import Caller, Right, authorize
 from grader.services.base.site import Site
-from grader.services.grades.rule import Record, derive_grade, load_records
+from grader.services.grades.records import Record, load_records
+from grader.services.grades.rule import derive_grade
 from grader.services.people.roster import IS_CURRENT_STUDENT
 from grader.services.people.sections import in_section
 from grader.storage.tables import attempts, enrolments, worksheets

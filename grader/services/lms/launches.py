@@ -13,7 +13,7 @@ from grader.services.base.checks import character_fault
 from grader.services.base.rights import DESIGNER, PREVIEW
 from grader.services.base.site import Site
 from grader.services.grades.outbox import FAILED, Grading, queue_again
-from grader.services.grades.rule import load_record
+from grader.services.grades.records import load_record
 from grader.services.lms.client import OneTimeSecrets, client_of
 from grader.services.lms.courses import (
     LMS_ROLES,

@@ -16,7 +16,8 @@ from grader.services.assignments.model import Assignment, load_assignment
 from grader.services.base.jobs import Lease, enqueue, take_lease
 from grader.services.base.site import DatabaseUnavailable, Site
 from grader.services.grades.outbox import FAILED, IS_GRADED, PENDING, SENT, Grading, queue_again
-from grader.services.grades.rule import GradeStatus, load_record, released_grade
+from grader.services.grades.records import load_record
+from grader.services.grades.rule import GradeStatus, released_grade
 from grader.services.lms.client import client_of, message_to_json
 from grader.services.lms.columns import is_missing
 from grader.services.lms.deep_linking import column_for

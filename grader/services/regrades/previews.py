@@ -19,7 +19,7 @@ from grader.services.base.refusals import Conflict
 from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.exercises import find_plugin
-from grader.services.grades.rule import Record
+from grader.services.grades.records import Record
 from grader.services.regrades.remarking import PlannedChange, RegradeOptions, plan_change
 from grader.storage.tables import attempts, comments, jobs, regrade_findings, standings
 

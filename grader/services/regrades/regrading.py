@@ -39,7 +39,7 @@ from grader.services.base.rights import Access, Caller, Right, authorize
 from grader.services.base.site import Cache, Site
 from grader.services.coursework.worksheets import ProblemAddress, draw_worksheet
 from grader.services.grades.changes import announce_grade, lock_standings
-from grader.services.grades.rule import Record, load_records
+from grader.services.grades.records import Record, load_records
 from grader.services.regrades.previews import (
     earlier_regrades,
     job_that_applied,

@@ -28,7 +28,8 @@ from grader.services.base.rows import from_row
 from grader.services.base.site import Site
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
 from grader.services.exercises import Posed
-from grader.services.grades.rule import GradeStatus, Record, derive_grade
+from grader.services.grades.records import Record
+from grader.services.grades.rule import GradeStatus, derive_grade
 from grader.storage.tables import attempts, marks, worksheets
 
 COUNTS = (

@@ -31,15 +31,8 @@ from grader.services.base.versions import Expected, State, require_version, stat
 from grader.services.coursework.worksheets import Worksheet, pose_worksheet
 from grader.services.exercises import Posed
 from grader.services.grades.changes import announce_grades, lock_standings
-from grader.services.grades.rule import (
-    GradeStatus,
-    Record,
-    derive_grade,
-    load_record,
-    load_records,
-    penalty_at,
-    words_points,
-)
+from grader.services.grades.records import Record, load_record, load_records
+from grader.services.grades.rule import GradeStatus, derive_grade, penalty_at, words_points
 from grader.services.grades.words import paper_to_mark
 from grader.services.people.roster import IS_CURRENT_STUDENT, find_student
 from grader.services.people.sections import in_section

@@ -16,7 +16,7 @@ from tests.support.visitor import account_with_password
 
 __all__ = ["chromium"]
 
-pytestmark = on_sqlite
+pytestmark = [on_sqlite, pytest.mark.slow]
 both = pytest.mark.parametrize("lms", ["moodle", "canvas"], indirect=True)
 
 
@@ -111,7 +111,6 @@ def test_an_unregistered_site_cannot_frame_the_grader(page, grader, course):
     assert page.frame_locator("#tool").locator("#password").count() == 0
 
 
-@pytest.mark.slow
 def test_the_pages_are_accessible_and_fit_a_phone(page, lms, grader, course, teacher, link):
     Tab(lms.start_url(link, "ada")).post(**RIGHT_BOXES)
     account_with_password(grader.site, "boss", "admin")

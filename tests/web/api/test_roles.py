@@ -93,6 +93,7 @@ ROUTES = {
     ("POST", f"{C}/tokens"): (INSTRUCTORS, {"json": {"scopes": ["grades"]}}),
     ("DELETE", f"{C}/tokens/<token_id>"): (INSTRUCTORS, {}),
     ("POST", f"{C}/sign-in-links"): (INSTRUCTORS | {"sign-in"}, {"json": {"username": "ada"}}),
+    ("GET", f"{C}/sections"): (STAFF | {"roster", "assignments", "grades"}, {}),
     ("GET", f"{C}/roster"): (STAFF | {"roster"}, {}),
     ("POST", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"data": b"username,name\ncy,Cy\n"}),
     ("PUT", f"{C}/roster"): (INSTRUCTORS | {"roster"}, {"json": {"members": [{"lms_id": "7"}]}}),
