@@ -9,7 +9,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from logging.handlers import QueueHandler, QueueListener
-from queue import Full, Queue
+from queue import Empty, Full, Queue
 
 from grader.services.base.site import Site, open_site
 from grader.settings import Settings
@@ -18,6 +18,7 @@ REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 MOST_WAITING = 10_000
 _FLUSH_SECONDS = 1
+_GATHERING_SECONDS = 0.05
 _STANDARD_ERROR = 2
 # Our own lines hold no secret, but a library's may quote an address or a header.
 _SECRET = re.compile(
@@ -88,6 +89,13 @@ class _Writer(QueueListener):
     def __init__(self, queue: Queue[logging.LogRecord], descriptor: int) -> None:
         super().__init__(queue)
         self._descriptor = descriptor
+
+    def dequeue(self, block: bool) -> logging.LogRecord:
+        # Lines gather meanwhile, so that a busy worker does not wake this thread for each one.
+        with suppress(Empty):
+            return super().dequeue(False)
+        time.sleep(_GATHERING_SECONDS)
+        return super().dequeue(block)
 
     def handle(self, record: logging.LogRecord) -> None:
         line = f"{record.msg}\n".encode(errors="backslashreplace")

@@ -1,7 +1,7 @@
 """Wraps the web application in what only a real server needs.
 
 From the outside in, a request gets its true address and scheme from trusted proxies, then an id, a
-line in the log and a count, and then a way to tell how long it has waited.
+line in the log and a count, a way to tell how long it has waited, and then its turn.
 """
 
 import logging
@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from threading import Lock
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -32,6 +33,7 @@ _USABLE_ID = re.compile(r"[A-Za-z0-9_.=-]{8,64}")
 # Linux's `struct tcp_info`, up to `tcpi_last_data_recv`: milliseconds since data last arrived.
 _LAST_DATA_RECEIVED = struct.Struct("52xI")
 _CLOCK_MONOTONIC_COARSE = 6
+_LONGEST_WAIT_FOR_A_TURN = 0.03  # seconds
 
 
 def create_wsgi_app(site: Site) -> Flask:
@@ -39,7 +41,7 @@ def create_wsgi_app(site: Site) -> Flask:
     metrics = Metrics(site) if site.settings.metrics_token else None
     if metrics:
         app.register_blueprint(metrics.blueprint)
-    logged = RequestLog(ArrivalTime(app.wsgi_app), metrics)
+    logged = RequestLog(ArrivalTime(TakingTurns(app.wsgi_app)), metrics)
     app.wsgi_app = BehindProxies(logged, site.settings.trusted_proxies)  # type: ignore[method-assign]
     return app
 
@@ -151,3 +153,23 @@ def _seconds_since_last_byte(connection: socket.socket) -> float:
     # The kernel counts whole ticks. One too many could date an attempt before the previous one.
     tick = time.clock_getres(_CLOCK_MONOTONIC_COARSE)
     return max(0, int(milliseconds) / 1000 - tick)
+
+
+class TakingTurns:
+    """Runs a worker's quick requests one after another, and lets others pass a slow one.
+
+    Threads that run together hand Python's lock to each other at every query. That wastes processor
+    time, and keeps the database's locks held for longer.
+    """
+
+    def __init__(self, inner: WSGIApplication) -> None:
+        self._inner = inner
+        self._turn = Lock()
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        has_turn = self._turn.acquire(timeout=_LONGEST_WAIT_FOR_A_TURN)
+        try:
+            return self._inner(environ, start_response)
+        finally:
+            if has_turn:
+                self._turn.release()

@@ -17,6 +17,7 @@ from werkzeug.exceptions import NotFound
 
 _STATIC = Path(__file__).with_name("static")
 _FOR_GOOD = "public, max-age=31536000, immutable"
+_SMALLEST_TO_COMPRESS = 1400  # A smaller reply fits into one packet as it is.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,6 @@ def register_delivery(app: Flask) -> None:
         # Every page is compressed anew, so speed matters more than the last few bytes.
         COMPRESS_ZSTD_LEVEL=1,
         COMPRESS_LEVEL=1,
-        COMPRESS_MIN_SIZE=1400,  # a smaller reply fits into one packet as it is
         # An export would lose its length, by which an HTTP/1.0 client sees that it is cut short.
         COMPRESS_STREAMS=False,
         COMPRESS_EVALUATE_CONDITIONAL_REQUEST=False,
@@ -84,6 +84,8 @@ def _send_static(filename: str) -> Response:
 
 
 def _may_shrink(reply: Response) -> bool:
+    if (reply.content_length or 0) < _SMALLEST_TO_COMPRESS:
+        return False
     # Compression would change an ETag, which clients send back as the version of what they edit.
     if request.endpoint == "static" or "ETag" in reply.headers:
         return False

@@ -47,7 +47,7 @@ from grader.storage.tables import (
 
 KEY_HEADER = "Idempotency-Key"
 MAX_KEY = 255
-_MOST_LISTED = 10
+_MOST_LISTED = 5
 MAX_CHARACTERS = 40_000
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
