@@ -7,6 +7,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from grader.reading.effort import spend
+
 # Unicode characters
 
 _LOOK_ALIKES = {
@@ -139,6 +141,7 @@ _FRACTION_BAR = ")/("
 def from_latex(text: str) -> str:
     text = text.replace("$", " ").replace("{,}", ",")
     if "\\" in text:
+        spend(20 + 12 * text.count("\\"))
         if "\\begin" in text or "\\\\" in text:
             text = " ".join(text.split())  # Only \\ ends a row, never a line break.
         for pattern, plain in _LATEX_REWRITES:
