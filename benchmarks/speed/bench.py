@@ -15,6 +15,9 @@ from grader.settings import DEFAULT_RATE_LIMIT, Settings
 from tests.support.postgresql import Cluster
 
 # What was measured, its figure, and the target or a remark.
+# The limit is still counted, but nobody reaches it.
+UNREACHED_RATE_LIMIT = 100_000
+
 Row = tuple[str, str, str]
 
 _FEWEST = 4

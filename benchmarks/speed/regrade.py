@@ -9,7 +9,7 @@ from statistics import median
 from sqlalchemy import update
 
 from benchmarks.drills.course import opened
-from benchmarks.speed.bench import Bench, Row
+from benchmarks.speed.bench import UNREACHED_RATE_LIMIT, Bench, Row
 from benchmarks.speed.course import SLUG, Course, Homework
 from benchmarks.speed.load import send
 from benchmarks.speed.papers import ATTEMPTS, NETWORK, papers
@@ -25,7 +25,11 @@ _CONNECTIONS = 4
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    with bench.course(bench.scaled(200)) as course, opened(course.settings) as site:
+    # Students submit without a pause for as long as a regrade takes, which has no upper bound.
+    with (
+        bench.course(bench.scaled(200), rate_limit=UNREACHED_RATE_LIMIT) as course,
+        opened(course.settings) as site,
+    ):
         homework = course.hand_out("hw", NETWORK)
         course.work_through(homework, ATTEMPTS)
         tune_garbage_collector()  # as a worker does, and for both sides alike

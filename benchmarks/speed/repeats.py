@@ -5,20 +5,18 @@ from collections.abc import Iterator, Mapping
 from itertools import count, islice
 from typing import Any
 
-from benchmarks.speed.bench import Bench, Row, milliseconds, ratio, target
+from benchmarks.speed.bench import UNREACHED_RATE_LIMIT, Bench, Row, milliseconds, ratio, target
 from benchmarks.speed.course import Course, Member
 from benchmarks.speed.load import prepare, send
 from benchmarks.speed.papers import NETWORK, papers
 
 EARLIER = 300
 _EACH_ROUND = 10
-# The limit is still counted, but nobody reaches it.
-_RATE_LIMIT = 100_000
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     each, rounds = bench.scaled(_EACH_ROUND), 1 + bench.rounds
-    with bench.courses(2 * (1 + each * rounds), _RATE_LIMIT) as courses:
+    with bench.courses(2 * (1 + each * rounds), UNREACHED_RATE_LIMIT) as courses:
         classes = [_Class(bench, course) for course in courses]
         for _ in range(rounds):
             for one in classes:
