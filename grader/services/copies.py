@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, select
 
 from grader.errors import InputError, Message
-from grader.services.assignments.deadlines import usual_terms, with_times_moved
+from grader.services.assignments.deadlines import at_same_clock_time, usual_terms, with_times_moved
 from grader.services.assignments.model import (
     TIMES,
     Assignment,
@@ -51,10 +51,7 @@ class Shift:
         refuse({"shift_days": range_fault(self.days, -MAX_SHIFT, MAX_SHIFT)})
 
     def of(self, moment: datetime | None) -> datetime | None:
-        if moment is None:
-            return None
-        local = moment.astimezone(ZoneInfo(self.old_zone)) + timedelta(days=self.days)
-        moved = local.replace(tzinfo=ZoneInfo(self.new_zone)).astimezone(UTC)
+        moved = at_same_clock_time(moment, self.old_zone, self.new_zone, self.days)
         return in_utc("shift_days", moved, self.new_zone)
 
 

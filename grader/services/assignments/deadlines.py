@@ -7,8 +7,9 @@ asks the resulting `Terms`, so a new kind of deadline belongs here.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from grader.errors import Message
 from grader.rosters import is_in_section
@@ -197,6 +198,16 @@ def order_faults(
     if opens and closes and closes < opens:
         return {"closes": Message("It cannot close before it opens.")}
     return {}
+
+
+def at_same_clock_time(
+    moment: datetime | None, old_zone: str, new_zone: str, days: int = 0
+) -> datetime | None:
+    """The moment, `days` later, at which the new zone's clocks show what the old zone's did."""
+    if moment is None:
+        return None
+    local = moment.astimezone(ZoneInfo(old_zone)) + timedelta(days=days)
+    return local.replace(tzinfo=ZoneInfo(new_zone)).astimezone(UTC)
 
 
 def with_times_moved(

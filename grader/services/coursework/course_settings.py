@@ -1,12 +1,11 @@
 """Changes a course's title and time zone, and with the zone perhaps its deadlines."""
 
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, Table, or_, select, update
 
 from grader.errors import InputError, Message
-from grader.services.assignments.deadlines import with_times_moved
+from grader.services.assignments.deadlines import at_same_clock_time, with_times_moved
 from grader.services.assignments.model import (
     HAS_SECTION_DATES,
     TIMES,
@@ -77,8 +76,7 @@ def _keep_clock_times(
     """Move an assignment's times, with sections and extensions. `access` still has the old zone."""
 
     def moved(moment: datetime | None) -> datetime | None:
-        local = moment and moment.astimezone(ZoneInfo(access.course.timezone))
-        return local and local.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC)
+        return at_same_clock_time(moment, access.course.timezone, zone)
 
     revise(connection, assignment_id)
     lock_standings(connection, assignment_id, None)
