@@ -83,7 +83,8 @@ class Terms:
         return self.closes is not None and self.is_late(last_moment(self.closes))
 
     def has_opened(self, now: datetime) -> bool:
-        return self.opens is None or now >= self.opens
+        """A started quiz stays open if its opening is moved, since the student's time runs on."""
+        return self.opens is None or now >= self.opens or self.ends_at is not None
 
     def has_closed(self, now: datetime) -> bool:
         if self.time_limit is not None:

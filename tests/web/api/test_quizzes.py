@@ -328,3 +328,10 @@ def test_a_detach_gives_no_second_start_to_whoever_keeps_their_attempts(classroo
     classroom.prof.post(f"{COURSE}/detachments", {"username": "dee", "account": "nn/dee"}, 200)
     assert lms.post(f"{ASSIGNMENT}/start?username=dee", expect=200) == times
     assert classroom.grade("dee") == 10
+
+
+def test_a_later_opening_does_not_lock_out_someone_whose_time_is_running(classroom, clock):
+    ada = sitting(classroom)
+    classroom.prof.patch(ASSIGNMENT, {"opens": clock.after(hours=1)})
+    assert ada.submit(RIGHT)["score"] == 1
+    classroom.bob.post(f"{ASSIGNMENT}/start", expect=403)
